@@ -1,0 +1,1 @@
+//! A state machine as a plain graph.

@@ -1,0 +1,30 @@
+//! Why input comes back.
+
+use core::fmt;
+
+/// Why an event or message was handed back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reason {
+    /// No rule of the current state names it.
+    Unhandled,
+    /// Rules name it, but their conditions were false.
+    Refused,
+    /// Its filter under `Events:` said no.
+    Filtered,
+    /// There was no room to keep it.
+    Full,
+    /// The machine has finished.
+    Finished,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Unhandled => "unhandled",
+            Self::Refused => "refused",
+            Self::Filtered => "filtered",
+            Self::Full => "full",
+            Self::Finished => "finished",
+        })
+    }
+}

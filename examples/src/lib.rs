@@ -1,0 +1,1 @@
+//! The examples live beside this folder: run one with `cargo run --example NAME`.
