@@ -1,0 +1,173 @@
+//! Writing DOT.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use super::{
+    Diagram, Edge, FRAME_FILL, FRAME_LINE, LOSING, NodeId, Shape, TIMER, Visit, printable,
+};
+
+pub(super) struct Dot<'a>(pub &'a Diagram);
+
+impl Display for Dot<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let diagram = self.0;
+        let font = format!("fontname=\"Helvetica\", fontsize={}", diagram.font_size);
+        let direction = if diagram.horizontal { "LR" } else { "TB" };
+        writeln!(f, "digraph {} {{", Quoted(&diagram.name))?;
+        writeln!(
+            f,
+            "    graph [{font}, rankdir={direction}, compound=true, nodesep=0.45, pad=0.2];"
+        )?;
+        writeln!(f, "    node [{font}, height=0.4];")?;
+        writeln!(f, "    edge [{font}, arrowsize=0.7];")?;
+        for (indent, visit) in diagram.walk() {
+            match visit {
+                Visit::Open(frame) => self.open_frame(f, &indent, frame)?,
+                Visit::Leaf(node) => self.leaf(f, &indent, node)?,
+                Visit::Close => writeln!(f, "{indent}}}")?,
+            }
+        }
+        // Edges come last, since naming a node inside a frame would move it there.
+        if let Some(start) = diagram.start {
+            writeln!(f, "    start [id=\"start\", shape=point, width=0.14];")?;
+            self.entry_arrow(f, "start", start)?;
+        }
+        for (index, children) in diagram.children.iter().enumerate() {
+            if let Some(&first) = children.first() {
+                self.entry_arrow(f, &format!("node{index}"), first)?;
+            }
+        }
+        for (index, edge) in diagram.edges.iter().enumerate() {
+            self.edge(f, index, edge)?;
+        }
+        writeln!(f, "}}")
+    }
+}
+
+impl Dot<'_> {
+    /// Opens a cluster. Its entry dot takes the node's name, so edges can end there.
+    fn open_frame(
+        &self,
+        f: &mut Formatter<'_>,
+        indent: &str,
+        NodeId(index): NodeId,
+    ) -> fmt::Result {
+        let node = &self.0.nodes[index];
+        let (line, text) = if node.losing { (LOSING, LOSING) } else { (FRAME_LINE, "#000000") };
+        writeln!(f, "{indent}subgraph cluster{index} {{")?;
+        writeln!(
+            f,
+            "{indent}    graph [id=\"node{}\", label={}, labeljust=l, margin=14, \
+             style=\"rounded,filled\", color=\"{line}\", fontcolor=\"{text}\", fillcolor=\"{}\"];",
+            node.id.unwrap_or(index),
+            Quoted(&node.label),
+            node.fill().unwrap_or(FRAME_FILL),
+        )?;
+        writeln!(f, "{indent}    node{index} [id=\"start{index}\", shape=point, width=0.1];")
+    }
+
+    fn leaf(&self, f: &mut Formatter<'_>, indent: &str, NodeId(index): NodeId) -> fmt::Result {
+        let node = &self.0.nodes[index];
+        let id = node.id.unwrap_or(index);
+        write!(f, "{indent}node{index} [id=\"node{id}\", label={}", Quoted(&node.label))?;
+        // White keeps a frame's tint from showing through.
+        let fill = node.fill().or(node.parent.map(|_| "#ffffff"));
+        let style = if fill.is_some() { "filled" } else { "solid" };
+        match node.shape {
+            Shape::Rounded => {
+                write!(f, ", shape=box, style=\"rounded,{style}\", margin=\"0.16,0.07\"")
+            }
+            Shape::Oval => write!(f, ", shape=oval, style={style}"),
+            Shape::Diamond => write!(f, ", shape=diamond, style={style}"),
+            Shape::Mark => write!(
+                f,
+                ", shape=circle, style={style}, color=\"{FRAME_LINE}\", height=0.25, margin=0"
+            ),
+        }?;
+        if let Some(fill) = fill {
+            write!(f, ", fillcolor=\"{fill}\"")?;
+        }
+        if node.is_final {
+            write!(f, ", peripheries=2")?;
+        }
+        if node.losing {
+            write!(f, ", color=\"{LOSING}\", fontcolor=\"{LOSING}\", penwidth=1.8")?;
+        }
+        writeln!(f, "];")
+    }
+
+    fn entry_arrow(&self, f: &mut Formatter<'_>, dot: &str, to: NodeId) -> fmt::Result {
+        write!(f, "    {dot} -> node{} [id=\"entry-{dot}\"", to.0)?;
+        if self.0.is_frame(to) {
+            write!(f, ", lhead=cluster{}", to.0)?;
+        }
+        writeln!(f, "];")
+    }
+
+    fn edge(&self, f: &mut Formatter<'_>, index: usize, edge: &Edge) -> fmt::Result {
+        let Edge { from, to, .. } = *edge;
+        let at_border = |end, other| self.0.is_frame(end) && !self.0.holds(end, other);
+        // Leaving from the frame's last node puts the target after the frame, not beside it.
+        let tail = if at_border(from, to) { self.last_leaf(from) } else { from };
+        let (line, text) = match edge {
+            Edge { faint: true, .. } => ("#00000050", "#00000080"),
+            Edge { timer: true, .. } => (TIMER, TIMER),
+            _ => ("#000000", "#000000"),
+        };
+        write!(
+            f,
+            "    node{} -> node{} [id=\"edge{}\", label={}, style={}, color=\"{line}\", \
+             fontcolor=\"{text}\"",
+            tail.0,
+            to.0,
+            edge.id.unwrap_or(index),
+            Quoted(&padded(&edge.label)),
+            if edge.dashed { "dashed" } else { "solid" },
+        )?;
+        if at_border(from, to) {
+            write!(f, ", ltail=cluster{}", from.0)?;
+        }
+        if at_border(to, from) {
+            write!(f, ", lhead=cluster{}", to.0)?;
+        }
+        writeln!(f, "];")
+    }
+
+    fn last_leaf(&self, mut node: NodeId) -> NodeId {
+        let is_state = |child: &&NodeId| self.0.nodes[child.0].shape != Shape::Mark;
+        while let Some(&child) = self.0.children[node.0].iter().rfind(is_state) {
+            node = child;
+        }
+        node
+    }
+}
+
+/// Puts a space on each side of each line, since Graphviz lets a label touch its edge.
+fn padded(label: &str) -> String {
+    label.lines().map(|line| format!(" {line} ")).collect::<Vec<_>>().join("\n")
+}
+
+/// Text as a DOT string.
+struct Quoted<'a>(&'a str);
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        // Graphviz's scanner refuses a string of over 16 KiB, but joins shorter ones.
+        const PIECE: usize = 2000;
+        f.write_char('"')?;
+        for (count, c) in printable(self.0).enumerate() {
+            if count > 0 && count % PIECE == 0 {
+                f.write_str("\" + \"")?;
+            }
+            match c {
+                '"' => f.write_str("\\\""),
+                '\\' => f.write_str("\\\\"),
+                '\n' => f.write_str("\\n"),
+                // Graphviz reads entities even in plain strings.
+                '&' => f.write_str("&amp;"),
+                _ => f.write_char(c),
+            }?;
+        }
+        f.write_char('"')
+    }
+}

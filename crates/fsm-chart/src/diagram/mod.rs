@@ -1,0 +1,207 @@
+//! Diagrams of machines: DOT, Mermaid, and pictures through Graphviz.
+//!
+//! [`Statechart::diagram`](crate::Statechart::diagram) makes one from a chart. Anything else that
+//! has states can add nodes and edges itself. Labels are plain text, in which `\n` starts a new
+//! line, and the same diagram always gives the same DOT and Mermaid.
+//!
+//! ```
+//! use fsm_chart::diagram::{Diagram, Edge, Node, Shape};
+//!
+//! let mut diagram = Diagram::new("Door");
+//! let shut = diagram.node(Node { shape: Shape::Diamond, ..Node::new("shut") });
+//! let open = diagram.node(Node { filled: true, ..Node::new("open\nring()") });
+//! diagram.edge(Edge { dashed: true, ..Edge::new(shut, open, "push") });
+//! assert!(diagram.to_dot().contains("node0 -> node1"));
+//! ```
+
+mod dot;
+mod mermaid;
+mod render;
+
+pub use render::{Format, RenderError};
+
+/// Nodes, possibly nested, and the edges between them.
+#[derive(Clone, Debug)]
+pub struct Diagram {
+    /// The node that an arrow from a dot points at.
+    pub start: Option<NodeId>,
+    /// The size of text in DOT and pictures, in points.
+    pub font_size: u32,
+    /// Whether the diagram runs from left to right, and not from the top down.
+    pub horizontal: bool,
+    name: String,
+    nodes: Vec<Node>,
+    children: Vec<Vec<NodeId>>,
+    edges: Vec<Edge>,
+}
+
+/// A node of the diagram whose [`Diagram::node`] returned it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(usize);
+
+/// The outline of a node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Shape {
+    /// A box with round corners.
+    #[default]
+    Rounded,
+    /// An oval.
+    Oval,
+    /// A diamond.
+    Diamond,
+    /// A small circle, for something that is not a state.
+    Mark,
+}
+
+/// A state in a diagram.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// The text.
+    pub label: String,
+    /// The `n` of the element id `node<n>` in DOT and SVG; by default the node's position.
+    pub id: Option<usize>,
+    /// The node that is drawn as a frame around this one. A dot points at its first child.
+    pub parent: Option<NodeId>,
+    /// The outline.
+    pub shape: Shape,
+    /// Filled in grey.
+    pub filled: bool,
+    /// Outlined twice.
+    pub is_final: bool,
+    /// Filled in amber.
+    pub environment: bool,
+    /// Outlined and written in red.
+    pub losing: bool,
+}
+
+impl Node {
+    /// A plain node at the top level.
+    pub fn new(label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..Self::default() }
+    }
+
+    fn fill(&self) -> Option<&'static str> {
+        match (self.environment, self.filled) {
+            (true, true) => Some("#e3c98a"),
+            (true, false) => Some("#fff0c2"),
+            (false, true) => Some("#dcdfe4"),
+            (false, false) => None,
+        }
+    }
+}
+
+/// A transition in a diagram.
+#[derive(Clone, Debug)]
+pub struct Edge {
+    /// The tail.
+    pub from: NodeId,
+    /// The head.
+    pub to: NodeId,
+    /// The text.
+    pub label: String,
+    /// The `n` of the element id `edge<n>` in DOT and SVG; by default the edge's position.
+    pub id: Option<usize>,
+    /// Dashed.
+    pub dashed: bool,
+    /// Mostly transparent, as teleports are.
+    pub faint: bool,
+    /// Blue, unless it is faint.
+    pub timer: bool,
+}
+
+impl Edge {
+    /// A solid black edge.
+    pub fn new(from: NodeId, to: NodeId, label: impl Into<String>) -> Self {
+        Self { from, to, label: label.into(), id: None, dashed: false, faint: false, timer: false }
+    }
+}
+
+const LOSING: &str = "#c62828";
+const TIMER: &str = "#1565c0";
+const FRAME_LINE: &str = "#8c959f";
+const FRAME_FILL: &str = "#f6f8fa";
+
+/// One step of writing nested nodes out.
+enum Visit {
+    Open(NodeId),
+    Leaf(NodeId),
+    Close,
+}
+
+impl Diagram {
+    /// An empty diagram.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            start: None,
+            font_size: 11,
+            horizontal: false,
+            name: name.into(),
+            nodes: Vec::new(),
+            children: Vec::new(),
+            edges: Vec::new(),
+        }
+    }
+
+    /// Adds a node.
+    pub fn node(&mut self, node: Node) -> NodeId {
+        let id = NodeId(self.nodes.len());
+        if let Some(parent) = node.parent {
+            self.children[parent.0].push(id);
+        }
+        self.nodes.push(node);
+        self.children.push(Vec::new());
+        id
+    }
+
+    /// Adds an edge.
+    pub fn edge(&mut self, edge: Edge) {
+        self.edges.push(edge);
+    }
+
+    /// The diagram in Graphviz's language.
+    pub fn to_dot(&self) -> String {
+        dot::Dot(self).to_string()
+    }
+
+    /// The diagram as a Mermaid flowchart. (Mermaid's state diagrams cannot style an edge.)
+    pub fn to_mermaid(&self) -> String {
+        mermaid::Mermaid(self).to_string()
+    }
+
+    fn is_frame(&self, node: NodeId) -> bool {
+        !self.children[node.0].is_empty()
+    }
+
+    fn holds(&self, outer: NodeId, inner: NodeId) -> bool {
+        std::iter::successors(Some(inner), |at| self.nodes[at.0].parent).any(|at| at == outer)
+    }
+
+    /// Every node, frames around their children, each with its indentation.
+    fn walk(&self) -> Vec<(String, Visit)> {
+        let visit = |id| if self.is_frame(id) { Visit::Open(id) } else { Visit::Leaf(id) };
+        let top = (0..self.nodes.len()).rev().filter(|&index| self.nodes[index].parent.is_none());
+        let mut pending: Vec<_> = top.map(|index| (1, visit(NodeId(index)))).collect();
+        let mut visits = Vec::new();
+        while let Some((depth, next)) = pending.pop() {
+            if let Visit::Open(frame) = next {
+                pending.push((depth, Visit::Close));
+                let children = self.children[frame.0].iter().rev();
+                pending.extend(children.map(|&child| (depth + 1, visit(child))));
+            }
+            visits.push(("    ".repeat(depth), next));
+        }
+        visits
+    }
+}
+
+/// A label's characters, with line ends as `\n` and nothing that a picture cannot hold.
+fn printable(label: &str) -> impl Iterator<Item = char> {
+    let lines = label.lines().flat_map(|line| std::iter::once('\n').chain(line.chars()));
+    lines.skip(1).map(|c| match c {
+        '\n' => c,
+        '\t' => ' ',
+        '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
+        _ if c.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    })
+}
