@@ -150,6 +150,15 @@ pub enum ChartError {
     DuplicateState(String),
     /// Both states are marked as initial.
     TwoInitialStates(String, String),
+    /// An automaton starts in this state, which it lacks or which is its reject state.
+    UnknownStart(String),
+    /// An automaton lists an event twice in one state.
+    NotDeterministic {
+        /// The state.
+        state: String,
+        /// The event.
+        event: String,
+    },
     /// A state's parent was never added.
     UnknownParent {
         /// The child.
@@ -178,6 +187,10 @@ impl fmt::Display for ChartError {
             Self::NoStates => write!(f, "the chart has no states"),
             Self::DuplicateState(name) => write!(f, "two states are called `{name}`"),
             Self::TwoInitialStates(a, b) => write!(f, "both `{a}` and `{b}` are the initial state"),
+            Self::UnknownStart(name) => write!(f, "the start state `{name}` is not in the chart"),
+            Self::NotDeterministic { state, event } => {
+                write!(f, "`{state}` has more than one transition on `{event}`")
+            }
             Self::UnknownParent { state, parent } => {
                 write!(f, "the parent of `{state}` is `{parent}`, which is not a state")
             }

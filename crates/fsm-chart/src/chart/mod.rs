@@ -1,5 +1,6 @@
 //! The statechart: named states, possibly nested, and the transitions between them.
 
+mod analysis;
 mod build;
 mod draw;
 mod parts;
@@ -7,6 +8,7 @@ mod parts;
 use std::collections::HashMap;
 use std::ops::Index;
 
+pub use analysis::{Analysis, Choice, Lasso, MeanPayoff, Progress, Step};
 pub use build::{Builder, ChartError};
 pub use parts::{Source, State, StateId, Target, Timer, Transition, TransitionId, Verdict};
 
@@ -131,6 +133,10 @@ impl Statechart {
         }
     }
 
+    fn teleports_from(&self, teleport: TransitionId, leaf: StateId) -> bool {
+        self.entered(teleport).is_none_or(|target| !self.holds(target, leaf))
+    }
+
     /// The transitions that apply in `leaf`, in the order in which they are tried.
     fn candidates(&self, leaf: StateId) -> Vec<TransitionId> {
         let mut found = Vec::new();
@@ -140,8 +146,7 @@ impl Statechart {
         for state in self.path(leaf) {
             found.extend_from_slice(&self.places[state.0].transitions);
         }
-        let is_inside = |id| self.entered(id).is_some_and(|target| self.holds(target, leaf));
-        found.extend(self.teleports.iter().filter(|&&id| !is_inside(id)));
+        found.extend(self.teleports.iter().filter(|&&id| self.teleports_from(id, leaf)));
         found.sort_by_key(|&id| !self[id].urgent);
         found
     }
