@@ -167,6 +167,15 @@ impl From<Agent> for Address {
     }
 }
 
+impl From<&'static str> for Address {
+    /// For names written in the program: it panics as [`Agent::new`] does.
+    #[inline]
+    #[track_caller]
+    fn from(name: &'static str) -> Self {
+        Self::new(name)
+    }
+}
+
 impl From<&Address> for Address {
     #[inline]
     fn from(address: &Address) -> Self {

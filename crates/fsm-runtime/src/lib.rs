@@ -8,11 +8,29 @@ extern crate alloc;
 extern crate std;
 
 mod address;
+mod context;
+mod engine;
+mod error;
+mod item;
+mod machine;
+mod macros;
 pub mod observe;
 mod reason;
 mod time;
 
 pub use address::{Address, Agent, AgentNameError, Envelope, MachineId};
+pub use context::{Context, Host, Observed};
+pub use engine::{EnabledTransitions, Transition, Undelivered};
+pub use error::{Cause, Cycle, Error, ErrorOf, UnknownState};
+pub use item::{Input, InputOf, Item, Mail, NoMail, Output, OutputOf};
+pub use machine::{Delivery, Machine, Protocol, Script};
 pub use observe::Observer;
 pub use reason::Reason;
 pub use time::Time;
+
+/// What generated code needs. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::__require_storage as require_storage;
+    pub use crate::engine::*;
+}

@@ -17,6 +17,18 @@ pub enum Reason {
     Finished,
 }
 
+impl Reason {
+    pub(crate) fn explanation(self) -> &'static str {
+        match self {
+            Self::Unhandled => "no rule of the current state takes it",
+            Self::Refused => "the conditions of its rules were false",
+            Self::Filtered => "its filter turned it away",
+            Self::Full => "the queue is full",
+            Self::Finished => "the machine has finished",
+        }
+    }
+}
+
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -1,7 +1,16 @@
 //! Watching a machine run.
 
+#[cfg(feature = "alloc")]
+mod recorder;
+#[cfg(feature = "tracing")]
+mod tracer;
+
 use core::fmt;
 
+#[cfg(feature = "alloc")]
+pub use self::recorder::Recorder;
+#[cfg(feature = "tracing")]
+pub use self::tracer::Tracer;
 use crate::{MachineId, Reason, Time};
 
 /// Sees every delivery, transition and refusal. `()` is the absent observer, and costs nothing.

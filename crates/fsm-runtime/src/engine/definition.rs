@@ -1,0 +1,251 @@
+//! What differs between scripts: the traits that generated code implements.
+//!
+//! A *branch* is a rule for one of its sources and one of its triggers. Branches are numbered in
+//! the order in which they are tried.
+
+use core::time::Duration;
+
+use super::{ActionError, Clock, QueueSlot, Timer};
+use crate::{Address, Context, Delivery, Protocol, Script};
+
+/// The enum of a script's states.
+pub trait State: Copy + Eq + 'static {
+    /// Every state, in the order of [`Script::states`].
+    const ALL: &'static [Self];
+
+    /// The position in `ALL`.
+    fn index(self) -> usize;
+}
+
+/// The features that a script uses. The pulse compiles to nothing for the others.
+#[derive(Clone, Copy, Debug)]
+pub struct Uses {
+    /// A rule hands `cx` to Rust code, which may do anything with it.
+    pub context: bool,
+    /// `Send`, `Reply`, `Emit` or `Publish`.
+    pub output: bool,
+    /// `Raise`.
+    pub raise: bool,
+    /// `Defer` or joined inputs.
+    pub parking: bool,
+    /// `Event` or `Message`.
+    pub looks: bool,
+    /// A filter under `Events:`.
+    pub filters: bool,
+    /// Any timer.
+    pub timers: bool,
+    /// A timer that may be due as soon as a rule has fired.
+    pub instant_timers: bool,
+}
+
+impl Uses {
+    /// A script with none of them.
+    pub const NOTHING: Self = Self {
+        context: false,
+        output: false,
+        raise: false,
+        parking: false,
+        looks: false,
+        filters: false,
+        timers: false,
+        instant_timers: false,
+    };
+}
+
+/// The bounds under `Capacity:`.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Delivered items; and, apart from them, raised events.
+    pub queue: usize,
+    /// Parked items.
+    pub parked: usize,
+    /// Rules fired for one item.
+    pub steps: usize,
+}
+
+/// What a machine's rules say about an item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    /// This branch takes it.
+    Take(usize),
+    /// This branch looks at it, and its actions borrow it.
+    Look(usize),
+    /// This branch looks at it, and it may stay in the queue meanwhile.
+    Glance(usize),
+    /// This branch parks it.
+    Defer(usize),
+    /// This branch takes it if the other inputs are there, and else parks it.
+    Join(usize),
+    /// The conditions of its rules are false.
+    Refused,
+    /// It has no rule.
+    Unhandled,
+}
+
+/// One input of a join.
+#[derive(Clone, Copy, Debug)]
+pub struct JoinPart {
+    /// Its [`Item::kind`](crate::Item::kind).
+    pub kind: usize,
+    /// Whether it stays queued.
+    pub look: bool,
+}
+
+/// How firing a branch went.
+#[derive(Debug)]
+pub enum Fired<E> {
+    /// It entered its target.
+    Moved,
+    /// It was internal.
+    Stayed,
+    /// A `?` action failed, and the items are still there.
+    Failed(E),
+    /// Its output would not fit, so nothing was done.
+    NoRoom,
+}
+
+/// The part of a script that does not depend on what input and shared variables borrow.
+pub trait Definition: Sized {
+    /// The protocol.
+    type Protocol: Protocol;
+    /// The enum of states.
+    type State: State;
+
+    /// The names.
+    const SCRIPT: &'static Script;
+    /// The features used.
+    const USES: Uses;
+    /// The bounds.
+    const LIMITS: Limits;
+    /// The leaves of a small hierarchy, for each of which the optimiser gets a copy of the
+    /// dispatch, so that exits and entries are chosen when compiling.
+    const FLATTENED: &'static [Self::State] = &[];
+
+    /// The current leaf.
+    fn state(&self) -> Self::State;
+
+    /// Whether `state` is final.
+    #[inline(always)]
+    fn is_final(_state: Self::State) -> bool {
+        false
+    }
+
+    /// Whether entering `state` ends the pulse.
+    #[inline(always)]
+    fn is_blocking(_state: Self::State) -> bool {
+        false
+    }
+
+    /// Whether `state` has a rule without input or a `During` hook.
+    #[inline(always)]
+    fn polls(_state: Self::State) -> bool {
+        false
+    }
+
+    /// Whether `state` has an `At`, whose time is not in a clock.
+    #[inline(always)]
+    fn has_alarm(_state: Self::State) -> bool {
+        false
+    }
+
+    /// One bit for each of the first 63 kinds of input that `state` defers whatever it holds.
+    #[inline(always)]
+    fn always_defers(_state: Self::State) -> u64 {
+        0
+    }
+
+    /// The inputs of a branch that joins several.
+    #[inline(always)]
+    fn join(_branch: usize) -> &'static [JoinPart] {
+        &[]
+    }
+
+    /// The clocks of the active states.
+    #[inline(always)]
+    fn clocks(&self) -> &[Clock] {
+        &[]
+    }
+
+    /// The clocks of the active states.
+    #[inline(always)]
+    fn clocks_mut(&mut self) -> &mut [Clock] {
+        &mut []
+    }
+
+    /// Visits the timers of the active states.
+    #[inline(always)]
+    fn timers(&self, _visit: impl FnMut(Timer)) {}
+
+    /// The field `reply_to`, if the script needs one.
+    #[inline(always)]
+    fn reply_to_mut(&mut self) -> Option<&mut Address> {
+        None
+    }
+}
+
+/// A script's conditions and actions, for items of type `I` and shared variables of type `S`.
+pub trait Rules<I, S>: Definition {
+    /// Where items wait.
+    type Queue: QueueSlot<I, Self::Protocol>;
+
+    /// The queue.
+    fn queue(&self) -> &Self::Queue;
+
+    /// The queue.
+    fn queue_mut(&mut self) -> &mut Self::Queue;
+
+    /// Whether the item's filter lets it in.
+    #[inline(always)]
+    fn admits(&self, _item: &I, _delivery: Delivery, _cx: &Context<Self::Protocol, S>) -> bool {
+        true
+    }
+
+    /// The first branch, numbered `from` or later, that is enabled for `item`; or else a branch
+    /// before `from`, which stands for none. A `looked` item satisfies no second look.
+    fn select(
+        &self,
+        state: Self::State,
+        item: &I,
+        from: usize,
+        looked: bool,
+        cx: &Context<Self::Protocol, S>,
+    ) -> Choice;
+
+    /// The first enabled branch without input, numbered `from` or later, among those that lead
+    /// `onward`, those that are `looping` back to their own state, or both.
+    #[inline(always)]
+    fn select_idle(
+        &self,
+        _onward: bool,
+        _looping: bool,
+        _from: usize,
+        _cx: &Context<Self::Protocol, S>,
+    ) -> Option<usize> {
+        None
+    }
+
+    /// The remaining condition of a timer's branch, or of a join's for these items.
+    #[inline(always)]
+    fn guard(&self, _branch: usize, _items: &[&I], _cx: &Context<Self::Protocol, S>) -> bool {
+        true
+    }
+
+    /// The period of a branch with `Every`.
+    #[inline(always)]
+    fn period(&self, _branch: usize, _cx: &Context<Self::Protocol, S>) -> Duration {
+        Duration::MAX
+    }
+
+    /// Runs the `During` hooks.
+    #[inline(always)]
+    fn during(&mut self, _cx: &mut Context<Self::Protocol, S>) {}
+
+    /// Runs a branch's hooks and actions, which take the items that they need to own.
+    fn fire(
+        &mut self,
+        branch: usize,
+        state: Self::State,
+        items: &mut [Option<I>],
+        cx: &mut Context<Self::Protocol, S>,
+    ) -> Fired<ActionError<Self>>;
+}

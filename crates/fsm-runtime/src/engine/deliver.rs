@@ -1,0 +1,94 @@
+//! Putting input in a machine's queue without running it.
+
+use core::iter::Peekable;
+
+use super::firing::{show, show_returned};
+use super::{Entry, Line, QueueSlot, Rules};
+use crate::observe::Happening;
+use crate::{Context, Delivery, Host, InputOf, Item, Output, Protocol, Reason};
+
+/// The items that a delivery did not reach, because both the queue and the outbox were full.
+///
+/// It is empty unless the script has a `Capacity:`. Dropping one that is not empty loses its
+/// items, so the next pulse reports [`Cause::Overflow`](crate::Cause::Overflow) either way.
+pub struct Undelivered<T: Iterator>(Peekable<T>);
+
+impl<T: Iterator> Iterator for Undelivered<T> {
+    type Item = T::Item;
+
+    fn next(&mut self) -> Option<T::Item> {
+        self.0.next()
+    }
+}
+
+/// Queues each of `items` that passes its filter, and hands the others back through the context.
+#[inline]
+pub fn deliver<P, M, S, T>(
+    machine: &mut M,
+    items: T,
+    to_input: impl Fn(T::Item) -> InputOf<P>,
+    host: &mut impl Host<P, S>,
+) -> Undelivered<T::IntoIter>
+where
+    P: Protocol,
+    M: Rules<InputOf<P>, S, Protocol = P>,
+    T: IntoIterator,
+{
+    let mut items = items.into_iter().peekable();
+    while items.peek().is_some() {
+        let may_come_back = M::USES.filters || M::is_final(machine.state()) || is_full(machine);
+        if may_come_back && host.context().room() == 0 {
+            host.context().overflow += items.size_hint().0;
+            break;
+        }
+        let Some(item) = items.next().map(&to_input) else { break };
+        let (item, reason) = match obstacle(machine, &item, Delivery::Addressed, host.context()) {
+            Some(reason) => (item, reason),
+            None => {
+                show::<M, S>(host, || Happening::Delivered { input: item.name() });
+                match enqueue(machine, Line::Delivered, Entry::new(item)) {
+                    Ok(()) => continue,
+                    Err(entry) => (entry.item, Reason::Full),
+                }
+            }
+        };
+        show_returned::<M, S>(host, &item, reason);
+        host.context().put(Output::Returned { item, reason });
+    }
+    Undelivered(items)
+}
+
+/// Why `item` cannot be delivered, if it cannot.
+#[inline]
+pub(super) fn obstacle<M: Rules<I, S>, I, S>(
+    machine: &M,
+    item: &I,
+    delivery: Delivery,
+    cx: &Context<M::Protocol, S>,
+) -> Option<Reason> {
+    if M::is_final(machine.state()) {
+        Some(Reason::Finished)
+    } else if !machine.admits(item, delivery, cx) {
+        Some(Reason::Filtered)
+    } else {
+        is_full(machine).then_some(Reason::Full)
+    }
+}
+
+#[inline]
+fn is_full<M: Rules<I, S>, I, S>(machine: &M) -> bool {
+    machine.queue().get().is_some_and(|queue| queue.len(Line::Delivered) >= M::LIMITS.queue)
+}
+
+/// Appends to the lane of delivered items or of raised events.
+#[inline]
+pub(super) fn enqueue<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    line: Line,
+    entry: Entry<I>,
+) -> Result<(), Entry<I>> {
+    match machine.queue_mut().get_or_create() {
+        Some(queue) => queue.push(line, M::LIMITS.queue, entry),
+        None => Err(entry),
+    }
+}

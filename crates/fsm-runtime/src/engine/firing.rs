@@ -1,0 +1,84 @@
+//! Firing one branch, and telling the observer: the same for every way of driving a machine.
+
+use super::{ActionError, Definition, Fired, QueueSlot, Rules, State};
+use crate::observe::{Happening, Observation};
+use crate::{Cause, Context, Host, Item, Reason};
+
+/// Shows the observer, if there is one, something that happened to a machine `M`.
+#[inline(always)]
+pub(super) fn show<M: Definition, S>(
+    host: &mut impl Host<M::Protocol, S>,
+    what: impl FnOnce() -> Happening<'static>,
+) {
+    host.show(|cx| Observation {
+        script: M::SCRIPT.name,
+        machine: cx.address.machine,
+        time: cx.now,
+        what: what(),
+    });
+}
+
+#[inline(always)]
+pub(super) fn show_returned<M: Definition, S>(
+    host: &mut impl Host<M::Protocol, S>,
+    item: &impl Item,
+    reason: Reason,
+) {
+    show::<M, S>(host, || Happening::Returned { input: item.name(), reason });
+}
+
+/// Lets `cx.reply` answer on behalf of this machine.
+#[inline(always)]
+pub fn lend_reply_to<M: Definition, S>(machine: &mut M, cx: &mut Context<M::Protocol, S>) {
+    if M::USES.context {
+        cx.reply_to = machine.reply_to_mut().copied().unwrap_or_default();
+    }
+}
+
+/// Fires `branch` on `items`, and tells whether the machine moved. `input` names the trigger.
+#[inline(always)]
+pub(super) fn fire<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    (branch, state): (usize, M::State),
+    items: &mut [Option<I>],
+    input: Option<&'static str>,
+) -> Result<bool, Cause<ActionError<M>>> {
+    let sender = items.iter().flatten().filter_map(Item::sender).next_back();
+    let replaced = machine.reply_to_mut().zip(sender).map(|(to, new)| core::mem::replace(to, new));
+    lend_reply_to(machine, host.context());
+
+    let rule = || M::SCRIPT.rule(branch);
+    let moved = match machine.fire(branch, state, items, host.context()) {
+        Fired::Moved => true,
+        Fired::Stayed => false,
+        failure => {
+            if let Some((reply_to, replaced)) = machine.reply_to_mut().zip(replaced) {
+                *reply_to = replaced;
+            }
+            show::<M, S>(host, || Happening::Failed { rule: rule() });
+            return Err(match failure {
+                Fired::Failed(error) => Cause::Action { rule: rule(), error },
+                _ => Cause::NoRoom,
+            });
+        }
+    };
+    show::<M, S>(host, || Happening::Fired {
+        rule: rule(),
+        from: M::SCRIPT.state(state.index()),
+        to: moved.then(|| M::SCRIPT.state(machine.state().index())),
+        input,
+    });
+    Ok(moved)
+}
+
+/// After a change of state, has the parked items offered again.
+#[inline(always)]
+pub(super) fn recall_parked<M: Rules<I, S>, I, S>(machine: &mut M) {
+    if M::USES.parking {
+        let always_deferred = M::always_defers(machine.state());
+        if let Some(queue) = machine.queue_mut().get_mut() {
+            queue.recall(always_deferred);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The short way through a pulse: one item, given to a machine with nothing else to do.
+//!
+//! This inlines into the caller as little more than the script's `match`. Whatever it cannot
+//! finish goes on in [`Pulse`].
+
+use super::clock::any_due;
+use super::firing::{fire, recall_parked, show, show_returned};
+use super::pulse::Pulse;
+use super::{Choice, Entry, Lane, Line, Outcome, QueueSlot, Rules};
+use crate::observe::Happening;
+use crate::{Context, Delivery, Error, Host, Item, Protocol, Reason};
+
+/// Delivers `item` and pulses.
+#[inline(always)]
+pub fn handle<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    item: I,
+    delivery: Delivery,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    if is_busy(machine, host.context()) {
+        return handle_when_busy(machine, item, delivery, host);
+    }
+    let state = machine.state();
+    if M::USES.filters && !M::is_final(state) && !machine.admits(&item, delivery, host.context()) {
+        return hand_back::<M, I, S>(host, item, Reason::Filtered);
+    }
+    show::<M, S>(host, || Happening::Delivered { input: item.name() });
+
+    macro_rules! offer_in_each_leaf {
+        ($($index:literal)*) => {$(
+            if const { $index < M::FLATTENED.len() } {
+                let leaf = M::FLATTENED[$index];
+                if state == leaf {
+                    return offer(machine, leaf, item, host);
+                }
+            }
+        )*};
+    }
+    if const { M::FLATTENED.is_empty() } {
+        return offer(machine, state, item, host);
+    }
+    offer_in_each_leaf!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    hand_back::<M, I, S>(host, item, Reason::Finished)
+}
+
+/// Fires rules until none is enabled.
+#[inline]
+pub fn pulse<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    if !is_busy(machine, host.context()) {
+        return Ok(());
+    }
+    Pulse::new(machine, host).begin()
+}
+
+#[inline(always)]
+pub(crate) fn has_waiting_input<M: Rules<I, S>, I, S>(machine: &M) -> bool {
+    machine.queue().get().is_some_and(|queue| queue.has_waiting())
+}
+
+/// Whether a pulse could do anything without new input.
+#[inline(always)]
+fn is_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
+    has_waiting_input(machine)
+        || M::polls(machine.state())
+        || (M::USES.timers && any_due(machine, cx.now))
+        || has_overflowed::<M, I, S>(cx)
+}
+
+/// Whether the rule that just fired, in a machine that was not busy, left more to do.
+#[inline(always)]
+fn became_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
+    let state = machine.state();
+    M::polls(state)
+        || ((M::USES.raise || M::USES.context) && !cx.raised.is_empty())
+        || (M::USES.parking && (M::is_final(state) || has_waiting_input(machine)))
+        || (M::USES.instant_timers && any_due(machine, cx.now))
+        || has_overflowed::<M, I, S>(cx)
+}
+
+#[inline(always)]
+fn has_overflowed<M: Rules<I, S>, I, S>(cx: &Context<M::Protocol, S>) -> bool {
+    let bounded = M::Protocol::OUTBOX_BOUND != usize::MAX || M::LIMITS.queue != usize::MAX;
+    let fills = M::USES.context || M::USES.output || M::USES.raise || M::USES.filters;
+    bounded && fills && cx.overflow != 0
+}
+
+#[inline(always)]
+fn offer<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    state: M::State,
+    item: I,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    match machine.select(state, &item, 0, false, host.context()) {
+        Choice::Take(branch) => {
+            let input = Some(item.name());
+            let mut items = [Some(item)];
+            let moved = match fire(machine, host, (branch, state), &mut items, input) {
+                Ok(moved) => moved,
+                Err(cause) => {
+                    let [item] = items;
+                    let error = Error { cause, item };
+                    if became_busy(machine, host.context()) {
+                        return Pulse::new(machine, host).end_with(error);
+                    }
+                    return Err(error);
+                }
+            };
+            if moved {
+                recall_parked(machine);
+            }
+            if became_busy(machine, host.context()) {
+                return go_on(machine, moved, host);
+            }
+            Ok(())
+        }
+        Choice::Defer(_) if M::USES.parking => match park(machine, host, Entry::new(item)) {
+            Ok(()) => Ok(()),
+            Err(entry) => hand_back::<M, I, S>(host, entry.item, Reason::Full),
+        },
+        Choice::Refused => hand_back::<M, I, S>(host, item, Reason::Refused),
+        choice if (M::USES.looks || M::USES.parking) && choice != Choice::Unhandled => {
+            go_on_with(machine, item, choice, host)
+        }
+        _ if M::is_final(state) => hand_back::<M, I, S>(host, item, Reason::Finished),
+        _ => hand_back::<M, I, S>(host, item, Reason::Unhandled),
+    }
+}
+
+/// Parks an item that is not in the queue, unless too many are parked.
+#[inline]
+pub(super) fn park<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    entry: Entry<I>,
+) -> Result<(), Entry<I>> {
+    let input = entry.item.name();
+    let Some(queue) = machine.queue_mut().get_or_create() else { return Err(entry) };
+    queue.push(Line::Parked, M::LIMITS.parked, entry)?;
+    show::<M, S>(host, || Happening::Deferred { input });
+    Ok(())
+}
+
+#[inline(always)]
+fn hand_back<M: Rules<I, S>, I: Item, S>(
+    host: &mut impl Host<M::Protocol, S>,
+    item: I,
+    reason: Reason,
+) -> Outcome<M, I> {
+    show_returned::<M, S>(host, &item, reason);
+    Err(Error::returned(item, reason))
+}
+
+#[cold]
+#[inline(never)]
+fn handle_when_busy<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    item: I,
+    delivery: Delivery,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    let mut pulse = Pulse::new(machine, host);
+    pulse.accept(item, delivery);
+    pulse.begin()
+}
+
+#[inline(never)]
+fn go_on<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    moved: bool,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    Pulse::new(machine, host).go_on(moved)
+}
+
+#[inline(never)]
+fn go_on_with<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    item: I,
+    choice: Choice,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    Pulse::new(machine, host).go_on_with(item, choice)
+}

@@ -1,0 +1,41 @@
+//! The pulse, written once for all scripts, and what generated code supplies to it.
+//!
+//! Generated code reaches this module as `__private`. It is no part of the public API.
+
+mod clock;
+mod definition;
+mod deliver;
+mod enabled;
+mod firing;
+mod handle;
+mod join;
+mod lane;
+mod pulse;
+mod queue;
+mod support;
+
+pub use core::convert::{From, Infallible, Into};
+pub use core::default::Default;
+pub use core::iter::IntoIterator;
+pub use core::marker::PhantomData;
+pub use core::option::Option::{self, None, Some};
+pub use core::result::Result::{self, Err, Ok};
+pub use core::time::Duration;
+
+pub use self::clock::{Clock, Timer, TimerKind, next_deadline};
+pub use self::definition::{Choice, Definition, Fired, JoinPart, Limits, Rules, State, Uses};
+pub use self::deliver::{Undelivered, deliver};
+pub use self::enabled::{EnabledTransitions, Transition, enabled_transitions, fire_transition};
+pub(crate) use self::handle::has_waiting_input;
+pub use self::handle::{handle, pulse};
+pub use self::lane::*;
+pub use self::queue::*;
+pub use self::support::*;
+pub use crate::{
+    Address, Context, Delivery, Envelope, Error, ErrorOf, Host, Input, InputOf, Item, Machine,
+    Mail, NoMail, OutputOf, Protocol, Script, Time, UnknownState,
+};
+
+/// The outcome of a call on a machine `M` that takes items of type `I`.
+type Outcome<M, I> = Result<(), Error<I, ActionError<M>>>;
+type ActionError<M> = <<M as Definition>::Protocol as Protocol>::Error;

@@ -1,0 +1,198 @@
+//! Offering an item to the rules, and doing with it what they choose.
+
+use super::{Pulse, Spot};
+use crate::engine::deliver::enqueue;
+use crate::engine::firing::show_returned;
+use crate::engine::handle::park;
+use crate::engine::join::{MOST_JOINED, partners};
+use crate::engine::{Choice, Entry, JoinPart, Line, QueueSlot, Rules};
+use crate::{Cause, Error, Host, Item, Output, Reason};
+
+impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
+    #[inline]
+    pub(super) fn offer(&mut self, spot: Spot) {
+        let Some(entry) = entry(self.machine, (&self.raised, &self.own), spot) else { return };
+        let state = self.machine.state();
+        let choice = self.machine.select(state, &entry.item, 0, entry.looked, self.host.context());
+        self.follow(choice, spot);
+    }
+
+    pub(in crate::engine) fn follow(&mut self, choice: Choice, spot: Spot) {
+        match choice {
+            Choice::Take(branch) => self.fire_on::<1>(branch, &[(spot, false)], spot),
+            Choice::Glance(branch) if M::USES.looks && M::USES.context => self.glance(branch, spot),
+            Choice::Look(branch) | Choice::Glance(branch) if M::USES.looks => {
+                self.fire_on::<1>(branch, &[(spot, true)], spot);
+            }
+            Choice::Defer(_) if M::USES.parking => self.defer(spot),
+            Choice::Join(branch) if M::USES.parking => self.join(branch, spot),
+            Choice::Refused => _ = self.hand_back(spot, Reason::Refused),
+            _ => _ = self.hand_back(spot, Reason::Unhandled),
+        }
+    }
+
+    /// Fires `branch` on the items at these spots, each with whether it is only looked at.
+    #[inline]
+    fn fire_on<const N: usize>(&mut self, branch: usize, spots: &[(Spot, bool)], trigger: Spot) {
+        // From the back, so that taking one item does not move the next.
+        let mut order: [usize; N] = core::array::from_fn(|part| part);
+        let order = &mut order[..spots.len()];
+        if N > 1 {
+            order.sort_unstable_by_key(|&part| spots[part].0);
+        }
+        let mut items = [const { None }; N];
+        let mut stubs = [const { Entry::new(()) }; N];
+        let mut input = None;
+        for &part in order.iter().rev() {
+            if let Some(entry) = self.remove(spots[part].0) {
+                input = if spots[part].0 == trigger { Some(entry.item.name()) } else { input };
+                let (stub, item) = entry.replace_item(());
+                (stubs[part], items[part]) = (stub, Some(item));
+            }
+        }
+
+        let outcome = self.fire(branch, &mut items[..spots.len()], input);
+        let keeps_trigger = matches!(outcome, Err(Cause::NoRoom)) && trigger != Spot::Own;
+        let mut failed_item = None;
+        let mut uses_up_outside_item = false;
+        for &part in order.iter() {
+            let (spot, look) = spots[part];
+            let stays = if outcome.is_ok() { look } else { spot != trigger || keeps_trigger };
+            uses_up_outside_item |= !stays && !stubs[part].raised;
+            match items[part].take() {
+                Some(item) if stays => {
+                    let (mut entry, ()) = stubs[part].clone().replace_item(item);
+                    entry.looked |= outcome.is_ok();
+                    self.put_back(spot, entry, outcome.is_ok() || spot == trigger);
+                }
+                item if outcome.is_err() => failed_item = item,
+                _ => {}
+            }
+        }
+        if uses_up_outside_item {
+            self.steps = 0;
+        }
+        match outcome {
+            Ok(moved) => self.fired(branch, moved),
+            Err(cause) if keeps_trigger => self.abort(cause),
+            Err(cause) => self.report(Error { cause, item: failed_item }, trigger),
+        }
+    }
+
+    /// Looks at an item that stays in the queue meanwhile, where `event_received` can take it.
+    fn glance(&mut self, branch: usize, mut spot: Spot) {
+        if let Some(own) = self.own.take_if(|_| spot == Spot::Own) {
+            match enqueue(self.machine, Line::Delivered, own) {
+                Ok(()) => spot = Spot::Queued(Line::Delivered, 0),
+                Err(own) => self.own = Some(own),
+            }
+        }
+        let Spot::Queued(line, index) = spot else {
+            return self.fire_on::<1>(branch, &[(spot, true)], spot);
+        };
+        let Some((input, sender)) = self.set_looked(line, index, true) else { return };
+        if let Some((reply_to, sender)) = self.machine.reply_to_mut().zip(sender) {
+            *reply_to = sender;
+        }
+        match self.fire(branch, &mut [], Some(input)) {
+            Ok(moved) => self.fired(branch, moved),
+            Err(cause) => {
+                self.set_looked(line, index, false);
+                self.abort(cause);
+            }
+        }
+    }
+
+    fn set_looked(
+        &mut self,
+        line: Line,
+        index: usize,
+        looked: bool,
+    ) -> Option<(&'static str, Option<crate::Address>)> {
+        let entry = self.machine.queue_mut().get_mut()?.get_mut(line, index)?;
+        entry.looked = looked;
+        Some((entry.item.name(), entry.item.sender()))
+    }
+
+    fn join(&mut self, branch: usize, spot: Spot) {
+        let Some(entry) = entry(self.machine, (&self.raised, &self.own), spot) else { return };
+        let Some(found) = partners(self.machine, branch, (spot, entry), self.host.context()) else {
+            return self.defer(spot);
+        };
+        let parts: &[JoinPart] = M::join(branch);
+        let spots: [_; MOST_JOINED] =
+            core::array::from_fn(|part| (found[part], parts.get(part).is_some_and(|it| it.look)));
+        self.fire_on::<MOST_JOINED>(branch, &spots[..parts.len()], spot);
+    }
+
+    fn defer(&mut self, spot: Spot) {
+        let Some(queue) = self.machine.queue_mut().get_or_create() else { return };
+        if let Spot::Queued(Line::Parked, index) = spot {
+            queue.defer_again(index);
+        } else if queue.len(Line::Parked) >= M::LIMITS.parked {
+            self.hand_back(spot, Reason::Full);
+        } else if let Some(entry) = self.remove(spot) {
+            let parked = park(self.machine, self.host, entry).is_ok();
+            debug_assert!(parked, "there is room below the bound");
+        }
+    }
+
+    /// Gives an item back, to the caller or through the outbox, and tells whether there was room.
+    pub(super) fn hand_back(&mut self, spot: Spot, reason: Reason) -> bool {
+        let was_handled = self.entry(spot).is_some_and(|entry| entry.looked);
+        if spot != Spot::Own && !was_handled && self.host.context().room() == 0 {
+            self.abort(Cause::NoRoom);
+            return false;
+        }
+        let Some(Entry { item, .. }) = self.remove(spot).filter(|_| !was_handled) else {
+            return true;
+        };
+        show_returned::<M, S>(self.host, &item, reason);
+        if spot == Spot::Own {
+            self.report(Error::returned(item, reason), spot);
+        } else if let Some(item) = M::Queue::to_owned(item) {
+            self.host.context().put(Output::Returned { item, reason });
+        }
+        true
+    }
+
+    #[inline]
+    pub(super) fn entry(&self, spot: Spot) -> Option<&Entry<I>> {
+        entry(self.machine, (&self.raised, &self.own), spot)
+    }
+
+    #[inline]
+    fn remove(&mut self, spot: Spot) -> Option<Entry<I>> {
+        match spot {
+            Spot::Queued(line, index) => self.machine.queue_mut().get_mut()?.remove(line, index),
+            Spot::JustRaised => self.raised.take(),
+            Spot::Own => self.own.take(),
+        }
+    }
+
+    fn put_back(&mut self, spot: Spot, entry: Entry<I>, offer: bool) {
+        match (spot, self.machine.queue_mut().get_mut()) {
+            (Spot::Queued(line, index), Some(queue)) => queue.put_back(line, index, entry, offer),
+            (Spot::JustRaised, _) => self.raised = Some(entry),
+            _ => self.own = Some(entry),
+        }
+    }
+}
+
+/// The item at `spot`, borrowing no more of a `Pulse` than it must.
+#[inline]
+fn entry<'a, M: Rules<I, S>, I, S>(
+    machine: &'a M,
+    (raised, own): (&'a Option<Entry<I>>, &'a Option<Entry<I>>),
+    spot: Spot,
+) -> Option<&'a Entry<I>>
+where
+    M::Queue: 'a,
+    <M::Queue as QueueSlot<I, M::Protocol>>::Lane: 'a,
+{
+    match spot {
+        Spot::Queued(line, index) => machine.queue().get()?.get(line, index),
+        Spot::JustRaised => raised.as_ref(),
+        Spot::Own => own.as_ref(),
+    }
+}

@@ -1,0 +1,356 @@
+//! The items that wait in a machine: delivered, parked and raised.
+
+#[cfg(feature = "alloc")]
+use alloc::boxed::Box;
+use core::fmt;
+use core::hash::{Hash, Hasher};
+use core::marker::PhantomData;
+use core::ops::Range;
+
+use super::{Absent, Bounded, Growing, Lane};
+use crate::{Input, InputOf, Item, Protocol};
+
+/// An item that waits.
+#[derive(Clone, Debug)]
+pub struct Entry<I> {
+    /// The event or message.
+    pub item: I,
+    /// A rule has looked at it, so it counts as handled.
+    pub looked: bool,
+    /// The machine raised it itself.
+    pub raised: bool,
+    /// Tells it from the other items that this machine has had, for `Transition`.
+    pub(super) serial: u32,
+}
+
+impl<I> Entry<I> {
+    /// An item from outside that no rule has seen.
+    #[inline(always)]
+    pub const fn new(item: I) -> Self {
+        Self { item, looked: false, raised: false, serial: 0 }
+    }
+
+    /// The same entry around another item, and the item that it held.
+    #[inline(always)]
+    pub(super) fn replace_item<T>(self, new: T) -> (Entry<T>, I) {
+        let Self { item, looked, raised, serial } = self;
+        (Entry { item: new, looked, raised, serial }, item)
+    }
+}
+
+/// The lanes of a queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Line {
+    /// Items from outside.
+    Delivered,
+    /// Items that were deferred, or that wait for the rest of a join.
+    Parked,
+    /// Raised events that outlived the call that raised them.
+    Raised,
+}
+
+/// A machine's items, in as many lanes as its script needs.
+#[derive(Clone)]
+pub struct Queue<I, Lanes: ?Sized> {
+    /// The parked items that have not been offered since the state changed.
+    recalled: Range<usize>,
+    /// Holds the [`kind_bit`] of every parked item, and perhaps of some that have left.
+    parked_kinds: u64,
+    serial: u32,
+    item: PhantomData<fn() -> I>,
+    lanes: Lanes,
+}
+
+/// Kinds past the 63rd share the last bit.
+#[inline]
+pub(super) fn kind_bit(kind: usize) -> u64 {
+    1 << kind.min(63)
+}
+
+impl<I, L: Lane<Entry<I>>, const LANES: usize> Default for Queue<I, [L; LANES]> {
+    fn default() -> Self {
+        let lanes = core::array::from_fn(|_| L::new());
+        Self { recalled: 0..0, parked_kinds: 0, serial: 0, item: PhantomData, lanes }
+    }
+}
+
+impl<I, L: Lane<Entry<I>>> Queue<I, [L]> {
+    /// How many items a lane holds.
+    #[inline]
+    pub fn len(&self, line: Line) -> usize {
+        self.lanes.get(line as usize).map_or(0, L::len)
+    }
+
+    /// The item at `index` of a lane.
+    #[inline]
+    pub fn get(&self, line: Line, index: usize) -> Option<&Entry<I>> {
+        self.lanes.get(line as usize)?.get(index)
+    }
+
+    /// The items of a lane, oldest first.
+    #[inline]
+    pub fn entries(&self, line: Line) -> impl Iterator<Item = &Entry<I>> {
+        (0..).map_while(move |index| self.get(line, index))
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self, line: Line, index: usize) -> Option<&mut Entry<I>> {
+        self.lanes.get_mut(line as usize)?.get_mut(index)
+    }
+
+    /// The positions of the parked items that are still to be offered again.
+    #[inline]
+    pub fn recalled(&self) -> Range<usize> {
+        self.recalled.clone()
+    }
+
+    /// Whether any item is waiting to be offered.
+    #[inline]
+    pub(super) fn has_waiting(&self) -> bool {
+        self.len(Line::Delivered) + self.len(Line::Raised) > 0 || !self.recalled.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn may_have_parked(&self, kind: usize) -> bool {
+        self.parked_kinds & kind_bit(kind) != 0
+    }
+
+    /// Offers the parked items again, unless the new state would only defer them all.
+    #[inline]
+    pub(super) fn recall(&mut self, always_deferred: u64) {
+        let wanted = self.parked_kinds & !always_deferred != 0;
+        self.recalled = 0..if wanted { self.len(Line::Parked) } else { 0 };
+    }
+
+    /// Leaves the parked item at `index` where it is, until the state changes.
+    #[inline]
+    pub(super) fn defer_again(&mut self, index: usize) {
+        if index == self.recalled.start {
+            self.recalled.start += 1;
+        }
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, line: Line, index: usize) -> Option<Entry<I>> {
+        let lane = self.lanes.get_mut(line as usize)?;
+        let entry = lane.remove(index)?;
+        if line == Line::Parked {
+            self.recalled.start -= usize::from(index < self.recalled.start);
+            self.recalled.end -= usize::from(index < self.recalled.end);
+            if lane.is_empty() {
+                self.parked_kinds = 0;
+            }
+        }
+        Some(entry)
+    }
+}
+
+impl<I: Item, L: Lane<Entry<I>>> Queue<I, [L]> {
+    /// Appends an item to a lane, unless that holds `bound` items already.
+    #[inline]
+    pub fn push(&mut self, line: Line, bound: usize, mut entry: Entry<I>) -> Result<(), Entry<I>> {
+        let Some(lane) = self.lanes.get_mut(line as usize) else { return Err(entry) };
+        self.serial = self.serial.wrapping_add(1);
+        entry.serial = self.serial;
+        let kind = entry.item.kind();
+        lane.push_within(bound, entry)?;
+        if line == Line::Parked {
+            self.parked_kinds |= kind_bit(kind);
+        }
+        Ok(())
+    }
+
+    /// Undoes `remove`. A parked item is offered again only if `offer` says so.
+    pub(super) fn put_back(&mut self, line: Line, index: usize, entry: Entry<I>, offer: bool) {
+        let kind = entry.item.kind();
+        let Some(lane) = self.lanes.get_mut(line as usize) else { return };
+        let index = index.min(lane.len());
+        let inserted = lane.insert(index, entry).is_ok();
+        debug_assert!(inserted, "a lane does not grow while a rule fires");
+        if line == Line::Parked {
+            self.parked_kinds |= kind_bit(kind);
+            self.recalled.start += usize::from(index <= self.recalled.start);
+            self.recalled.end += usize::from(index <= self.recalled.end);
+            if offer {
+                self.recalled = self.recalled.start.min(index)..self.recalled.end.max(index + 1);
+            }
+        }
+    }
+}
+
+/// A queue that costs one pointer until an item first has to wait.
+#[cfg(feature = "alloc")]
+#[derive(Clone)]
+pub struct OnDemand<I, L, const LANES: usize>(Option<Box<Queue<I, [L; LANES]>>>);
+
+/// A queue inside the machine.
+#[derive(Clone)]
+pub struct Inline<I, L, const LANES: usize>(Queue<I, [L; LANES]>);
+
+/// The queue of a script without `Capacity:`.
+#[cfg(feature = "alloc")]
+pub type GrowingQueue<I, const LANES: usize> = OnDemand<I, Growing<Entry<I>>, LANES>;
+/// Stands in for a queue that is not available.
+#[cfg(not(feature = "alloc"))]
+pub type GrowingQueue<I, const LANES: usize> = Inline<I, Growing<Entry<I>>, LANES>;
+
+/// The queue of a script with `Capacity:`.
+#[cfg(any(feature = "heapless", not(feature = "alloc")))]
+pub type BoundedQueue<I, const N: usize, const LANES: usize> =
+    Inline<I, Bounded<Entry<I>, N>, LANES>;
+/// The queue of a script with `Capacity:`.
+#[cfg(all(feature = "alloc", not(feature = "heapless")))]
+pub type BoundedQueue<I, const N: usize, const LANES: usize> =
+    OnDemand<I, Bounded<Entry<I>, N>, LANES>;
+
+/// The field in which a machine of protocol `P` keeps items of type `I`.
+///
+/// `I` differs from `InputOf<P>` only for borrowed payloads, which have no queue to wait in.
+pub trait QueueSlot<I, P: Protocol> {
+    /// The storage of each lane.
+    type Lane: Lane<Entry<I>>;
+
+    /// The queue, if it exists yet.
+    fn get(&self) -> Option<&Queue<I, [Self::Lane]>>;
+    /// The queue, if it exists yet.
+    fn get_mut(&mut self) -> Option<&mut Queue<I, [Self::Lane]>>;
+    /// The queue, if the script has one.
+    fn get_or_create(&mut self) -> Option<&mut Queue<I, [Self::Lane]>>;
+    /// An item from the queue, in the type that the outbox holds.
+    fn to_owned(item: I) -> Option<InputOf<P>>;
+    /// A raised event, in the type that the queue holds.
+    fn from_event(event: P::Event) -> Option<I>;
+}
+
+impl<I, P: Protocol> QueueSlot<I, P> for Absent {
+    type Lane = Self;
+
+    #[inline(always)]
+    fn get(&self) -> Option<&Queue<I, [Self]>> {
+        None
+    }
+
+    #[inline(always)]
+    fn get_mut(&mut self) -> Option<&mut Queue<I, [Self]>> {
+        None
+    }
+
+    #[inline(always)]
+    fn get_or_create(&mut self) -> Option<&mut Queue<I, [Self]>> {
+        None
+    }
+
+    fn to_owned(_: I) -> Option<InputOf<P>> {
+        None
+    }
+
+    fn from_event(_: P::Event) -> Option<I> {
+        None
+    }
+}
+
+/// Implements everything but `Default` for a holder of a queue, given how to reach the queue.
+macro_rules! queue_slot {
+    ($slot:ident, |$this:ident| $get:expr, $get_mut:expr, $create:expr) => {
+        impl<P: Protocol, L: Lane<Entry<InputOf<P>>>, const LANES: usize> QueueSlot<InputOf<P>, P>
+            for $slot<InputOf<P>, L, LANES>
+        {
+            type Lane = L;
+
+            #[inline(always)]
+            fn get(&self) -> Option<&Queue<InputOf<P>, [L]>> {
+                self.queue()
+            }
+
+            #[inline(always)]
+            fn get_mut(&mut self) -> Option<&mut Queue<InputOf<P>, [L]>> {
+                let $this = self;
+                Some($get_mut)
+            }
+
+            #[inline]
+            fn get_or_create(&mut self) -> Option<&mut Queue<InputOf<P>, [L]>> {
+                let $this = self;
+                Some($create)
+            }
+
+            #[inline]
+            fn to_owned(item: InputOf<P>) -> Option<InputOf<P>> {
+                Some(item)
+            }
+
+            #[inline]
+            fn from_event(event: P::Event) -> Option<InputOf<P>> {
+                Some(Input::Event(event))
+            }
+        }
+
+        impl<I, L: Lane<Entry<I>>, const LANES: usize> $slot<I, L, LANES> {
+            #[inline(always)]
+            fn queue(&self) -> Option<&Queue<I, [L]>> {
+                let $this = self;
+                Some($get)
+            }
+        }
+
+        impl<I: PartialEq, L: Lane<Entry<I>>, const LANES: usize> PartialEq for $slot<I, L, LANES> {
+            fn eq(&self, other: &Self) -> bool {
+                contents(self.queue()).eq(contents(other.queue()))
+            }
+        }
+
+        impl<I: Eq, L: Lane<Entry<I>>, const LANES: usize> Eq for $slot<I, L, LANES> {}
+
+        impl<I: Hash, L: Lane<Entry<I>>, const LANES: usize> Hash for $slot<I, L, LANES> {
+            fn hash<H: Hasher>(&self, hasher: &mut H) {
+                contents(self.queue()).inspect(|item| item.hash(hasher)).count().hash(hasher);
+            }
+        }
+
+        impl<I: Item, L: Lane<Entry<I>>, const LANES: usize> fmt::Debug for $slot<I, L, LANES> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_list()
+                    .entries(contents(self.queue()).map(|(item, ..)| item.name()))
+                    .finish()
+            }
+        }
+    };
+}
+
+#[cfg(feature = "alloc")]
+queue_slot!(
+    OnDemand,
+    |slot| slot.0.as_deref()?,
+    slot.0.as_deref_mut()?,
+    &mut **slot.0.get_or_insert_default()
+);
+queue_slot!(Inline, |slot| &slot.0, &mut slot.0, &mut slot.0);
+
+#[cfg(feature = "alloc")]
+impl<I, L, const LANES: usize> Default for OnDemand<I, L, LANES> {
+    #[inline]
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<I, L: Lane<Entry<I>>, const LANES: usize> Default for Inline<I, L, LANES> {
+    fn default() -> Self {
+        Self(Queue::default())
+    }
+}
+
+/// All that bears on what a machine will do: each item, its lane, and whether it was looked at or
+/// is recalled. A queue that was never allocated equals an empty one.
+fn contents<I, L: Lane<Entry<I>>>(
+    queue: Option<&Queue<I, [L]>>,
+) -> impl Iterator<Item = (&I, u8, bool, bool)> {
+    queue.into_iter().flat_map(|queue| {
+        [Line::Raised, Line::Parked, Line::Delivered].into_iter().flat_map(move |line| {
+            queue.entries(line).enumerate().map(move |(index, entry)| {
+                let recalled = line == Line::Parked && queue.recalled.contains(&index);
+                (&entry.item, line as u8, entry.looked, recalled)
+            })
+        })
+    })
+}

@@ -1,0 +1,95 @@
+//! Small services that generated code calls.
+
+pub use super::firing::lend_reply_to;
+use super::pulse::Pulse;
+use super::{Definition, Lane, Line, QueueSlot, Rules, State};
+use crate::{Address, Context, Error, Input, InputOf, Item, Mail, Protocol, Reason, UnknownState};
+
+/// Ends `new` and `initiate`: events that entry hooks raised wait for the first pulse.
+#[inline]
+pub fn started<M: Rules<I, S>, I: Item, S>(machine: &mut M, cx: &mut Context<M::Protocol, S>) {
+    if (M::USES.raise || M::USES.context) && !cx.raised.is_empty() {
+        Pulse::new(machine, cx).keep_raised();
+    }
+}
+
+/// The error of `initiate` for input that starts nothing.
+#[inline]
+pub fn unhandled<I, E>(item: I) -> Error<I, E> {
+    Error::returned(item, Reason::Unhandled)
+}
+
+/// Whether a rule's `outputs` and `raised` events will fit.
+#[inline]
+pub fn has_room<P: Protocol, S>(cx: &Context<P, S>, outputs: usize, raised: usize) -> bool {
+    cx.room() >= outputs && P::RAISED_BOUND.saturating_sub(cx.raised.len()) >= raised
+}
+
+/// The leaf that `branch` enters, for scripts so large that branches share their code.
+#[inline]
+pub fn target<M: Definition>(branch: usize) -> M::State {
+    M::State::ALL[M::SCRIPT.targets[branch] as usize]
+}
+
+/// The state with this name.
+pub fn parse_state<S: State>(
+    script: &'static str,
+    names: &[&str],
+    name: &str,
+) -> Result<S, UnknownState> {
+    let index = names.iter().position(|&known| known == name);
+    index.map(|index| S::ALL[index]).ok_or(UnknownState { script })
+}
+
+/// The sender of a message that a rule has matched.
+#[inline]
+pub fn sender(item: &impl Item) -> Address {
+    item.sender().unwrap_or_default()
+}
+
+/// For the `else` of a pattern that the choice of the branch has matched already.
+#[cold]
+#[track_caller]
+pub fn mismatch() -> ! {
+    unreachable!("a rule fired on an item or in a state that it does not name")
+}
+
+/// Takes the oldest parked or delivered item that `wanted` accepts.
+fn take_queued<P: Protocol, M: Rules<InputOf<P>, S, Protocol = P>, S>(
+    machine: &mut M,
+    mut wanted: impl FnMut(&InputOf<P>) -> bool,
+) -> Option<InputOf<P>> {
+    let queue = machine.queue_mut().get_mut()?;
+    [Line::Parked, Line::Delivered].into_iter().find_map(|line| {
+        let index = queue.entries(line).position(|entry| wanted(&entry.item))?;
+        queue.remove(line, index).map(|entry| entry.item)
+    })
+}
+
+/// Takes the oldest queued event that `wanted` accepts.
+pub fn event_received<P: Protocol, M: Rules<InputOf<P>, S, Protocol = P>, S>(
+    machine: &mut M,
+    mut wanted: impl FnMut(&P::Event) -> bool,
+    _cx: &mut Context<P, S>,
+) -> Option<P::Event> {
+    match take_queued(machine, |item| matches!(item, Input::Event(event) if wanted(event)))? {
+        Input::Event(event) => Some(event),
+        Input::Message(_) => None,
+    }
+}
+
+/// Takes the oldest queued message that `wanted` accepts, and makes its sender `reply_to`.
+pub fn message_received<P: Protocol, M: Rules<InputOf<P>, S, Protocol = P>, S>(
+    machine: &mut M,
+    mut wanted: impl FnMut(&P::Message) -> bool,
+    cx: &mut Context<P, S>,
+) -> Option<P::Message> {
+    let item = take_queued(machine, |item| matches!(item, Input::Message(it) if wanted(it.body())));
+    let Input::Message(mail) = item? else { return None };
+    let envelope = mail.open();
+    cx.reply_to = envelope.from;
+    if let Some(reply_to) = machine.reply_to_mut() {
+        *reply_to = envelope.from;
+    }
+    Some(envelope.body)
+}

@@ -1,0 +1,165 @@
+//! The traits through which code that is generic over scripts drives their machines.
+
+use crate::engine::{self, Definition, Lane, Rules};
+use crate::{ErrorOf, Host, InputOf, Item, Mail, OutputOf, Time};
+
+/// The types that the scripts of a protocol have in common.
+///
+/// A lone script's struct implements it. For several scripts under `Protocol:`, the implementor
+/// is an enum of that name, with a variant for each script.
+pub trait Protocol: Sized {
+    /// The enum of `event:` declarations.
+    type Event: Item;
+    /// The enum of `msg:` declarations.
+    type Message: Item;
+    /// The enum of `out:` declarations.
+    type Output: Item;
+    /// A message on its way: an [`Envelope`](crate::Envelope), unless there are no messages.
+    type Mail: Mail<Body = Self::Message>;
+    /// The type of `cx.shared`.
+    type Shared;
+    /// The error of `?` actions.
+    type Error;
+    #[doc(hidden)]
+    type Outbox: Lane<OutputOf<Self>>;
+    #[doc(hidden)]
+    type Raised: Lane<Self::Event>;
+
+    /// The protocol's name.
+    const NAME: &'static str;
+    /// Its scripts that can run, in the order written.
+    const SCRIPTS: &'static [&'static Script];
+    #[doc(hidden)]
+    const OUTBOX_BOUND: usize;
+    #[doc(hidden)]
+    const RAISED_BOUND: usize;
+}
+
+/// The names in a compiled script, as it writes them.
+#[derive(Debug)]
+pub struct Script {
+    /// The script's name.
+    pub name: &'static str,
+    /// Its states, each parent before its children.
+    pub states: &'static [&'static str],
+    /// Each rule's name, or else its text. A rule with several sources or triggers recurs.
+    pub rules: &'static [&'static str],
+    /// For each of `rules`, the state that it enters; past the last state if it is internal.
+    #[doc(hidden)]
+    pub targets: &'static [u32],
+}
+
+impl Script {
+    #[inline]
+    pub(crate) fn rule(&self, branch: usize) -> &'static str {
+        self.rules.get(branch).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn state(&self, index: usize) -> &'static str {
+        self.states.get(index).copied().unwrap_or_default()
+    }
+}
+
+/// A running machine of any script. The generated structs have these methods without the trait.
+pub trait Machine {
+    /// The protocol that it speaks.
+    type Protocol: Protocol;
+
+    /// Its script.
+    fn script(&self) -> &'static Script;
+
+    /// The position of its current state in [`Script::states`].
+    fn state_index(&self) -> usize;
+
+    /// The name of its current state.
+    fn state_name(&self) -> &'static str {
+        self.script().state(self.state_index())
+    }
+
+    /// Whether it has finished.
+    fn final_state(&self) -> bool;
+
+    /// When it next needs a pulse, if no input comes first.
+    fn next_deadline(&self) -> Option<Time>;
+
+    /// Whether a pulse may do something even with no new input and no due timer: its state has a
+    /// condition without input or a `During` hook, or input is waiting in its queue.
+    fn polls(&self) -> bool;
+
+    /// Delivers `item` and pulses.
+    ///
+    /// # Errors
+    ///
+    /// As the generated `handle_event`.
+    fn handle(
+        &mut self,
+        item: InputOf<Self::Protocol>,
+        delivery: Delivery,
+        cx: &mut impl Host<Self::Protocol>,
+    ) -> Result<(), ErrorOf<Self::Protocol>>;
+
+    /// Fires rules until none is enabled.
+    ///
+    /// # Errors
+    ///
+    /// As the generated `pulse`.
+    fn pulse(&mut self, cx: &mut impl Host<Self::Protocol>) -> Result<(), ErrorOf<Self::Protocol>>;
+}
+
+/// How input reached a machine, which the filter `checkFsmID` asks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    /// It was meant for this machine.
+    Addressed,
+    /// It was offered to whichever machines want it.
+    Offered,
+}
+
+impl<P, M> Machine for M
+where
+    P: Protocol,
+    M: Definition<Protocol = P> + Rules<InputOf<P>, P::Shared>,
+{
+    type Protocol = P;
+
+    #[inline]
+    fn script(&self) -> &'static Script {
+        M::SCRIPT
+    }
+
+    #[inline]
+    fn state_index(&self) -> usize {
+        engine::State::index(self.state())
+    }
+
+    #[inline]
+    fn final_state(&self) -> bool {
+        M::is_final(self.state())
+    }
+
+    #[inline]
+    fn next_deadline(&self) -> Option<Time> {
+        engine::next_deadline(self)
+    }
+
+    #[inline]
+    fn polls(&self) -> bool {
+        M::polls(self.state()) || engine::has_waiting_input(self)
+    }
+
+    #[inline(always)]
+    fn handle(
+        &mut self,
+        item: InputOf<P>,
+        delivery: Delivery,
+        cx: &mut impl Host<P>,
+    ) -> Result<(), ErrorOf<P>> {
+        engine::handle(self, item, delivery, cx)
+    }
+
+    #[inline]
+    fn pulse(&mut self, cx: &mut impl Host<P>) -> Result<(), ErrorOf<P>> {
+        engine::pulse(self, cx)
+    }
+}
