@@ -109,6 +109,14 @@ fn long_games_take_few_steps_and_no_stack() {
 }
 
 #[test]
+fn a_two_way_ring_with_many_priorities_is_solved() {
+    let (mut rng, size) = (Rng::with_seed(8), 20_000);
+    solved(&game_of((0..size).map(|i| {
+        (player(rng.usize(..)), rng.u32(..), vec![(i + 1) % size, (i + size - 1) % size])
+    })));
+}
+
+#[test]
 fn limits_and_broken_games_are_errors() {
     let game = game_of(staircase(10));
     let solve = |limits| game.solve_parity(&limits).unwrap_err();

@@ -1,19 +1,16 @@
 //! Howard's policy iteration: choose an edge at each vertex, and improve the choices.
 
-use super::{Component, Mean};
+use super::{Mean, Part};
 use crate::game::GameError;
 use crate::game::limits::Budget;
 use crate::graph::NONE;
 
-/// The edges of a cycle of least mean cost.
-pub(super) fn cheapest_cycle(
-    component: &Component,
-    budget: &mut Budget,
-) -> Result<Vec<usize>, GameError> {
-    let Component { graph, costs, .. } = component;
+/// The edges of a cycle of least mean cost. `part` is strongly connected.
+pub(super) fn cheapest_cycle(part: &Part, budget: &mut Budget) -> Result<Vec<usize>, GameError> {
+    let Part { graph, costs, .. } = part;
     let cheapest_edge = |vertex| graph.edges(vertex).min_by_key(|&edge| costs[edge]);
     let chosen = graph.vertices().filter_map(cheapest_edge).map(|edge| edge as u32).collect();
-    let mut policy = Policy { component, chosen, excess: vec![0; graph.len()], order: Vec::new() };
+    let mut policy = Policy { part, chosen, excess: vec![0; graph.len()], order: Vec::new() };
     let mut best = None;
     loop {
         budget.spend(graph.size())?;
@@ -21,13 +18,13 @@ pub(super) fn cheapest_cycle(
         best = Some((root, mean));
         policy.lead_to(root, mean);
         if !policy.improve(mean) {
-            return Ok(component.cycle_through(root, |vertex| policy.chosen[vertex as usize]));
+            return Ok(part.cycle_through(root, |vertex| policy.chosen[vertex as usize]));
         }
     }
 }
 
 struct Policy<'a> {
-    component: &'a Component,
+    part: &'a Part,
     chosen: Vec<u32>,
     /// What the chosen path to the root costs above the mean, times the mean's length.
     excess: Vec<i128>,
@@ -39,7 +36,7 @@ impl Policy<'_> {
     /// A vertex on the cheapest cycle of chosen edges, and the mean. A tie keeps `best`, so that
     /// the iteration ends.
     fn best_cycle(&self, mut best: Option<(u32, Mean)>) -> (u32, Mean) {
-        let Component { graph, costs, .. } = self.component;
+        let Part { graph, costs, .. } = self.part;
         let chosen = |vertex: u32| self.chosen[vertex as usize];
         let mut walks = vec![NONE; graph.len()];
         for start in graph.vertices() {
@@ -49,7 +46,7 @@ impl Policy<'_> {
                 at = graph.targets[chosen(at) as usize];
             }
             if walks[at as usize] == start {
-                let mean = Mean::of(&self.component.cycle_through(at, chosen), costs);
+                let mean = Mean::of(&self.part.cycle_through(at, chosen), costs);
                 if best.is_none_or(|(_, best)| mean.is_below(best)) {
                     best = Some((at, mean));
                 }
@@ -72,7 +69,7 @@ impl Policy<'_> {
             let cursor = if is_forced { &mut by_force } else { &mut by_choice };
             let vertex = self.order[*cursor];
             *cursor += 1;
-            for (source, edge) in self.component.incoming(vertex) {
+            for (source, edge) in self.part.incoming(vertex) {
                 let index = source as usize;
                 if !is_led[index] && (is_forced || self.chosen[index] == edge) {
                     is_led[index] = true;
@@ -85,8 +82,8 @@ impl Policy<'_> {
     }
 
     fn excess_by(&self, edge: usize, mean: Mean) -> i128 {
-        let target = self.component.graph.targets[edge] as usize;
-        i128::from(self.component.costs[edge]) * mean.length - mean.total + self.excess[target]
+        let target = self.part.graph.targets[edge] as usize;
+        i128::from(self.part.costs[edge]) * mean.length - mean.total + self.excess[target]
     }
 
     /// Switches to cheaper edges, and says whether there was one. A sweep in each direction carries
@@ -94,7 +91,7 @@ impl Policy<'_> {
     fn improve(&mut self, mean: Mean) -> bool {
         let mut improved = false;
         for &vertex in self.order.iter().chain(self.order.iter().rev()) {
-            for edge in self.component.graph.edges(vertex) {
+            for edge in self.part.graph.edges(vertex) {
                 let excess = self.excess_by(edge, mean);
                 if excess < self.excess[vertex as usize] {
                     self.excess[vertex as usize] = excess;

@@ -1,12 +1,13 @@
 //! The cycle of least or greatest mean weight, in exact arithmetic.
 //!
-//! Each strongly connected component is solved alone. Two algorithms cover each other's slow
-//! cases: parametric shortest paths are fast where paths are short, as in large tangled graphs,
-//! and policy iteration where they are long, as in rings and chains.
+//! Two algorithms cover each other's slow cases. Parametric shortest paths are fast where paths
+//! are short, as in large tangled graphs. Policy iteration is fast where they are long, as in rings,
+//! and takes one strongly connected component at a time.
 
 mod howard;
 mod parametric;
 
+use super::limits::Budget;
 use super::{Game, GameError, Limits};
 use crate::Payoff;
 use crate::graph::{Graph, NONE};
@@ -46,14 +47,31 @@ impl Game {
     ) -> Result<MeanCycle, GameError> {
         let mut budget = limits.budget(self.graph.size())?;
         let mut numbers = vec![NONE; self.graph.len()];
+        // Finding the components of a tangled graph would take nearly as long as solving it.
+        let at_once = reachable_if_shallow(&self.graph, self.start).and_then(|mut reachable| {
+            let part = Part::new(self, &mut reachable, &mut numbers, &cost);
+            parametric::cheapest_cycle(&part).map(|cycle| part.in_game(&cycle))
+        });
+        let edges = match at_once {
+            Some(edges) => edges,
+            None => self.cheapest_by_component(&mut numbers, &mut budget, cost)?,
+        };
+        let Mean { total, length } = Mean::of(&edges, &self.weights);
+        Ok(MeanCycle { mean: Payoff::ratio(total, length), edges })
+    }
+
+    fn cheapest_by_component(
+        &self,
+        numbers: &mut [u32],
+        budget: &mut Budget,
+        cost: impl Fn(i64) -> i64,
+    ) -> Result<Vec<usize>, GameError> {
         let mut best: Option<(Mean, Vec<usize>)> = None;
-        let mut originals = Vec::new();
         self.graph.components([self.start], |members| {
+            let is_best = |mean: Mean| best.as_ref().is_none_or(|(best, _)| mean.is_below(*best));
             // No mean is below the cheapest edge, which rules out most small components.
-            let could_win = |edge: usize| {
-                let lowest = Mean { total: cost(self.weights[edge]).into(), length: 1 };
-                best.as_ref().is_none_or(|(mean, _)| lowest.is_below(*mean))
-            };
+            let could_win =
+                |edge: usize| is_best(Mean { total: cost(self.weights[edge]).into(), length: 1 });
             let has_cycle =
                 members.len() > 1 || self.graph.successors(members[0]).contains(&members[0]);
             if !has_cycle
@@ -61,42 +79,59 @@ impl Game {
             {
                 return Ok(());
             }
-            // In order, the edges are read from memory in one sweep.
-            members.sort_unstable();
-            originals.clear();
-            let graph = self.graph.among(members, &mut numbers, |edge| originals.push(edge as u32));
-            let costs = originals.iter().map(|&edge| cost(self.weights[edge as usize])).collect();
-            let component = Component::new(graph, costs);
-            let cycle = match parametric::cheapest_cycle(&component) {
+            let part = Part::new(self, members, numbers, &cost);
+            let is_shallow = reachable_if_shallow(&part.graph, 0).is_some();
+            let cycle = match is_shallow.then(|| parametric::cheapest_cycle(&part)).flatten() {
                 Some(cycle) => cycle,
-                None => howard::cheapest_cycle(&component, &mut budget)?,
+                None => howard::cheapest_cycle(&part, budget)?,
             };
-            let mean = Mean::of(&cycle, &component.costs);
-            if best.as_ref().is_none_or(|(best, _)| mean.is_below(*best)) {
-                best = Some((mean, cycle.iter().map(|&edge| originals[edge] as usize).collect()));
+            let mean = Mean::of(&cycle, &part.costs);
+            if is_best(mean) {
+                best = Some((mean, part.in_game(&cycle)));
             }
             Ok(())
         })?;
-        let (_, edges) = best.expect("every vertex has an edge, so every path ends in a cycle");
-        let Mean { total, length } = Mean::of(&edges, &self.weights);
-        Ok(MeanCycle { mean: Payoff::ratio(total, length), edges })
+        Ok(best.expect("every vertex has an edge, so every path ends in a cycle").1)
     }
 }
 
-/// A strongly connected graph with costs.
-struct Component {
+/// The vertices that `root` leads to, unless most of them are further away than in a square grid.
+fn reachable_if_shallow(graph: &Graph, root: u32) -> Option<Vec<u32>> {
+    let search = graph.search(&[root]);
+    let typical_distance = search.path_to(search.order[search.order.len() / 2]).len();
+    (typical_distance <= 2 * search.order.len().isqrt()).then_some(search.order)
+}
+
+/// A part of a game in which every vertex has an edge, with costs to minimise.
+struct Part {
     graph: Graph,
     costs: Vec<i64>,
+    /// For each edge, its number in the game.
+    originals: Vec<u32>,
     reversed: Graph,
     /// For each edge of `reversed`, its number in `graph`.
     forward: Vec<u32>,
 }
 
-impl Component {
-    fn new(graph: Graph, costs: Vec<i64>) -> Self {
-        let mut forward = vec![0; costs.len()];
+impl Part {
+    fn new(
+        game: &Game,
+        members: &mut [u32],
+        numbers: &mut [u32],
+        cost: impl Fn(i64) -> i64,
+    ) -> Self {
+        // In order, the edges are read from memory in one sweep.
+        members.sort_unstable();
+        let mut originals = Vec::new();
+        let graph = game.graph.among(members, numbers, |edge| originals.push(edge as u32));
+        let costs = originals.iter().map(|&edge| cost(game.weights[edge as usize])).collect();
+        let mut forward = vec![0; originals.len()];
         let reversed = graph.reversed(|old, new| forward[new] = old as u32);
-        Self { graph, costs, reversed, forward }
+        Self { graph, costs, originals, reversed, forward }
+    }
+
+    fn in_game(&self, edges: &[usize]) -> Vec<usize> {
+        edges.iter().map(|&edge| self.originals[edge] as usize).collect()
     }
 
     /// The edges into `vertex`, each with its source.

@@ -7,7 +7,7 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use super::Component;
+use super::Part;
 use crate::graph::NONE;
 
 /// A switch of edge updates every path through the vertex. When that comes to more than this many
@@ -16,6 +16,9 @@ const PATHS_PER_SWITCH: u64 = 16;
 
 /// A bound on the passes over the graph, and with it on the heap.
 const MAX_PASSES: u64 = 32;
+
+/// The heap is filled with about one in this many alarms at a time, so that it stays in the cache.
+const HEAP_SHARE: usize = 24;
 
 /// The value of λ at which a vertex is to be looked at again.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +30,10 @@ struct Alarm {
 
 impl Alarm {
     const NEVER: Self = Self { cost: 1, length: 0, vertex: NONE };
+
+    fn rings_by(self, horizon: Self) -> bool {
+        self.compare_time(horizon).is_le() && self != Self::NEVER
+    }
 
     fn compare_time(self, other: Self) -> Ordering {
         let scaled = |cost: i64, length: u32| i128::from(cost) * i128::from(length);
@@ -69,15 +76,15 @@ impl Path {
 }
 
 /// The edges of a cycle of least mean cost; `None` if this algorithm does not suit the graph.
-pub(super) fn cheapest_cycle(component: &Component) -> Option<Vec<usize>> {
-    let Component { graph, costs, .. } = component;
+pub(super) fn cheapest_cycle(part: &Part) -> Option<Vec<usize>> {
+    let Part { graph, costs, .. } = part;
     // The difference of two paths must fit 64 bits.
     let largest = costs.iter().map(|cost| cost.unsigned_abs()).max()?;
     i64::try_from(largest.checked_mul(2 * graph.len() as u64)?).ok()?;
 
-    let mut forest = Forest::new(component);
+    let mut forest = Forest::new(part);
     let mut allowance = graph.len() as u64 / 4 + 64;
-    while let Some(alarm) = forest.alarms.pop() {
+    while let Some(alarm) = forest.next_alarm() {
         let vertex = alarm.vertex;
         if forest.paths[vertex as usize].alarm != alarm {
             continue;
@@ -86,7 +93,7 @@ pub(super) fn cheapest_cycle(component: &Component) -> Option<Vec<usize>> {
         if due.compare_time(alarm).is_le() {
             if forest.switch(vertex, edge) {
                 let first_edge = |at: u32| forest.paths[at as usize].first_edge;
-                return Some(component.cycle_through(vertex, first_edge));
+                return Some(part.cycle_through(vertex, first_edge));
             }
             allowance = (allowance + PATHS_PER_SWITCH).checked_sub(forest.changed.len() as u64)?;
             forest.set_alarm(vertex, forest.next_switch(vertex).0);
@@ -102,31 +109,45 @@ pub(super) fn cheapest_cycle(component: &Component) -> Option<Vec<usize>> {
 }
 
 struct Forest<'a> {
-    component: &'a Component,
+    part: &'a Part,
     paths: Vec<Path>,
-    /// Holds old alarms too, which differ from their vertex's.
+    /// The alarms up to `horizon`. Holds old ones too, which differ from their vertex's.
     alarms: BinaryHeap<Alarm>,
+    horizon: Alarm,
     /// The vertices whose paths the last switch changed.
     changed: Vec<u32>,
     steps: u64,
 }
 
 impl<'a> Forest<'a> {
-    fn new(component: &'a Component) -> Self {
-        let Component { graph, costs, .. } = component;
+    fn new(part: &'a Part) -> Self {
+        let Part { graph, costs, .. } = part;
         let first_alarm = |vertex| {
             let cheapest = costs[graph.edges(vertex)].iter().min();
             cheapest.map_or(Alarm::NEVER, |&cost| Alarm { cost, length: 1, vertex })
         };
-        let alarms: Vec<_> = graph.vertices().map(first_alarm).collect();
-        let empty_path = |&alarm| Path { cost: 0, length: 0, first_edge: NONE, alarm };
-        let paths = alarms.iter().map(empty_path).collect();
-        Self { component, paths, alarms: alarms.into(), changed: Vec::new(), steps: 0 }
+        let empty_path = |alarm| Path { cost: 0, length: 0, first_edge: NONE, alarm };
+        let paths = graph.vertices().map(first_alarm).map(empty_path).collect();
+        let (alarms, changed) = (BinaryHeap::new(), Vec::new());
+        Self { part, paths, alarms, horizon: Alarm::NEVER, changed, steps: 0 }
+    }
+
+    fn next_alarm(&mut self) -> Option<Alarm> {
+        if self.alarms.is_empty() {
+            let alarms = self.paths.iter().map(|path| path.alarm);
+            let mut sample: Vec<_> = alarms.clone().step_by(self.paths.len().isqrt()).collect();
+            sample.sort_unstable_by(|a, b| a.compare_time(*b));
+            let horizon = sample[sample.len() / HEAP_SHARE];
+            self.alarms.extend(alarms.filter(|alarm| alarm.rings_by(horizon)));
+            self.horizon = horizon;
+            self.steps += self.paths.len() as u64 / 4;
+        }
+        self.alarms.pop()
     }
 
     /// When the path from `vertex` will next change, and to which edge.
     fn next_switch(&self, vertex: u32) -> (Alarm, usize) {
-        let Component { graph, costs, .. } = self.component;
+        let Part { graph, costs, .. } = self.part;
         let path = &self.paths[vertex as usize];
         let mut first = (Alarm::NEVER, 0);
         for edge in graph.edges(vertex) {
@@ -141,7 +162,7 @@ impl<'a> Forest<'a> {
 
     fn set_alarm(&mut self, vertex: u32, alarm: Alarm) {
         self.paths[vertex as usize].alarm = alarm;
-        if alarm != Alarm::NEVER {
+        if alarm.rings_by(self.horizon) {
             self.alarms.push(alarm);
         }
     }
@@ -149,8 +170,8 @@ impl<'a> Forest<'a> {
     /// Starts the path from `vertex` with `edge`, and updates the paths that go through `vertex`.
     /// True if that closed a cycle.
     fn switch(&mut self, vertex: u32, edge: usize) -> bool {
-        let component = self.component;
-        let target = component.graph.targets[edge];
+        let part = self.part;
+        let target = part.graph.targets[edge];
         self.extend(vertex, edge as u32, self.paths[target as usize]);
         self.changed.clear();
         self.changed.push(vertex);
@@ -161,7 +182,7 @@ impl<'a> Forest<'a> {
             }
             next += 1;
             let rest = self.paths[at as usize];
-            for (source, edge) in component.incoming(at) {
+            for (source, edge) in part.incoming(at) {
                 self.steps += 1;
                 let path = &self.paths[source as usize];
                 if path.first_edge == edge {
@@ -170,7 +191,7 @@ impl<'a> Forest<'a> {
                     self.changed.push(source);
                     continue;
                 }
-                let due = path.overtaken(component.costs[edge as usize], &rest, source);
+                let due = path.overtaken(part.costs[edge as usize], &rest, source);
                 if due.compare_time(path.alarm).is_lt() {
                     self.set_alarm(source, due);
                 }
@@ -181,7 +202,7 @@ impl<'a> Forest<'a> {
 
     fn extend(&mut self, vertex: u32, first_edge: u32, rest: Path) {
         let path = &mut self.paths[vertex as usize];
-        let cost = self.component.costs[first_edge as usize] + rest.cost;
+        let cost = self.part.costs[first_edge as usize] + rest.cost;
         *path = Path { cost, length: rest.length + 1, first_edge, alarm: path.alarm };
     }
 }

@@ -7,6 +7,8 @@
 mod arena;
 mod zielonka;
 
+use std::convert::Infallible;
+
 use arena::Arena;
 use zielonka::Zielonka;
 
@@ -107,6 +109,7 @@ impl<'a> Solver<'a> {
         while !self.zielonka.attempt(passes.saturating_mul(self.graph.size()), budget)? {
             passes = passes.saturating_mul(2);
             self.numbers.resize(self.graph.len(), NONE);
+            self.settle_easy_cycles();
             if self.split(passes, budget)? {
                 break;
             }
@@ -120,6 +123,35 @@ impl<'a> Solver<'a> {
             *next = if winner == owner { *next } else { NONE };
         }
         Ok(Solution { winners, strategy: arena.strategy })
+    }
+
+    /// Settles the cycles on which one player owns every vertex and likes every priority. They
+    /// are cheap to find, and taking them away often makes the game fall apart.
+    fn settle_easy_cycles(&mut self) {
+        for player in [Player::Controller, Player::Environment] {
+            let suits = |&vertex: &u32| {
+                let index = vertex as usize;
+                self.owners[index] == player && Player::liking(self.priorities[index]) == player
+            };
+            let friendly = self.remaining(self.graph.vertices().filter(suits));
+            let graph = self.graph.among(&friendly, &mut self.numbers, |_| {});
+            let arena = &mut self.zielonka.arena;
+            let mark = arena.mark();
+            let Ok(()) = graph.components::<Infallible>(graph.vertices(), |members| {
+                members.sort_unstable();
+                for &member in members.iter() {
+                    let mut successors = graph.successors(member).iter();
+                    if let Some(&next) = successors.find(|next| members.binary_search(next).is_ok())
+                    {
+                        let vertex = friendly[member as usize];
+                        arena.seed(vertex, player);
+                        arena.strategy[vertex as usize] = friendly[next as usize];
+                    }
+                }
+                Ok(())
+            });
+            arena.attract(player, mark);
+        }
     }
 
     /// Solves what remains component by component. Where it is all one component, this does one
