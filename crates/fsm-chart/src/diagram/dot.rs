@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::{
-    Diagram, Edge, FRAME_FILL, FRAME_LINE, LOSING, NodeId, Shape, TIMER, Visit, printable,
+    Diagram, Edge, FRAME_FILL, FRAME_LINE, LOSING, Node, NodeId, Shape, TIMER, Visit, printable,
 };
 
 pub(super) struct Dot<'a>(pub &'a Diagram);
@@ -60,7 +60,7 @@ impl Dot<'_> {
             "{indent}    graph [id=\"node{}\", label={}, labeljust=l, margin=14, \
              style=\"rounded,filled\", color=\"{line}\", fontcolor=\"{text}\", fillcolor=\"{}\"];",
             node.id.unwrap_or(index),
-            Quoted(&node.label),
+            self.label(node),
             node.fill().unwrap_or(FRAME_FILL),
         )?;
         writeln!(f, "{indent}    node{index} [id=\"start{index}\", shape=point, width=0.1];")
@@ -69,7 +69,7 @@ impl Dot<'_> {
     fn leaf(&self, f: &mut Formatter<'_>, indent: &str, NodeId(index): NodeId) -> fmt::Result {
         let node = &self.0.nodes[index];
         let id = node.id.unwrap_or(index);
-        write!(f, "{indent}node{index} [id=\"node{id}\", label={}", Quoted(&node.label))?;
+        write!(f, "{indent}node{index} [id=\"node{id}\", label={}", self.label(node))?;
         // White keeps a frame's tint from showing through.
         let fill = node.fill().or(node.parent.map(|_| "#ffffff"));
         let style = if fill.is_some() { "filled" } else { "solid" };
@@ -96,10 +96,23 @@ impl Dot<'_> {
         writeln!(f, "];")
     }
 
+    /// In a box or a frame, the lines after the first are set smaller, so that the name stands out.
+    fn label(&self, node: &Node) -> String {
+        let text: String = printable(&node.label).collect();
+        match text.split_once('\n') {
+            Some((name, details)) if node.shape == Shape::Rounded && !details.trim().is_empty() => {
+                let size = self.0.font_size.saturating_sub(2).max(1);
+                let font = format!("<font point-size=\"{size}\" color=\"#57606a\">");
+                format!("<{}<br/>{font}{}</font>>", as_html(name), as_html(details))
+            }
+            _ => Quoted(&text).to_string(),
+        }
+    }
+
     fn entry_arrow(&self, f: &mut Formatter<'_>, dot: &str, to: NodeId) -> fmt::Result {
         write!(f, "    {dot} -> node{} [id=\"entry-{dot}\"", to.0)?;
         if self.0.is_frame(to) {
-            write!(f, ", lhead=cluster{}", to.0)?;
+            write!(f, ", lhead=cluster{}, minlen=2", to.0)?;
         }
         writeln!(f, "];")
     }
@@ -145,6 +158,12 @@ impl Dot<'_> {
 /// Puts a space on each side of each line, since Graphviz lets a label touch its edge.
 fn padded(label: &str) -> String {
     label.lines().map(|line| format!(" {line} ")).collect::<Vec<_>>().join("\n")
+}
+
+/// Text for an HTML-like label, in which Graphviz still expands `\N` and its like.
+fn as_html(text: &str) -> String {
+    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    text.replace(']', "&#93;").replace('\\', "\\\\").replace('\n', "<br/>")
 }
 
 /// Text as a DOT string.

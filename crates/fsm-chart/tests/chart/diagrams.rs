@@ -113,8 +113,14 @@ fn graphviz_draws_pictures_in_which_text_stays_text() {
     let svg = |text: &str| String::from_utf8(labelled(text).render(Format::Svg).unwrap()).unwrap();
     let as_xml = AWKWARD.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let as_xml = as_xml.replace('"', "&quot;").replace('-', "&#45;");
-    let picture = svg(AWKWARD);
-    let shown = picture.lines().filter(|line| line.starts_with("<text") && line.contains(&as_xml));
-    assert_eq!(shown.count(), 3, "{picture}");
+    for lines in [1, 2] {
+        let picture = svg(&vec![AWKWARD; lines].join("\n"));
+        let shown =
+            picture.lines().filter(|line| line.starts_with("<text") && line.contains(&as_xml));
+        assert_eq!(shown.count(), 3 * lines, "{picture}");
+    }
+    for blank in ["", "\n", "\n\nx", "x\n \n"] {
+        assert!(svg(blank).contains("</svg>"));
+    }
     assert!(svg(&format!("{}\n", "é".repeat(50)).repeat(200)).contains("</svg>"));
 }

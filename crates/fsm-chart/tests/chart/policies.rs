@@ -139,6 +139,13 @@ fn limits_are_errors_and_large_policies_below_them_compile() {
         PolicyErrorKind::TooManyStates
     );
 
+    let wide = format!(
+        "{} b{}",
+        "(a|b)* a (a|b) (a|b) (a|b) (a|b) (a|b) (a|b) (a|b) (a|b)?",
+        "*".repeat(50_000)
+    );
+    assert_eq!(error(&wide).kind, PolicyErrorKind::TooComplex);
+
     let states = |text: &str| text.parse::<Policy>().unwrap().dfa().states.len();
     let alphabet: Vec<_> = (0..5000).map(|n| format!("e{n}")).collect();
     assert_eq!(states(&nested(128)), 2);
