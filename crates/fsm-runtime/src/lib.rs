@@ -12,6 +12,8 @@ mod context;
 mod engine;
 mod error;
 mod item;
+#[cfg(feature = "kqml")]
+pub mod kqml;
 mod machine;
 mod macros;
 pub mod observe;
