@@ -8,6 +8,8 @@ extern crate alloc;
 extern crate std;
 
 mod address;
+#[cfg(feature = "behaviour")]
+pub mod behaviour;
 mod context;
 mod engine;
 mod error;

@@ -1,0 +1,124 @@
+//! Loading, saving, drawing, and bad input.
+
+use std::fs;
+
+use fsm_runtime::behaviour::{Definition, ErrorKind};
+
+use super::*;
+
+/// A file with one transition, which is on its second line.
+fn file(on: &str, to: &str) -> String {
+    let machine = r#""machine": {"role": null, "initial_state": "a", "options": {}}, "states": {}"#;
+    format!(
+        "{{{machine}, \"transitions\": {{\"a\": [{{\"goto\": \"{to}\", \"on\":\n{{{on}}}}}]}}}}"
+    )
+}
+
+#[test]
+fn errors_name_the_cause_and_the_place() {
+    for (on, column, cause) in [
+        (r#""action" "go""#, 11, "broken JSON: expected `:`"),
+        (r#""action": "stpe""#, 12, "no action `stpe`; did you mean `step`?"),
+        (r#""action": "go", "action_kwargs": {"n": 1}"#, 36, "`go` has no parameter `n`"),
+        (r#""action": "take", "action_kwargs": {"n": "é"}"#, 38, "expected u32"),
+        (r#""action": "take""#, 12, "`take` needs the argument `n`"),
+        (r#""action": "go", "delay": -1"#, 27, "not -1.0 seconds"),
+        (r#""action": "go", "delay": 1e300"#, 27, "100 years"),
+        (r#""action": "go", "delay": "<t>""#, 27, "`<t>` has no value"),
+        (r#""action": "go", "action": "go""#, 18, "is repeated"),
+        (r#""action": "go", "ready": 1"#, 27, "expected true or false, found 1"),
+    ] {
+        let loaded = Behaviour::from_json(&file(on, "b"), &actions());
+        let error = loaded.and_then(|mut m| m.apply_wildcards()).unwrap_err().to_string();
+        assert!(error.starts_with(&format!("line 2, column {column}: ")), "{error}");
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_misspelt_key_is_reported_and_a_failed_load_changes_nothing() {
+    let definition = Definition::from_json(&file(r#""action": "run", "dealy": 1"#, "b")).unwrap();
+    assert_eq!(
+        definition.warnings()[0].message(),
+        "the key `dealy` is ignored; did you mean `delay`?"
+    );
+    let mut m = machine([on("x", "go", "y")]);
+    assert!(m.replace(definition).is_err());
+    assert_eq!(tick(&mut m, 0), ["go"]);
+}
+
+#[test]
+fn damaged_text_never_panics() {
+    let text = machine([on("a", "take", "é").arg("n", 1).message("é")]).to_json();
+    for (at, _) in text.trim_end().char_indices() {
+        assert!(Definition::from_json(&text[..at]).unwrap_err().errors()[0].location().is_some());
+    }
+    let deep = format!(
+        r#""action": "go", "action_kwargs": {{"id": {}{}}}"#,
+        "[".repeat(99_999),
+        "]".repeat(99_999)
+    );
+    assert!(
+        Definition::from_json(&file(&deep, "b"))
+            .unwrap_err()
+            .to_string()
+            .contains("recursion limit")
+    );
+}
+
+#[test]
+fn includes_are_renamed_and_checked() {
+    let folder = tempfile::tempdir().unwrap();
+    let (host, part) = (folder.path().join("my host.json"), folder.path().join("part.JSON"));
+    let go = r#""action": "go""#;
+    fs::write(&host, format!("\u{feff}{}", file(go, "part.JSON").replace('\n', "\r\n"))).unwrap();
+    let missing = Definition::load(&host).unwrap_err();
+    assert_eq!(missing.kind(), ErrorKind::Include);
+    assert_eq!(missing.errors()[0].location().unwrap().file.as_ref(), Some(&host));
+    fs::write(&part, file(go, "my host.json")).unwrap();
+    assert!(Definition::load(&host).unwrap_err().to_string().contains("circular include"));
+    fs::write(&part, file(go, "b")).unwrap();
+    assert!(Definition::load(&host).unwrap().states().eq(["a", "a.1", "b"]));
+}
+
+#[test]
+fn old_names_are_honoured() {
+    let legacy = r#"{"initial_state": "a", "state": null, "prev_state": "a", "limbo_state": "b",
+        "transitions": {"a": {"b": [["go", {"time": 3, "timeout": 2, "samples": 4}, true, -1]]}}}"#;
+    let m = Behaviour::from_json(legacy, &actions()).unwrap();
+    let go = m.transitions().next().unwrap();
+    let seconds = [go.max_duration(), go.retry_timeout()].map(|time| time.unwrap().as_secs());
+    assert_eq!((seconds, go.steps(), m.state()), ([3, 2], 4, Some("b")));
+    let old = file(r#""action": "go", "time_to_wait_before_running": 5"#, "b");
+    assert!(Definition::from_json(&old).unwrap().to_json().contains(r#""delay": 5.0"#));
+}
+
+#[test]
+fn saving_is_stable_and_skips_an_unchanged_machine() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved.json");
+    let mut m = machine([on("a", "go", "b").message("★ &amp;lt; \u{85}")]);
+    assert!(m.save_if_changed(&path).unwrap() && !m.save_if_changed(&path).unwrap());
+    m.hold_actions_starting_with("g");
+    assert!(m.save_if_changed(&path).unwrap());
+    let loaded = Behaviour::load(&path, &actions()).unwrap();
+    assert_eq!(loaded.transitions().next().unwrap().message(), Some("★ &lt; \u{85}"));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn diagrams_number_and_dash_transitions() {
+    let dot = machine([on("a", "go", "b"), on("a", "take", "b").arg("n", 1).ready(false)]).to_dot();
+    assert!(
+        dot.contains(r#"" 1.go() ", style=solid"#)
+            && dot.contains(r#"" 2.take(n=1) ", style=dashed"#)
+    );
+}
+
+#[test]
+#[ignore = "needs Graphviz"]
+fn graphviz_makes_a_pdf() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    machine([on("a", "go", "b")]).save_pdf(file.path()).unwrap();
+    assert!(fs::read(file.path()).unwrap().starts_with(b"%PDF"));
+}
