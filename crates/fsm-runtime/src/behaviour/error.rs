@@ -170,6 +170,10 @@ impl Report {
         result.map_err(|error| self.error(error)).ok()
     }
 
+    pub fn takes_warnings(&self) -> bool {
+        self.warnings.len() < MAX_DIAGNOSTICS
+    }
+
     /// Whether it is no use going on.
     pub fn is_hopeless(&self) -> bool {
         self.errors.len() >= MAX_DIAGNOSTICS

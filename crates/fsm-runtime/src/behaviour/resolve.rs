@@ -203,11 +203,16 @@ impl<'a, H> Resolver<'a, H> {
         let wildcards = self.wildcards;
         let unknown = |text| placeholders(text).find(|&name| !wildcards.contains_key(name));
         for (name, value) in args {
+            if self.pending.is_some() || self.report.is_hopeless() {
+                break;
+            }
             if let Some(whole) =
                 find_in_strings(value, &|text| unknown(text).filter(|&p| p == text))
             {
                 self.defer(unresolved(whole, &on.args_place.key(name)));
-            } else if let Some(part) = find_in_strings(value, &unknown).filter(|_| self.strict) {
+            } else if let Some(part) = find_in_strings(value, &unknown)
+                .filter(|_| self.strict && self.report.takes_warnings())
+            {
                 let message = format!("`{part}` in the argument `{name}` is not a known wildcard");
                 let place = on.args_place.key(name);
                 self.report.warn(Diagnostic::new(ErrorKind::Wildcard, message, &place));

@@ -175,3 +175,32 @@ fn corpus_traces_replay() {
     }
     println!("{} ticks of {} traces", replayed.values().sum::<usize>(), replayed.len());
 }
+
+#[test]
+#[ignore = "needs FSM_CORPUS"]
+fn corpus_diagrams_have_the_same_labels_and_dashes() {
+    /// Each label without its spacing, and whether it is dashed.
+    fn labels(dot: &str) -> Vec<(String, bool)> {
+        let label = |rest: &str| {
+            let (text, rest) = match rest.strip_prefix('"') {
+                Some(quoted) => quoted.split_once('"').unwrap(),
+                None => rest.split_once(' ').unwrap(),
+            };
+            let text: String = text.replace("\\n", "").split_whitespace().collect();
+            // The original writes the default of a multi-step run into its transition.
+            let text = text.replace(",retry_timeout=10.0", "").replace("[retry_timeout=10.0]", "");
+            (text, rest.lines().next().unwrap().contains("dashed"))
+        };
+        dot.split("label=").skip(1).map(label).collect()
+    }
+    let drawn = files("normalised").into_iter().filter(|file| file.with_extension("dot").exists());
+    let compare = |file: PathBuf| {
+        let machine = load(&read(&folder("traces").join(file.file_name().unwrap())));
+        let theirs = fs::read_to_string(file.with_extension("dot")).unwrap();
+        let [mut ours, mut theirs] = [labels(&machine.to_dot()), labels(&theirs)];
+        ours.sort();
+        theirs.sort();
+        assert_eq!(ours, theirs, "{file:?}");
+    };
+    assert!(drawn.map(compare).count() > 0);
+}

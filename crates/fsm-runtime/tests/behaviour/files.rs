@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use fsm_runtime::behaviour::{Definition, ErrorKind};
+use fsm_runtime::behaviour::{Definition, ErrorKind, json};
 
 use super::*;
 
@@ -121,4 +121,13 @@ fn graphviz_makes_a_pdf() {
     let file = tempfile::NamedTempFile::new().unwrap();
     machine([on("a", "go", "b")]).save_pdf(file.path()).unwrap();
     assert!(fs::read(file.path()).unwrap().starts_with(b"%PDF"));
+}
+
+#[test]
+fn only_what_loads_again_is_saved() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let nested = |depth| (0..depth).fold(json!(0), |inner, _| json!([inner]));
+    let save = |depth| machine([on("a", "go", "b").arg("id", nested(depth))]).save(file.path());
+    assert!(save(127).is_ok() && save(128).is_err());
+    assert!(Definition::load(file.path()).is_ok());
 }

@@ -65,9 +65,12 @@ impl Definition {
     }
 
     /// Writes [`to_json`](Self::to_json) to a file. A reader sees the old file or the new, whole.
+    ///
+    /// A machine that was built past the [`limits`](crate::behaviour::limits) of loading is refused.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        replace(path, &self.to_json()).map_err(|error| {
+        let (path, text) = (path.as_ref(), self.to_json());
+        Self::from_json(&text)?;
+        replace(path, &text).map_err(|error| {
             Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()))
         })
     }
