@@ -35,6 +35,9 @@ pub use time::Time;
 /// What generated code needs. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "macros")]
+    pub use fsm_macros::compile;
+
     pub use crate::__require_storage as require_storage;
     pub use crate::engine::*;
 }

@@ -2,7 +2,7 @@
 
 /// Compiles a script, written inline or in a file whose path is relative to the package.
 ///
-/// ```ignore
+/// ```
 /// use fsm_runtime::{Context, fsm_script};
 ///
 /// fsm_script! {
@@ -20,7 +20,7 @@
 /// let mut lamp = Lamp::new(&mut cx);
 /// lamp.handle_event(LampEvent::Press, &mut cx)?;
 /// assert_eq!(lamp.state(), LampState::On);
-/// # Ok::<(), LampError>(())
+/// # Ok::<(), fsm_runtime::ErrorOf<Lamp>>(())
 /// ```
 ///
 /// With `fsm_script!("lamp.script")`, rustc's own errors about the Rust in the file can only point

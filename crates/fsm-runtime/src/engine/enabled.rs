@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::clock::{Turn, next_due};
-use super::join::partners;
+use super::join::completed;
 use super::pulse::{Pulse, Spot};
 use super::{Choice, Line, Outcome, QueueSlot, Rules, State, Timer};
 use crate::{Cause, Context, Host, Item, Script};
@@ -160,13 +160,15 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
     fn next_for_item(&mut self, line: Line, index: usize) -> Option<(usize, Trigger, Step)> {
         let entry = self.machine.queue().get()?.get(line, index)?;
         let (state, spot) = (self.machine.state(), Spot::Queued(line, index));
-        let choice = self.machine.select(state, &entry.item, self.from, entry.looked, self.cx);
+        let mut choice = self.machine.select(state, &entry.item, self.from, entry.looked, self.cx);
         let branch = match choice {
             Choice::Take(branch) | Choice::Look(branch) | Choice::Glance(branch) => branch,
             // An item that is parked already has nowhere to go.
             Choice::Defer(branch) if line != Line::Parked => branch,
             Choice::Join(branch) if branch >= self.from => {
-                partners(self.machine, branch, (spot, entry), self.cx).map(|_| branch)?
+                let (branch, _) = completed(self.machine, branch, (spot, entry), self.cx)?;
+                choice = Choice::Join(branch);
+                branch
             }
             _ => return None,
         };

@@ -1,7 +1,7 @@
 //! Finding the other inputs of a rule that waits for several.
 
 use super::pulse::Spot;
-use super::{Entry, JoinPart, Line, QueueSlot, Rules};
+use super::{Choice, Entry, JoinPart, Line, QueueSlot, Rules};
 use crate::{Context, Item};
 
 /// The most inputs that one rule can join. The compiler holds scripts to it.
@@ -10,10 +10,28 @@ pub(super) const MOST_JOINED: usize = 8;
 /// Where each input of a join is, in the order of its parts.
 pub(super) type Partners = [Spot; MOST_JOINED];
 
+/// The first join that `entry` completes, of `branch` and the joins that directly follow it.
+pub(super) fn completed<M: Rules<I, S>, I: Item, S>(
+    machine: &M,
+    mut branch: usize,
+    (spot, entry): (Spot, &Entry<I>),
+    cx: &Context<M::Protocol, S>,
+) -> Option<(usize, Partners)> {
+    loop {
+        if let Some(found) = partners(machine, branch, (spot, entry), cx) {
+            return Some((branch, found));
+        }
+        match machine.select(machine.state(), &entry.item, branch + 1, entry.looked, cx) {
+            Choice::Join(next) if next > branch => branch = next,
+            _ => return None,
+        }
+    }
+}
+
 /// The oldest items that complete the join `branch` with `entry`, which is at `spot`.
 ///
 /// Only items older than `entry` count, so that each combination is tried once.
-pub(super) fn partners<M: Rules<I, S>, I: Item, S>(
+fn partners<M: Rules<I, S>, I: Item, S>(
     machine: &M,
     branch: usize,
     (spot, entry): (Spot, &Entry<I>),

@@ -4,7 +4,7 @@ use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
 use crate::engine::firing::show_returned;
 use crate::engine::handle::park;
-use crate::engine::join::{MOST_JOINED, partners};
+use crate::engine::join::{MOST_JOINED, completed};
 use crate::engine::{Choice, Entry, JoinPart, Line, QueueSlot, Rules};
 use crate::{Cause, Error, Host, Item, Output, Reason};
 
@@ -116,7 +116,9 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
 
     fn join(&mut self, branch: usize, spot: Spot) {
         let Some(entry) = entry(self.machine, (&self.raised, &self.own), spot) else { return };
-        let Some(found) = partners(self.machine, branch, (spot, entry), self.host.context()) else {
+        let Some((branch, found)) =
+            completed(self.machine, branch, (spot, entry), self.host.context())
+        else {
             return self.defer(spot);
         };
         let parts: &[JoinPart] = M::join(branch);

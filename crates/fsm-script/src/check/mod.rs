@@ -1,0 +1,137 @@
+//! What is wrong with a protocol whose names all resolve.
+
+mod reach;
+mod shadow;
+mod spin;
+mod unused;
+
+use std::collections::HashSet;
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Lint};
+use crate::model::{Action, Branch, ItemId, Items, Machine, Payload, Protocol, StateId};
+use crate::source::{Kind, Place, Source};
+use crate::syntax::tree::Verb;
+
+pub(crate) fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics) {
+    let mut found = Vec::new();
+    for machine in &protocol.machines {
+        let view = View::new(source, &protocol.items, machine, diagnostics);
+        let all = [reach::check(&view), shadow::check(&view), spin::check(&view), outbox(&view)];
+        found.extend(all.into_iter().flatten().filter(|it| !is_allowed(it, &machine.allowed)));
+    }
+    let unused = unused::check(source, protocol, diagnostics);
+    found.extend(unused.into_iter().filter(|it| !is_allowed(it, &protocol.allowed)));
+    found.into_iter().for_each(|diagnostic| diagnostics.push(diagnostic));
+}
+
+fn is_allowed(diagnostic: &Diagnostic, allowed: &[Lint]) -> bool {
+    diagnostic.lint.is_some_and(|lint| allowed.contains(&lint))
+}
+
+/// A machine, with what several checks need to know about it.
+struct View<'a> {
+    source: &'a Source,
+    items: &'a Items<'a>,
+    machine: &'a Machine<'a>,
+    /// The states that a rule with an error names, or nearly names. It might have led to them or
+    /// away from them, so a warning about them would be a follow-on.
+    excused: HashSet<StateId>,
+    /// Whether a rule with an error may be a teleport.
+    all_excused: bool,
+    /// The events that the machine may raise; `None` for any.
+    raised: Option<HashSet<ItemId>>,
+}
+
+impl<'a> View<'a> {
+    fn new(
+        source: &'a Source,
+        items: &'a Items<'a>,
+        machine: &'a Machine<'a>,
+        diagnostics: &Diagnostics,
+    ) -> Self {
+        let states = &machine.states;
+        let named = names_in(source, &machine.broken).into_iter();
+        let excused = named.filter_map(|name| {
+            states.get(&name).or_else(|| states.get(states.closest(&name, diagnostics)?))
+        });
+
+        let mut raised = Some(HashSet::new());
+        for action in machine.actions() {
+            match (action, &mut raised) {
+                (Action::Output(Verb::Raise, Payload::Item(item, _)), Some(raised)) => {
+                    _ = raised.insert(*item)
+                }
+                (Action::Output(Verb::Raise, _), _) => raised = None,
+                _ => {}
+            }
+        }
+        Self {
+            source,
+            items,
+            machine,
+            excused: excused.collect(),
+            all_excused: machine
+                .broken
+                .iter()
+                .any(|&rule| source.outermost(rule).any(|it| source.word(it) == "*")),
+            raised: raised.filter(|_| !machine.hands_over_context(source)),
+        }
+    }
+
+    fn is_excused(&self, state: StateId) -> bool {
+        self.machine.states.path(state).any(|state| self.excused.contains(&state))
+    }
+
+    /// Whether a raised event, which goes before all else, can trigger `branch`.
+    fn may_be_raised(&self, branch: &Branch<'_>) -> bool {
+        branch
+            .inputs()
+            .iter()
+            .any(|input| self.raised.as_ref().is_none_or(|it| it.contains(&input.item)))
+    }
+}
+
+/// Every word of these places that could be a name.
+fn names_in(source: &Source, places: &[Place]) -> HashSet<String> {
+    let mut names = HashSet::new();
+    for place in places {
+        let mut name = String::new();
+        for index in place.indices() {
+            match source[index].kind {
+                Kind::Ident if name.ends_with('-') => name.push_str(source.word(index)),
+                Kind::Ident => name = source.word(index).trim_start_matches("r#").to_owned(),
+                Kind::Literal => name = source.string(index).unwrap_or_default(),
+                _ if source.word(index) == "-" => name.push('-'),
+                _ => name.clear(),
+            }
+            if !name.is_empty()
+                && !name.ends_with('-')
+                && (source.word(index + 1) != "-" || source.word(index + 2) == ">")
+            {
+                names.insert(name.clone());
+            }
+        }
+    }
+    names
+}
+
+/// A rule that puts out more than there can ever be room for.
+fn outbox(view: &View<'_>) -> Vec<Diagnostic> {
+    let machine = view.machine;
+    let too_big = machine.branches.iter().filter_map(|branch| {
+        let (outputs, raised) = machine.room_needed(branch);
+        let (what, needed, bound) = match (machine.capacity.outbox, machine.capacity.queue) {
+            (Some(bound), _) if outputs > bound => ("puts out", outputs, bound),
+            (_, Some(bound)) if raised > bound => ("raises", raised, bound),
+            _ => return None,
+        };
+        let message = format!(
+            "this rule, with its hooks, {what} {needed} items, and there is room for {bound}"
+        );
+        Some(
+            Diagnostic::error(branch.rule.syntax.place, message)
+                .help("raise it, as in `Capacity: 8 [outbox = 32]`"),
+        )
+    });
+    too_big.collect()
+}

@@ -1,0 +1,284 @@
+//! The user's conditions and actions as Rust, with the names that they can see.
+
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{quote, quote_spanned};
+
+use super::machine::MachineExpander;
+use super::number;
+use crate::model::{Action, Binding, Guard, InputUse, Payload, StateId, duration, field_ident};
+use crate::source::{Place, Source};
+use crate::syntax::tree::{Code, ItemKind, Variable, Verb};
+
+/// An expression, where `5s` is a `Duration`.
+fn value(source: &Source, place: Place) -> TokenStream {
+    let Some(duration) = duration(source, place) else { return source.stream(place) };
+    let (constructor, count) = match duration.subsec_nanos() {
+        0 => (quote!(from_secs), duration.as_secs().into()),
+        nanos if nanos % 1_000_000 == 0 => (quote!(from_millis), duration.as_millis()),
+        _ => (quote!(from_nanos), duration.as_nanos()),
+    };
+    let count = Literal::u128_unsuffixed(count);
+    quote!(fsm_rt::Duration::#constructor(#count))
+}
+
+pub(super) fn initial_value(source: &Source, variable: &Variable) -> TokenStream {
+    match variable.value {
+        Some(block)
+            if source.word(block.start) == "{" && source.after(block.start) == block.end =>
+        {
+            braced(source, block)
+        }
+        Some(place) => value(source, place),
+        // A type without `Default` is then reported where it is written.
+        None => {
+            quote_spanned!(proc_macro2::Span::call_site().located_at(source.span(variable.ty.start))=> fsm_rt::Default::default())
+        }
+    }
+}
+
+/// The user's block in braces of our own, which no lint calls needless.
+fn braced(source: &Source, block: Place) -> TokenStream {
+    let inside = source.stream(block.inside());
+    quote_spanned!(proc_macro2::Span::call_site().located_at(source.span(block.start))=> { #inside })
+}
+
+impl MachineExpander<'_> {
+    /// The user's own token for `name`, if any of this Rust uses it.
+    pub(super) fn mention(&self, rust: &[Place], name: &str) -> Option<Ident> {
+        let index = rust.iter().find_map(|&place| self.source.uses(place, name).next())?;
+        Some(Ident::new(name, self.source.span(index)))
+    }
+
+    pub(super) fn is_used(&self, rust: &[Place], binding: &Binding<'_>) -> bool {
+        rust.iter().any(|&place| self.source.uses(place, &binding.name.text).next().is_some())
+    }
+
+    /// Notes whether `place`, which goes into the current function, uses `cx`.
+    pub(super) fn note_context(&self, place: Place) {
+        if self.source.uses(place, "cx").next().is_some() {
+            self.cx();
+        }
+    }
+
+    pub(super) fn expression(&self, place: Place) -> TokenStream {
+        self.note_context(place);
+        let source = self.source;
+        let is_call =
+            source.word(place.start + 1) == "(" && source.after(place.start + 1) == place.end;
+        match self.machine.function(source.word(place.start)).filter(|_| is_call) {
+            Some(_) => self.call(
+                Place::token(place.start),
+                &source.stream(Place { start: place.start + 1, ..place }),
+            ),
+            None if source.word(place.start) == "{" && source.after(place.start) == place.end => {
+                braced(source, place)
+            }
+            None => value(source, place),
+        }
+    }
+
+    fn call(&self, name: Place, arguments: &TokenStream) -> TokenStream {
+        let span = self.source.span(name.start);
+        let is_associated =
+            self.machine.function(self.source.word(name.start)).is_some_and(|it| it.is_associated);
+        let (name, mut receiver) = (self.source.stream(name), self.receiver.clone());
+        receiver.set_span(receiver.span().located_at(span));
+        if is_associated {
+            quote_spanned!(span=> Self::#name #arguments)
+        } else {
+            quote_spanned!(span=> #receiver.#name #arguments)
+        }
+    }
+
+    /// A call without parentheses gets the whole item, as `trigger`.
+    pub(super) fn code(&self, code: &Code) -> TokenStream {
+        code.rust().inspect(|&place| self.note_context(place));
+        match code {
+            Code::Block(block) => braced(self.source, *block),
+            Code::Call { name, arguments: Some(arguments) } => {
+                self.call(name.place, &self.source.stream(*arguments))
+            }
+            Code::Call { name, arguments: None } => {
+                let span = self.source.span(name.place.start);
+                let trigger =
+                    Ident::new("trigger", proc_macro2::Span::call_site().located_at(span));
+                self.call(name.place, &quote_spanned!(span=> (#trigger)))
+            }
+        }
+    }
+
+    /// `source` is the state whose clocks a `Timeout` in the guard reads.
+    pub(super) fn guard(&self, guard: &Guard<'_>, source: Option<StateId>) -> TokenStream {
+        let each = |guards: &[Guard<'_>]| {
+            guards.iter().map(|it| self.guard(it, source)).collect::<Vec<_>>()
+        };
+        match guard {
+            Guard::Any(guards) => balanced(&each(guards), &quote!(||)),
+            Guard::All(guards) => balanced(&each(guards), &quote!(&&)),
+            Guard::Not(guard) => {
+                // `!` alone would also take an integer.
+                let guard = self.guard(guard, source);
+                quote!(!::core::convert::identity::<bool>(#guard))
+            }
+            Guard::Code(code) => self.code(code),
+            Guard::Elapsed(argument) => {
+                let mut timers = self.timers_of(source).iter();
+                let timer =
+                    timers.find(|timer| timer.branch.is_none() && timer.argument == *argument);
+                let (this, slot, cx) =
+                    (&self.receiver, number(timer.map_or(0, |timer| timer.slot)), self.cx());
+                quote!(#this.fsm_clocks[#slot].is_due(#cx.now()))
+            }
+            Guard::Addressed => quote!((delivery == fsm_rt::Delivery::Addressed)),
+            Guard::True => quote!(true),
+        }
+    }
+
+    pub(super) fn statements(&self, actions: &[Action<'_>]) -> TokenStream {
+        let statements = actions.iter().map(|action| match action {
+            Action::Code(code) => self.code(code),
+            Action::Output(verb, payload) => self.output(action, *verb, payload),
+        });
+        quote!(#(#statements;)*)
+    }
+
+    fn output(&self, action: &Action<'_>, verb: Verb, payload: &Payload<'_>) -> TokenStream {
+        let (this, cx) = (&self.receiver, self.cx());
+        let item = match payload {
+            Payload::Block(block) => braced(self.source, *block),
+            Payload::Item(item, arguments) => {
+                let item = &self.types.protocol.items[*item];
+                let (ty, variant) = (&self.types.enum_of(item.kind).ident, &item.variant);
+                let fields = self.field_values(item.fields, arguments);
+                quote!(#ty::#variant #fields)
+            }
+        };
+        let (method, receiver) = match verb {
+            Verb::Send(to) => (quote!(send), Some(self.expression(to))),
+            Verb::Reply => (quote!(send), Some(quote!(#this.reply_to))),
+            Verb::Emit => (quote!(emit), None),
+            Verb::Raise => (quote!(raise), None),
+            Verb::Publish => (quote!(publish), None),
+        };
+        let arguments = receiver.into_iter().chain([item]);
+        // The values may borrow `cx` mutably, so they come before the call.
+        if self.mention(&action.rust(), "cx").is_some() {
+            let names = if matches!(verb, Verb::Send(_) | Verb::Reply) {
+                quote!(to, item)
+            } else {
+                quote!(item,)
+            };
+            return quote!({ let (#names) = (#(#arguments,)*); #cx.#method(#names) });
+        }
+        quote!(#cx.#method(#(#arguments),*))
+    }
+
+    pub(super) fn field_values(
+        &self,
+        fields: &[crate::syntax::tree::Field],
+        values: &[Place],
+    ) -> Option<TokenStream> {
+        let names = fields.iter().map(|field| field_ident(self.source, &field.name, true));
+        let values = values.iter().map(|&value| self.expression(value));
+        (!fields.is_empty()).then(|| quote!({ #(#names: #values),* }))
+    }
+
+    /// `{ a, b: c, .. }` for those of the bindings that `rust` uses.
+    fn field_patterns(&self, bindings: &[Binding<'_>], rust: &[Place], owned: bool) -> TokenStream {
+        let patterns =
+            bindings.iter().filter(|binding| self.is_used(rust, binding)).map(|binding| {
+                let (field, name) = (
+                    field_ident(self.source, binding.field, true),
+                    field_ident(self.source, binding.name, false),
+                );
+                let mutable = (owned && binding.mutable).then(|| quote!(mut));
+                if binding.field.text == binding.name.text {
+                    quote!(#mutable #name)
+                } else {
+                    quote!(#field: #mutable #name)
+                }
+            });
+        quote!({ #(#patterns,)* .. })
+    }
+
+    /// What `rust` calls the whole of this input, if it uses that.
+    pub(super) fn whole(&self, input: &InputUse<'_>, rust: &[Place]) -> Option<Ident> {
+        let is_event = self.types.protocol.items[input.item].kind == ItemKind::Event;
+        self.mention(rust, if is_event { "currentevent" } else { "currentmsg" })
+    }
+
+    /// What `rust` calls the sender of this input, if it has one and uses it.
+    pub(super) fn sender(&self, input: &InputUse<'_>, rust: &[Place]) -> Option<Ident> {
+        let is_message = self.types.protocol.items[input.item].kind == ItemKind::Message;
+        let is_hidden = input.bindings.iter().any(|binding| binding.name.text == "sender");
+        (is_message && !is_hidden).then(|| self.mention(rust, "sender")).flatten()
+    }
+
+    /// A pattern for an `Input` that binds the fields that `rust` uses, and the item as `whole`.
+    pub(super) fn input_pattern(
+        &self,
+        input: &InputUse<'_>,
+        rust: &[Place],
+        whole: Option<Ident>,
+        owned: bool,
+    ) -> TokenStream {
+        let item = &self.types.protocol.items[input.item];
+        let fields =
+            (!item.fields.is_empty()).then(|| self.field_patterns(&input.bindings, rust, owned));
+        self.item_pattern(input, whole, fields)
+    }
+
+    pub(super) fn item_pattern(
+        &self,
+        input: &InputUse<'_>,
+        whole: Option<Ident>,
+        fields: Option<TokenStream>,
+    ) -> TokenStream {
+        let item = &self.types.protocol.items[input.item];
+        let (ty, variant, whole) =
+            (&self.types.enum_of(item.kind).ident, &item.variant, whole.into_iter());
+        let body = quote!(#(#whole @)* #ty::#variant #fields);
+        match item.kind {
+            ItemKind::Event => quote!(fsm_rt::Input::Event(#body)),
+            _ => quote!(fsm_rt::Input::Message(fsm_rt::Envelope { body: #body, .. })),
+        }
+    }
+
+    /// A `let` that binds what `rust` uses of the data of `state`, out of the `Option` in `data`.
+    pub(super) fn bind_data(
+        &self,
+        state: Option<StateId>,
+        bindings: &[Binding<'_>],
+        rust: &[Place],
+        data: &TokenStream,
+        owned: bool,
+    ) -> Option<TokenStream> {
+        let (ty, state) = (&self.data_type.as_ref()?.ident, state?);
+        let variant = &self.machine.states[state].variant;
+        bindings.iter().any(|binding| self.is_used(rust, binding)).then(|| {
+            let fields = self.field_patterns(bindings, rust, owned);
+            quote!(let fsm_rt::Some(#ty::#variant #fields) = #data else { fsm_rt::mismatch() };)
+        })
+    }
+
+    /// `expression`, after the `lets` that it needs.
+    pub(super) fn after_lets(
+        lets: impl IntoIterator<Item = TokenStream>,
+        expression: TokenStream,
+    ) -> TokenStream {
+        let lets: TokenStream = lets.into_iter().collect();
+        if lets.is_empty() { expression } else { quote!({ #lets #expression }) }
+    }
+}
+
+/// Joins operands in groups, since rustc recurses once for each link of a chain.
+fn balanced(operands: &[TokenStream], operator: &TokenStream) -> TokenStream {
+    const GROUP: usize = 16;
+    if operands.len() > GROUP {
+        let groups: Vec<_> =
+            operands.chunks(GROUP).map(|group| balanced(group, operator)).collect();
+        return balanced(&groups, operator);
+    }
+    let (first, rest) = (operands.first(), operands.iter().skip(1));
+    quote!((#first #(#operator #rest)*))
+}

@@ -1,0 +1,312 @@
+//! The `impl`s through which the runtime's pulse sees a script.
+
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+use std::time::Duration;
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::machine::MachineExpander;
+use super::{bound, number};
+use crate::model::{Action, Delay, Moment, StateId, Timer, Trigger};
+use crate::syntax::tree::{TimerKind, Verb};
+
+/// The runtime has room for this many copies of the dispatch.
+const MOST_FLATTENED: usize = 16;
+
+impl MachineExpander<'_> {
+    pub(super) fn script_table(&self) -> TokenStream {
+        let (machine, name) = (self.machine, &self.machine.written.text);
+        let states = machine.states.iter().map(|(_, state)| &state.name.text);
+        let runs = machine.branches.chunk_by(|first, second| Rc::ptr_eq(&first.rule, &second.rule));
+        let rules = runs.flat_map(|run| {
+            std::iter::repeat_n(Literal::string(&self.label(&run[0].rule)), run.len())
+        });
+        let targets = machine.branches.iter().map(|branch| {
+            number(
+                branch
+                    .rule
+                    .target
+                    .map_or(machine.states.len(), |it| if it.history { it.state } else { it.leaf }),
+            )
+        });
+        quote! {
+            static FSM_SCRIPT: fsm_rt::Script = fsm_rt::Script {
+                name: #name,
+                states: &[#(#states),*],
+                rules: &[#(#rules),*],
+                targets: &[#(#targets),*],
+            };
+        }
+    }
+
+    pub(super) fn definition(&self) -> TokenStream {
+        let (machine, states, protocol, state) =
+            (self.machine, &self.machine.states, &self.types.this, &self.state_type);
+        let (queue, parked, steps) = (
+            bound(machine.capacity.queue),
+            number(machine.capacity.parked),
+            number(machine.capacity.steps),
+        );
+        let uses = self.uses();
+        let leaves: Vec<_> = self.unfinished_leaves(None).collect();
+        let is_flattened = self.is_nested && !self.is_large && leaves.len() <= MOST_FLATTENED;
+        let flattened = leaves.iter().map(|&leaf| self.state(leaf));
+        let flattened =
+            is_flattened.then(|| quote!(const FLATTENED: &'static [#state] = &[#(#flattened),*];));
+
+        let idle =
+            machine.branches.iter().filter(|branch| matches!(branch.trigger, Trigger::Nothing));
+        let polling: HashSet<_> =
+            idle.map(|branch| branch.source).chain(self.busy_states(Moment::During)).collect();
+        let has_during: HashSet<_> = self.busy_states(Moment::During).into_iter().collect();
+        let around = |leaf: StateId, sources: &HashSet<_>| {
+            states.path(leaf).map(Some).chain([None]).any(|it| sources.contains(&it))
+        };
+        let polls = |leaf: StateId| {
+            around(leaf, &polling)
+                && (around(leaf, &has_during)
+                    || machine
+                        .branches_in(leaf)
+                        .any(|(_, it)| matches!(it.trigger, Trigger::Nothing)))
+        };
+        let alarmed: HashSet<_> = machine
+            .timers
+            .iter()
+            .filter(|it| it.kind == TimerKind::At)
+            .map(|it| it.state)
+            .collect();
+        let predicates = [
+            self.predicate("is_final", states.leaves(None).filter(|&leaf| states[leaf].is_final)),
+            self.predicate(
+                "is_blocking",
+                leaves.iter().copied().filter(|&leaf| states[leaf].blocking),
+            ),
+            self.predicate("polls", leaves.iter().copied().filter(|&leaf| polls(leaf))),
+            self.predicate(
+                "has_alarm",
+                leaves.iter().copied().filter(|&leaf| around(leaf, &alarmed)),
+            ),
+        ];
+        let reply_to = self.has_reply_to.then(|| {
+            quote! {
+                #[inline]
+                fn reply_to_mut(&mut self) -> fsm_rt::Option<&mut fsm_rt::Address> {
+                    fsm_rt::Some(&mut self.reply_to)
+                }
+            }
+        });
+        let optional = [self.always_defers(), self.joins(), self.timers(), reply_to];
+        self.this.implement(&quote!(fsm_rt::Definition for), &quote! {
+            type Protocol = #protocol;
+            type State = #state;
+            const SCRIPT: &'static fsm_rt::Script = &FSM_SCRIPT;
+            const USES: fsm_rt::Uses = #uses;
+            const LIMITS: fsm_rt::Limits = fsm_rt::Limits { queue: #queue, parked: #parked, steps: #steps };
+            #flattened
+            #[inline]
+            fn state(&self) -> #state {
+                self.fsm_state
+            }
+            #(#predicates)*
+            #(#optional)*
+        })
+    }
+
+    fn uses(&self) -> TokenStream {
+        let machine = self.machine;
+        let (parks, raises) = self.parks_and_raises();
+        let is_instant = |timer: &Timer<'_>| !matches!(timer.delay, Delay::Fixed(delay) if delay > Duration::ZERO);
+        let features = [
+            ("context", self.hands_over_context),
+            (
+                "output",
+                machine
+                    .actions()
+                    .any(|it| matches!(it, Action::Output(verb, _) if *verb != Verb::Raise)),
+            ),
+            ("raise", raises),
+            ("parking", parks),
+            (
+                "looks",
+                machine.branches.iter().flat_map(|branch| branch.inputs()).any(|input| input.look),
+            ),
+            ("filters", !machine.filters.is_empty()),
+            ("timers", !machine.timers.is_empty()),
+            ("instant_timers", machine.timers.iter().any(is_instant)),
+        ];
+        let used: Vec<_> = features
+            .iter()
+            .filter(|(_, is_used)| *is_used)
+            .map(|(name, _)| format_ident!("{name}"))
+            .collect();
+        if used.is_empty() {
+            quote!(fsm_rt::Uses::NOTHING)
+        } else {
+            quote!(fsm_rt::Uses { #(#used: true,)* ..fsm_rt::Uses::NOTHING })
+        }
+    }
+
+    fn predicate(&self, name: &str, leaves: impl Iterator<Item = StateId>) -> Option<TokenStream> {
+        let (name, state, leaves) =
+            (format_ident!("{name}"), &self.state_type, self.any_of(leaves)?);
+        Some(quote! {
+            #[inline]
+            fn #name(state: #state) -> bool {
+                ::core::matches!(state, #leaves)
+            }
+        })
+    }
+
+    fn always_defers(&self) -> Option<TokenStream> {
+        self.machine.rules.iter().find(|rule| rule.defers)?;
+        let mut leaves_by_mask: BTreeMap<u64, Vec<StateId>> = BTreeMap::new();
+        for leaf in self.unfinished_leaves(None) {
+            let mut branches: Vec<_> = self.machine.branches_in(leaf).collect();
+            branches.sort_by_key(|(index, _)| *index);
+            let (mut named, mut deferred) = (0_u64, 0_u64);
+            for (_, branch) in branches {
+                for input in branch.inputs().iter().filter(|input| input.item < 63) {
+                    let is_certain = branch.rule.defers && branch.guard.is_none() && !input.look;
+                    deferred |= u64::from(is_certain) << input.item & !named;
+                    named |= 1 << input.item;
+                }
+            }
+            leaves_by_mask.entry(deferred).or_default().push(leaf);
+        }
+        let arms =
+            leaves_by_mask.into_iter().filter(|(mask, _)| *mask != 0).map(|(mask, leaves)| {
+                let (leaves, mask) =
+                    (self.any_of(leaves.into_iter()), Literal::u64_unsuffixed(mask));
+                quote!(#leaves => #mask,)
+            });
+        let state = &self.state_type;
+        Some(quote! {
+            #[inline]
+            fn always_defers(state: #state) -> u64 {
+                match state { #(#arms)* _ => 0 }
+            }
+        })
+    }
+
+    fn joins(&self) -> Option<TokenStream> {
+        let joins = self
+            .machine
+            .branches
+            .iter()
+            .enumerate()
+            .filter(|(_, branch)| branch.inputs().len() > 1);
+        let arms: TokenStream = joins
+            .map(|(index, branch)| {
+                let (index, kinds) =
+                    (number(index), branch.inputs().iter().map(|input| number(input.item)));
+                let looks = branch.inputs().iter().map(|input| input.look);
+                quote!(#index => &[#(fsm_rt::JoinPart { kind: #kinds, look: #looks }),*],)
+            })
+            .collect();
+        (!arms.is_empty()).then(|| {
+            quote! {
+                fn join(branch: usize) -> &'static [fsm_rt::JoinPart] {
+                    match branch { #arms _ => &[] }
+                }
+            }
+        })
+    }
+
+    fn timers(&self) -> Option<TokenStream> {
+        self.machine.timers.first()?;
+        let visits = |state: Option<StateId>| {
+            let visits = self.timers_of(state).iter().map(|timer| {
+                let branch = timer.branch.map(number).map_or_else(|| quote!(fsm_rt::None), |it| quote!(fsm_rt::Some(#it)));
+                let (slot, time) = (number(timer.slot), (timer.kind == TimerKind::At).then(|| self.timer_argument(timer)).into_iter());
+                let kind = format_ident!("{}", format!("{:?}", timer.kind));
+                let visit = quote!(visit(fsm_rt::Timer { branch: #branch, slot: #slot, kind: fsm_rt::TimerKind::#kind #((#time))* }););
+                self.where_timer_runs(timer, visit)
+            });
+            visits.collect::<TokenStream>()
+        };
+        let mut states: Vec<_> =
+            self.machine.timers.iter().filter_map(|timer| timer.state).collect();
+        states.dedup();
+        let levels = self
+            .by_depth(states.into_iter(), false, |state| visits(Some(state)))
+            .into_iter()
+            .map(|(_, body)| body);
+        let teleports = (!self.timers_of(None).is_empty()).then(|| self.unless_final(visits(None)));
+        let this = &self.receiver;
+        Some(quote! {
+            #[inline]
+            fn clocks(&self) -> &[fsm_rt::Clock] {
+                &self.fsm_clocks
+            }
+            #[inline]
+            fn clocks_mut(&mut self) -> &mut [fsm_rt::Clock] {
+                &mut self.fsm_clocks
+            }
+            #[inline]
+            fn timers(&#this, mut visit: impl ::core::ops::FnMut(fsm_rt::Timer)) {
+                let state = #this.fsm_state;
+                #(#levels)*
+                #teleports
+            }
+        })
+    }
+
+    fn periods(&self) -> Option<TokenStream> {
+        let repeating = self.machine.timers.iter().filter(|timer| timer.kind == TimerKind::Every);
+        let arms: TokenStream = repeating
+            .map(|timer| {
+                let (branch, period) = (timer.branch.map(number), self.timer_argument(timer));
+                quote!(#branch => #period,)
+            })
+            .collect();
+        let (this, cx, context) = (&self.receiver, self.cx_parameter(), self.types.context());
+        (!arms.is_empty()).then(|| {
+            quote! {
+                fn period(&#this, branch: usize, #cx: &#context) -> fsm_rt::Duration {
+                    match branch { #arms _ => fsm_rt::mismatch() }
+                }
+            }
+        })
+    }
+
+    pub(super) fn rules(&self) -> TokenStream {
+        let (types, this) = (self.types, &self.this);
+        let mut generics = this.generics.clone();
+        types
+            .lifetimes(true)
+            .into_iter()
+            .for_each(|lifetime| generics.params.insert(0, syn::parse_quote!(#lifetime)));
+        let (parameters, _, bounds) = generics.split_for_impl();
+        // Spelled out, since coherence does not look through `InputOf`.
+        let (input, shared, queue) = (
+            types.input_in(&quote!(fsm_rt)),
+            types.shared(&quote!('shared)),
+            self.queue_type(&quote!(fsm_rt)),
+        );
+        let methods = [
+            self.filters(),
+            Some(self.select()),
+            self.select_idle(),
+            self.late_guards(),
+            self.periods(),
+            self.during(),
+            Some(self.fire()),
+        ];
+        quote! {
+            impl #parameters fsm_rt::Rules<#input, #shared> for #this #bounds {
+                type Queue = #queue;
+                #[inline]
+                fn queue(&self) -> &Self::Queue {
+                    &self.fsm_queue
+                }
+                #[inline]
+                fn queue_mut(&mut self) -> &mut Self::Queue {
+                    &mut self.fsm_queue
+                }
+                #(#methods)*
+            }
+        }
+    }
+}

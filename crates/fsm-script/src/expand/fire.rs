@@ -1,0 +1,204 @@
+//! Firing a rule: `?` actions, exits, actions, the change of state, entries.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use super::hooks::Route;
+use super::machine::MachineExpander;
+use super::number;
+use crate::model::{Branch, InputUse, Target};
+use crate::source::Place;
+
+impl MachineExpander<'_> {
+    pub(super) fn fire(&self) -> TokenStream {
+        let route = Route::new(self);
+        let branches = &self.machine.branches;
+        let mut arms: Vec<(Vec<Literal>, TokenStream)> = Vec::new();
+        let mut positions = HashMap::new();
+        for (index, branch) in branches.iter().enumerate().filter(|(_, branch)| !branch.rule.defers)
+        {
+            let body = self.fire_body(branch, &route);
+            // In a small script rules keep their own arms, so that rustc reports on each.
+            let key = ((!self.is_large).then_some(Rc::as_ptr(&branch.rule)), body.to_string());
+            let position = *positions.entry(key).or_insert(arms.len());
+            match arms.get_mut(position) {
+                Some((indices, _)) => indices.push(number(index)),
+                None => arms.push((vec![number(index)], body)),
+            }
+        }
+        let arms = arms.iter().map(|(indices, body)| quote!(#(#indices)|* => { #body }));
+        let (this, cx, inline) = (&self.receiver, self.cx_parameter(), self.inline());
+        let (state, input, context, error) =
+            (&self.state_type, self.types.input(), self.types.context(), self.types.action_error());
+        quote! {
+            #inline
+            fn fire(
+                &mut #this,
+                branch: usize,
+                state: #state,
+                items: &mut [fsm_rt::Option<#input>],
+                #cx: &mut #context,
+            ) -> fsm_rt::Fired<#error> {
+                match branch {
+                    #(#arms)*
+                    _ => fsm_rt::mismatch(),
+                }
+            }
+        }
+    }
+
+    fn fire_body(&self, branch: &Branch<'_>, route: &Route<'_>) -> TokenStream {
+        let (rule, this) = (&branch.rule, &self.receiver);
+        let room = match self.machine.room_needed(branch) {
+            (0, 0) => None,
+            (outputs, raised) => {
+                let (cx, outputs, raised) = (self.cx(), number(outputs), number(raised));
+                Some(
+                    quote!(if !fsm_rt::has_room(#cx, #outputs, #raised) { return fsm_rt::Fired::NoRoom; }),
+                )
+            }
+        };
+        let attempts = self.attempts(branch);
+        let rust = rule.action_rust();
+        let items = self.bind_items(branch, &rust, |part, input| {
+            (
+                if input.look {
+                    quote!(items[#part].as_ref())
+                } else {
+                    quote!(items[#part].take())
+                },
+                !input.look,
+            )
+        });
+        let Some(target) = rule.target else {
+            let actions = self.with_data(branch, &rust, |_| self.statements(&rule.actions));
+            return quote!(#room #attempts #(#items)* #actions fsm_rt::Fired::Stayed);
+        };
+
+        let data =
+            self.bind_data(branch.source, &rule.data, &rust, &quote!(#this.fsm_data.take()), true);
+        let actions = self.statements(&rule.actions);
+        let new_data = self.new_data(branch, target, data.is_some());
+        let leaf = if target.history {
+            let slot = number(self.histories.partition_point(|&state| state < target.state));
+            quote!(#this.fsm_history[#slot])
+        } else if self.is_large {
+            quote!(fsm_rt::target::<Self>(branch))
+        } else {
+            self.state(target.leaf)
+        };
+        let (exit, enter) = route.calls(branch, target);
+        quote! {
+            #room
+            #attempts
+            #exit
+            #(#items)*
+            #data
+            #actions
+            #new_data
+            #this.fsm_state = #leaf;
+            #enter
+            fsm_rt::Fired::Moved
+        }
+    }
+
+    fn attempts(&self, branch: &Branch<'_>) -> Option<TokenStream> {
+        let (attempts, rust) = (&branch.rule.attempts, branch.rule.attempt_rust());
+        if attempts.is_empty() {
+            return None;
+        }
+        let items =
+            self.bind_items(branch, &rust, |part, _| (quote!(items[#part].as_ref()), false));
+        let body = self.with_data(branch, &rust, |restore| {
+            let calls = attempts.iter().map(|code| self.code(code));
+            quote!(#(if let fsm_rt::Err(error) = #calls {
+                let error = fsm_rt::From::from(error);
+                #restore
+                return fsm_rt::Fired::Failed(error);
+            })*)
+        });
+        Some(quote!({ #(#items)* #body }))
+    }
+
+    /// Gives the statements of `write` the state's data to change, while they borrow `self`.
+    /// Before an early return they must run what they are passed.
+    pub(super) fn with_data(
+        &self,
+        branch: &Branch<'_>,
+        rust: &[Place],
+        write: impl FnOnce(&TokenStream) -> TokenStream,
+    ) -> TokenStream {
+        let this = &self.receiver;
+        let Some(binding) =
+            self.bind_data(branch.source, &branch.rule.data, rust, &quote!(&mut data), false)
+        else {
+            return write(&quote!());
+        };
+        let restore = quote!(#this.fsm_data = data;);
+        let body = write(&restore);
+        quote!({ let mut data = #this.fsm_data.take(); #binding #body #restore })
+    }
+
+    /// Stores the target's data, or drops that of the state being left.
+    fn new_data(
+        &self,
+        branch: &Branch<'_>,
+        target: Target<'_>,
+        was_taken: bool,
+    ) -> Option<TokenStream> {
+        let (this, states) = (&self.receiver, &self.machine.states);
+        self.data_type.as_ref()?;
+        self.store_data(target).or_else(|| {
+            let has_data = !was_taken
+                && states.leaves(branch.source).any(|leaf| !states[leaf].fields.is_empty());
+            has_data.then(|| quote!(#this.fsm_data = fsm_rt::None;))
+        })
+    }
+
+    pub(super) fn store_data(&self, target: Target<'_>) -> Option<TokenStream> {
+        let (this, ty, state) =
+            (&self.receiver, &self.data_type.as_ref()?.ident, &self.machine.states[target.state]);
+        let (variant, fields) =
+            (&state.variant, self.field_values(state.fields, target.arguments)?);
+        Some(quote!(#this.fsm_data = fsm_rt::Some(#ty::#variant #fields);))
+    }
+
+    /// Whether `rust` uses anything of this input.
+    pub(super) fn needs_item(&self, input: &InputUse<'_>, rust: &[Place]) -> bool {
+        self.sender(input, rust).or_else(|| self.whole(input, rust)).is_some()
+            || input.bindings.iter().any(|binding| self.is_used(rust, binding))
+    }
+
+    /// The `let`s for what `rust` uses of a branch's items. `access` gives an expression for an
+    /// `Option` of one, and whether that owns it.
+    pub(super) fn bind_items(
+        &self,
+        branch: &Branch<'_>,
+        rust: &[Place],
+        access: impl Fn(Literal, &InputUse<'_>) -> (TokenStream, bool),
+    ) -> Vec<TokenStream> {
+        let inputs = branch.inputs();
+        let kind = |input: &InputUse<'_>| self.types.protocol.items[input.item].kind;
+        let needed = inputs.iter().enumerate().filter_map(|(part, input)| {
+            // In a join, `sender`, `currentevent` and `currentmsg` are the last of their kind.
+            let is_last = inputs[part + 1..].iter().all(|later| kind(later) != kind(input));
+            let (sender, whole) = if is_last { (self.sender(input, rust), self.whole(input, rust)) } else { (None, None) };
+            let binds = whole.is_some() || input.bindings.iter().any(|binding| self.is_used(rust, binding));
+            let (item, owned) = access(number(part), input);
+            let pattern = binds.then(|| self.input_pattern(input, rust, whole, owned));
+            let Some(sender) = sender else {
+                return pattern.map(|pattern| quote!(let fsm_rt::Some(#pattern) = #item else { fsm_rt::mismatch() };));
+            };
+            let (pattern, borrow) = (pattern.into_iter(), owned.then(|| quote!(&)));
+            Some(quote! {
+                let fsm_rt::Some(item) = #item else { fsm_rt::mismatch() };
+                let #sender = fsm_rt::sender(#borrow item);
+                #(let #pattern = item else { fsm_rt::mismatch() };)*
+            })
+        });
+        needed.collect()
+    }
+}

@@ -1,0 +1,254 @@
+//! What entering, leaving and staying in states does: hooks, clocks and history.
+//!
+//! `fsm_enter` and `fsm_exit` hold each state's work once, and take the leaf and the number of
+//! outer levels that stay active. With constants for those, the optimiser leaves a straight line.
+
+use std::collections::{BTreeMap, HashMap};
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::machine::MachineExpander;
+use super::number;
+use super::types::angled;
+use crate::model::{Branch, Moment, StateId, Target, Timer, Trigger};
+use crate::syntax::tree::TimerKind;
+
+/// Which states have work to do when they are entered, and when they are left.
+pub(super) struct Route<'a> {
+    expander: &'a MachineExpander<'a>,
+    /// Sorted; `None` stands for any leaf.
+    entering: Vec<Option<StateId>>,
+    exiting: Vec<Option<StateId>>,
+}
+
+impl<'a> Route<'a> {
+    pub fn new(expander: &'a MachineExpander<'a>) -> Self {
+        Self {
+            expander,
+            entering: expander.busy_states(Moment::Entry),
+            exiting: expander.busy_states(Moment::Exit),
+        }
+    }
+
+    /// The statements that leave the current leaf, and those that enter the new one.
+    ///
+    /// The states that hold both the leaf and the target stay active; the target never does.
+    pub fn calls(&self, branch: &Branch<'_>, target: Target<'_>) -> (TokenStream, TokenStream) {
+        let (expander, states) = (self.expander, &self.expander.machine.states);
+        let holds_source = |&ancestor: &StateId| {
+            branch.source.is_some_and(|source| states.contains(ancestor, source))
+        };
+        let ancestors = || states.path(target.state).skip(1);
+        let least_kept = ancestors().filter(holds_source).count();
+        let may_hold_leaf = |ancestor: &StateId| {
+            !holds_source(ancestor)
+                && branch.source.is_none_or(|source| states.contains(source, *ancestor))
+        };
+        let tests: Vec<_> = ancestors()
+            .filter(may_hold_leaf)
+            .map(|ancestor| {
+                let (kept, ancestor) =
+                    (number(states[ancestor].depth + 1), expander.state(ancestor));
+                quote!(if state.is_in(#ancestor) { #kept } else)
+            })
+            .collect();
+        let least = number(least_kept);
+        let kept = if tests.is_empty() { quote!(#least) } else { quote!(#(#tests)* { #least }) };
+
+        let source_leaf =
+            branch.source.filter(|&source| states.is_leaf(source) && !expander.is_large);
+        let source_leaf = source_leaf.map_or_else(|| quote!(state), |leaf| expander.state(leaf));
+        let entered = if target.history { target.state } else { target.leaf };
+        let this = &expander.receiver;
+        let exit = self
+            .has_work(&self.exiting, branch.source, least_kept)
+            .then(|| expander.call_hooks(&quote!(fsm_exit), &source_leaf, &kept));
+        let enter = self
+            .has_work(&self.entering, Some(entered), least_kept)
+            .then(|| expander.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &kept));
+        (exit.unwrap_or_default(), enter.unwrap_or_default())
+    }
+
+    /// Whether any of the `busy` states is inside `state`, or around it below `kept` levels.
+    fn has_work(&self, busy: &[Option<StateId>], state: Option<StateId>, kept: usize) -> bool {
+        let states = &self.expander.machine.states;
+        let (Some(state), Some(Some(_))) = (state, busy.first()) else { return !busy.is_empty() };
+        let next = busy.get(busy.partition_point(|&it| it < Some(state))).copied().flatten();
+        next.is_some_and(|next| states.contains(state, next))
+            || states.path(state).any(|outer| {
+                states[outer].depth >= kept && busy.binary_search(&Some(outer)).is_ok()
+            })
+    }
+}
+
+impl<'a> MachineExpander<'a> {
+    pub(super) fn timers_of(&self, state: Option<StateId>) -> &'a [Timer<'a>] {
+        let timers = &self.machine.timers;
+        &timers[timers.partition_point(|it| it.state < state)
+            ..timers.partition_point(|it| it.state <= state)]
+    }
+
+    fn hooks_at(&self, moment: Moment) -> impl Iterator<Item = &'a Branch<'a>> {
+        self.machine
+            .hooks
+            .iter()
+            .filter(move |hook| matches!(hook.trigger, Trigger::Hook(it) if it == moment))
+    }
+
+    pub(super) fn busy_states(&self, moment: Moment) -> Vec<Option<StateId>> {
+        let mut states: Vec<_> = self.hooks_at(moment).map(|hook| hook.source).collect();
+        if moment != Moment::During {
+            states.extend(self.machine.timers.iter().map(|timer| timer.state));
+        }
+        if moment == Moment::Exit {
+            states.extend(self.histories.iter().copied().map(Some));
+        }
+        states.sort_unstable();
+        states.dedup();
+        states
+    }
+
+    pub(super) fn call_hooks(
+        &self,
+        method: &TokenStream,
+        leaf: &TokenStream,
+        kept: &TokenStream,
+    ) -> TokenStream {
+        let (this, cx, kept) = (&self.receiver, self.cx(), self.is_nested.then(|| quote!(#kept,)));
+        quote!(#this.#method(#leaf, #kept #cx);)
+    }
+
+    /// One `match` on the leaf for each depth, outermost first, with the statements of each state.
+    pub(super) fn by_depth(
+        &self,
+        states: impl Iterator<Item = StateId>,
+        with_finals: bool,
+        write: impl Fn(StateId) -> TokenStream,
+    ) -> Vec<(usize, TokenStream)> {
+        let mut levels: BTreeMap<usize, TokenStream> = BTreeMap::new();
+        let all = &self.machine.states;
+        for state in states {
+            let Some(leaves) = self
+                .any_of(all.leaves(Some(state)).filter(|&leaf| with_finals || !all[leaf].is_final))
+            else {
+                continue;
+            };
+            let body = write(state);
+            levels.entry(all[state].depth).or_default().extend(quote!(#leaves => { #body }));
+        }
+        levels
+            .into_iter()
+            .map(|(depth, arms)| (depth, quote!(match state { #arms _ => {} })))
+            .collect()
+    }
+
+    /// The work of all states at one moment, in the order in which it runs.
+    fn work(&self, moment: Moment) -> Option<TokenStream> {
+        let mut hooks: HashMap<Option<StateId>, Vec<&Branch<'_>>> = HashMap::new();
+        self.hooks_at(moment).for_each(|hook| hooks.entry(hook.source).or_default().push(hook));
+        let write = |state: Option<StateId>| {
+            let hooks = hooks.get(&state).into_iter().flatten().map(|hook| self.hook(hook));
+            let clocks = self.timers_of(state).iter().filter_map(|timer| match moment {
+                Moment::Entry => self.start_clock(timer),
+                Moment::Exit => Some(self.stop_clocks(timer)),
+                Moment::During => None,
+            });
+            let history = state
+                .filter(|_| moment == Moment::Exit)
+                .and_then(|it| self.histories.binary_search(&it).ok());
+            let (this, history) = (&self.receiver, history.map(number).into_iter());
+            quote!(#(#hooks)* #(#clocks)* #(#this.fsm_history[#history] = state;)*)
+        };
+        let busy = self.busy_states(moment);
+        let levels =
+            self.by_depth(busy.iter().copied().flatten(), moment == Moment::Entry, |state| {
+                write(Some(state))
+            });
+        let levels = levels.into_iter().map(|(depth, body)| {
+            let depth = number(depth);
+            if self.is_nested && moment != Moment::During {
+                quote!(if kept <= #depth { #body })
+            } else {
+                body
+            }
+        });
+        let any_leaf = busy.first()?.is_none().then(|| self.unless_final(write(None)));
+        let steps = levels.chain(any_leaf);
+        Some(if moment == Moment::Exit { steps.rev().collect() } else { steps.collect() })
+    }
+
+    fn hook(&self, hook: &Branch<'_>) -> TokenStream {
+        let guard = self.guard_of(hook, None);
+        let actions =
+            self.with_data(hook, &hook.rule.action_rust(), |_| self.statements(&hook.rule.actions));
+        guard.map_or_else(|| actions.clone(), |guard| quote!(if #guard { #actions }))
+    }
+
+    /// The argument of a timer, with the state's data in scope.
+    pub(super) fn timer_argument(&self, timer: &Timer<'_>) -> TokenStream {
+        let this = &self.receiver;
+        let data = self.bind_data(
+            timer.state,
+            &timer.data,
+            &[timer.argument],
+            &quote!(&#this.fsm_data),
+            false,
+        );
+        Self::after_lets(data, self.expression(timer.argument))
+    }
+
+    /// `statement`, unless the timer is a teleport's and `state` is in its target.
+    pub(super) fn where_timer_runs(
+        &self,
+        timer: &Timer<'_>,
+        statement: TokenStream,
+    ) -> TokenStream {
+        let outside =
+            timer.branch.and_then(|branch| self.outside_target(&self.machine.branches[branch]));
+        outside.map_or_else(|| statement.clone(), |outside| quote!(if #outside { #statement }))
+    }
+
+    fn start_clock(&self, timer: &Timer<'_>) -> Option<TokenStream> {
+        if timer.kind == TimerKind::At {
+            return None;
+        }
+        let (this, slot, cx, delay) =
+            (&self.receiver, number(timer.slot), self.cx(), self.timer_argument(timer));
+        Some(self.where_timer_runs(
+            timer,
+            quote!(#this.fsm_clocks[#slot] = fsm_rt::Clock::after(#cx.now(), #delay);),
+        ))
+    }
+
+    fn stop_clocks(&self, timer: &Timer<'_>) -> TokenStream {
+        let (this, slots) = (&self.receiver, (timer.slot..timer.slot + timer.width()).map(number));
+        quote!(#(#this.fsm_clocks[#slots] = fsm_rt::Clock::OFF;)*)
+    }
+
+    pub(super) fn hook_methods(&self) -> TokenStream {
+        let methods = [(Moment::Entry, quote!(fsm_enter)), (Moment::Exit, quote!(fsm_exit))].into_iter().filter_map(|(moment, name)| {
+            let body = self.work(moment)?;
+            let (this, cx, inline, state) = (&self.receiver, self.cx_parameter(), self.inline(), &self.state_type);
+            let (lifetimes, context) = (angled(&self.types.lifetimes(false)), self.types.context());
+            let kept = self.is_nested.then(|| quote!(kept: usize,));
+            Some(quote! {
+                #inline
+                fn #name #lifetimes(&mut #this, state: #state, #kept #cx: &mut #context) { #body }
+            })
+        });
+        methods.collect()
+    }
+
+    pub(super) fn during(&self) -> Option<TokenStream> {
+        let body = self.work(Moment::During)?;
+        let (this, cx, context) = (&self.receiver, self.cx_parameter(), self.types.context());
+        Some(quote! {
+            #[inline]
+            fn during(&mut #this, #cx: &mut #context) {
+                let state = #this.fsm_state;
+                #body
+            }
+        })
+    }
+}

@@ -1,0 +1,283 @@
+//! One script's struct, and what every part of its code needs to know.
+
+use std::cell::Cell;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use super::number;
+use super::protocol::machine_type;
+use super::types::{Type, Types, fallback_debug};
+use crate::model::{Action, Function, Machine, StateId, Trigger, field_ident};
+use crate::source::{Place, Source};
+use crate::syntax::tree::Verb;
+
+/// Past this many branches, build time matters more than the last instruction.
+const MOST_INLINED: usize = 160;
+
+pub(super) struct MachineExpander<'a> {
+    pub types: &'a Types<'a>,
+    pub source: &'a Source,
+    pub machine: &'a Machine<'a>,
+    pub this: Type,
+    pub state_type: Ident,
+    pub data_type: Option<Type>,
+    /// `self` and `cx` with the user's hygiene, so that the user's Rust can see them.
+    pub receiver: Ident,
+    context: Ident,
+    /// Whether the function being written has used `cx` so far.
+    context_used: Cell<bool>,
+    pub hands_over_context: bool,
+    pub has_reply_to: bool,
+    pub clocks: usize,
+    /// The states that some rule enters by their history.
+    pub histories: Vec<StateId>,
+    pub is_nested: bool,
+    pub is_large: bool,
+}
+
+impl<'a> MachineExpander<'a> {
+    pub fn new(types: &'a Types<'a>, machine: &'a Machine<'a>) -> Self {
+        let source = types.source;
+        let guards =
+            machine.branches.iter().chain(&machine.hooks).filter_map(|it| it.guard.as_ref());
+        let mut rust = machine.acting_rust();
+        rust.extend(
+            guards.chain(machine.filters.iter().map(|it| &it.guard)).flat_map(|guard| guard.rust()),
+        );
+        rust.extend(machine.timers.iter().map(|timer| timer.argument));
+        rust.extend(machine.variables.iter().filter_map(|variable| variable.value));
+        rust.extend(machine.start.iter().flat_map(|start| start.arguments));
+        let hygienic = |name: &str| {
+            let mention = rust.iter().find_map(|&place| source.uses(place, name).next());
+            Ident::new(name, source.span(mention.unwrap_or(machine.written.place.start)))
+        };
+
+        let hands_over_context = machine.hands_over_context(source);
+        let all_rust =
+            || rust.iter().copied().chain(machine.functions.iter().map(|function| function.place));
+        let data: Vec<Place> = machine
+            .states
+            .iter()
+            .flat_map(|(_, state)| state.fields)
+            .filter_map(|it| it.ty)
+            .collect();
+        let mut histories: Vec<_> = machine
+            .rules
+            .iter()
+            .filter_map(|it| it.target)
+            .filter(|it| it.history)
+            .map(|it| it.state)
+            .collect();
+        histories.sort_unstable();
+        histories.dedup();
+        Self {
+            types,
+            source,
+            machine,
+            this: machine_type(types, machine),
+            state_type: format_ident!("{}State", machine.name),
+            data_type: (!data.is_empty()).then(|| Type {
+                ident: format_ident!("{}StateData", machine.name),
+                generics: types.protocol.generics.named_in(source, data.into_iter()),
+                borrows: false,
+            }),
+            receiver: hygienic("self"),
+            context: hygienic("cx"),
+            context_used: Cell::new(false),
+            hands_over_context,
+            has_reply_to: (hands_over_context && types.has_messages)
+                || machine.actions().any(|action| matches!(action, Action::Output(Verb::Reply, _)))
+                || all_rust().any(|place| source.contains(place, "reply_to")),
+            clocks: machine
+                .timers
+                .iter()
+                .map(|timer| timer.slot + timer.width())
+                .max()
+                .unwrap_or(0),
+            histories,
+            is_nested: machine.states.iter().any(|(_, state)| state.depth > 0),
+            is_large: machine.branches.len() + machine.hooks.len() > MOST_INLINED,
+        }
+    }
+
+    pub fn expand(&self) -> TokenStream {
+        let (states, structure, functions) =
+            (self.state_types(), self.structure(), self.functions());
+        let has_debug = self.types.derives(&self.machine.derives, "Debug");
+        let name = self.machine.name.to_string();
+        let debug = (!has_debug).then(|| {
+            fallback_debug(&self.this, &quote!(f.debug_struct(#name).field("state", &self.fsm_state).finish_non_exhaustive()))
+        });
+        let methods = [self.constructors(), self.api(), self.hook_methods()];
+        let methods = self.this.implement(&quote!(), &methods.into_iter().collect());
+        let parts =
+            [self.script_table(), methods, self.definition(), self.rules(), self.state_impls()];
+        let implementations = self.types.scope(&quote!(#(#parts)* #debug));
+        quote!(#structure #states #functions #implementations)
+    }
+
+    /// `cx`, for use in the function being written.
+    pub fn cx(&self) -> &Ident {
+        self.context_used.set(true);
+        &self.context
+    }
+
+    /// The pattern for the parameter `cx` of the function whose body has just been written.
+    pub fn cx_parameter(&self) -> TokenStream {
+        let context = &self.context;
+        if self.context_used.take() { quote!(#context) } else { quote!(_) }
+    }
+
+    pub fn inline(&self) -> TokenStream {
+        // Forced inlining only slows a debug build down.
+        if self.is_large {
+            quote!()
+        } else {
+            quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+        }
+    }
+
+    pub fn state(&self, id: StateId) -> TokenStream {
+        let (ty, variant) = (&self.state_type, &self.machine.states[id].variant);
+        quote!(#ty::#variant)
+    }
+
+    /// A pattern for these leaves, unless there are none.
+    pub fn any_of(&self, leaves: impl Iterator<Item = StateId>) -> Option<TokenStream> {
+        let leaves: Vec<_> = leaves.map(|leaf| self.state(leaf)).collect();
+        (!leaves.is_empty()).then(|| quote!(#(#leaves)|*))
+    }
+
+    pub fn unfinished_leaves(&self, within: Option<StateId>) -> impl Iterator<Item = StateId> + '_ {
+        let states = &self.machine.states;
+        states.leaves(within).filter(|&leaf| !states[leaf].is_final)
+    }
+
+    /// Whether the machine parks items, and whether it raises events.
+    pub fn parks_and_raises(&self) -> (bool, bool) {
+        let machine = self.machine;
+        let parks =
+            |trigger: &Trigger<'_>| matches!(trigger, Trigger::Inputs(inputs) if inputs.len() > 1);
+        (
+            machine.branches.iter().any(|branch| branch.rule.defers || parks(&branch.trigger)),
+            machine.actions().any(|action| matches!(action, Action::Output(Verb::Raise, _))),
+        )
+    }
+
+    /// `rt` is the path of the runtime's private module.
+    pub fn queue_type(&self, rt: &TokenStream) -> TokenStream {
+        let (capacity, input) = (self.machine.capacity, self.types.input_in(rt));
+        let (parks, raises) = self.parks_and_raises();
+        let lanes =
+            number(if raises || self.hands_over_context { 3 } else { 1 + usize::from(parks) });
+        match capacity.queue {
+            None => quote!(#rt::GrowingQueue<#input, #lanes>),
+            Some(0) => quote!(#rt::Absent),
+            Some(queue) => {
+                let size = number(if parks { queue.max(capacity.parked) } else { queue });
+                quote!(#rt::BoundedQueue<#input, #size, #lanes>)
+            }
+        }
+    }
+
+    /// The name, type and initial value of each field that the script does not declare.
+    pub fn own_fields(&self) -> Vec<[TokenStream; 3]> {
+        let (runtime, state_type, states) =
+            (self.types.runtime, &self.state_type, &self.machine.states);
+        let rt = quote!(#runtime::__private);
+        let start = self.machine.start.map_or(0, |start| start.leaf);
+        let start =
+            if start < states.len() { self.state(start) } else { quote!(fsm_rt::mismatch()) };
+        let mut fields = vec![
+            [quote!(fsm_state), quote!(#state_type), start],
+            [quote!(fsm_queue), self.queue_type(&rt), quote!(fsm_rt::Default::default())],
+        ];
+        if let Some(data) = &self.data_type {
+            fields.push([quote!(fsm_data), quote!(#rt::Option<#data>), quote!(fsm_rt::None)]);
+        }
+        if self.clocks > 0 {
+            let count = number(self.clocks);
+            fields.push([
+                quote!(fsm_clocks),
+                quote!([#rt::Clock; #count]),
+                quote!([fsm_rt::Clock::OFF; #count]),
+            ]);
+        }
+        if !self.histories.is_empty() {
+            let (count, leaves) = (
+                number(self.histories.len()),
+                self.histories.iter().map(|&it| self.state(states.initial_leaf(it))),
+            );
+            fields.push([
+                quote!(fsm_history),
+                quote!([#state_type; #count]),
+                quote!([#(#leaves),*]),
+            ]);
+        }
+        let generics = &self.this.generics;
+        if generics.lifetimes().count() + generics.type_params().count() > 0 {
+            let (lifetimes, types) = (
+                generics.lifetimes().map(|it| &it.lifetime),
+                generics.type_params().map(|it| &it.ident),
+            );
+            let marker = quote!(#rt::PhantomData<fn() -> (#(&#lifetimes (),)* #(*const #types,)*)>);
+            fields.push([quote!(fsm_generics), marker, quote!(fsm_rt::PhantomData)]);
+        }
+        fields
+    }
+
+    fn structure(&self) -> TokenStream {
+        let (types, machine) = (self.types, self.machine);
+        let (visibility, runtime) = (&types.visibility, types.runtime);
+        let fields = machine.parameters.iter().chain(&machine.variables).map(|field| {
+            let docs = types
+                .documented(field.attributes, || format!("The variable `{}`.", field.name.text));
+            let (name, ty) =
+                (field_ident(self.source, &field.name, true), self.source.stream(field.ty));
+            quote!(#docs #visibility #name: #ty)
+        });
+        let reply_to = self.has_reply_to.then(|| {
+            quote! {
+                /// The sender of the last message taken or looked at, which `Reply` answers.
+                #visibility reply_to: #runtime::Address,
+            }
+        });
+        let own_fields = self.own_fields().into_iter().map(|[name, ty, _]| quote!(#name: #ty));
+        let (docs, derive) = (self.docs(), types.derive(&[], &machine.derives));
+        let (ident, generics, bounds) =
+            (&self.this.ident, &self.this.generics, &self.this.generics.where_clause);
+        quote! {
+            #docs
+            #derive
+            #visibility struct #ident #generics #bounds {
+                #(#fields,)*
+                #reply_to
+                #(#own_fields,)*
+            }
+        }
+    }
+
+    fn functions(&self) -> Option<TokenStream> {
+        let mut functions: Vec<_> = self.machine.functions.iter().collect();
+        functions.sort_by_key(|function| (function.inherited, function.place));
+        let items: TokenStream =
+            functions.into_iter().map(|function| self.function(function)).collect();
+        (!items.is_empty()).then(|| self.this.implement(&quote!(), &items))
+    }
+
+    /// The user's function. The lints about its name stay quiet if it is in camel case, as the
+    /// language has always written names, or is inherited, and so may well be unused.
+    fn function(&self, function: &Function) -> TokenStream {
+        let Place { start, end } = function.place;
+        let name = function
+            .written
+            .as_ref()
+            .filter(|name| function.inherited || name.text.contains(char::is_uppercase));
+        let Some(name) = name else { return self.source.stream(function.place) };
+        let before = self.source.stream(Place { start, end: name.place.start });
+        let after = self.source.stream(Place { start: name.place.end, end });
+        let name = self.source.generated(name.place);
+        quote!(#before #name #after)
+    }
+}

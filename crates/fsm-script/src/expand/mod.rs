@@ -1,0 +1,51 @@
+//! From the model to Rust.
+//!
+//! Types stand where the macro was called. Everything else stands in `const _` blocks, where
+//! `fsm_rt` names the runtime. Nothing carries an `allow`: names get spans from the macro, which
+//! lints leave alone, and the user's own Rust keeps its spans, and its lints.
+
+mod api;
+mod code;
+mod definition;
+mod docs;
+mod fire;
+mod hooks;
+mod items;
+mod machine;
+mod protocol;
+mod select;
+mod start;
+mod states;
+mod types;
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use self::machine::MachineExpander;
+use self::types::Types;
+use crate::model::Protocol;
+use crate::source::Source;
+
+/// `runtime` is the path of the crate `fsm_runtime`.
+pub(crate) fn expand(
+    source: &Source,
+    protocol: &Protocol<'_>,
+    runtime: &TokenStream,
+) -> TokenStream {
+    let types = Types::new(source, protocol, runtime);
+    let machines =
+        protocol.machines.iter().map(|machine| MachineExpander::new(&types, machine).expand());
+    let (items, common) = (items::expand(&types), protocol::expand(&types));
+    quote!(#(#machines)* #items #common)
+}
+
+/// A number without a type suffix.
+fn number(value: usize) -> Literal {
+    Literal::usize_unsuffixed(value)
+}
+
+/// A bound, where `None` is no bound.
+fn bound(value: Option<usize>) -> TokenStream {
+    let value = value.map(number);
+    value.map_or_else(|| quote!(usize::MAX), |value| quote!(#value))
+}

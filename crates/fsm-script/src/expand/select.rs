@@ -1,0 +1,252 @@
+//! Choosing a rule. Each guard stands once, under the state for which it is written.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+
+use super::machine::MachineExpander;
+use super::number;
+use crate::model::{Branch, Guard, InputUse, StateId, Trigger};
+use crate::syntax::tree::Code;
+
+type Numbered<'a> = (usize, &'a Branch<'a>);
+
+impl<'a> MachineExpander<'a> {
+    /// One `match` on the leaf for each urgency and depth, and last the teleports: the order of
+    /// the branches. `write` gives the statements for the branches of one source.
+    fn in_order(
+        &self,
+        branches: &[Numbered<'a>],
+        write: impl Fn(&[Numbered<'a>]) -> TokenStream,
+    ) -> TokenStream {
+        let level = |(_, branch): &Numbered<'_>| {
+            (branch.rule.urgent, branch.source.map(|it| self.machine.states[it].depth))
+        };
+        let levels =
+            branches.chunk_by(|first, second| level(first) == level(second)).map(|branches| {
+                let mut by_source: BTreeMap<Option<StateId>, Vec<Numbered<'a>>> = BTreeMap::new();
+                branches
+                    .iter()
+                    .for_each(|&branch| by_source.entry(branch.1.source).or_default().push(branch));
+                if let Some(teleports) = by_source.get(&None) {
+                    return self.unless_final(write(teleports));
+                }
+                let arms = by_source.iter().filter_map(|(&source, branches)| {
+                    let (leaves, body) =
+                        (self.any_of(self.unfinished_leaves(source))?, write(branches));
+                    Some(quote!(#leaves => { #body }))
+                });
+                quote!(match state { #(#arms)* _ => {} })
+            });
+        levels.collect()
+    }
+
+    /// `body`, for any `state` that is not final.
+    pub(super) fn unless_final(&self, body: TokenStream) -> TokenStream {
+        if self.machine.states.iter().any(|(_, state)| state.is_final) {
+            quote!(if !<Self as fsm_rt::Definition>::is_final(state) { #body })
+        } else {
+            body
+        }
+    }
+
+    /// The test that `state` is outside the target of a teleport.
+    pub(super) fn outside_target(&self, branch: &Branch<'_>) -> Option<TokenStream> {
+        let target = self.state(branch.rule.target.filter(|_| branch.source.is_none())?.state);
+        Some(quote!(!state.is_in(#target)))
+    }
+
+    /// A branch's guard, with the sender of `item` and the state's data in scope.
+    pub(super) fn guard_of(
+        &self,
+        branch: &Branch<'_>,
+        item: Option<&InputUse<'_>>,
+    ) -> Option<TokenStream> {
+        let guard = branch.guard.as_ref()?;
+        let (rust, this) = (guard.rust(), &self.receiver);
+        let sender = item
+            .and_then(|input| self.sender(input, &rust))
+            .map(|name| quote!(let #name = fsm_rt::sender(item);));
+        let data = self.bind_data(
+            branch.source,
+            &branch.rule.data,
+            &rust,
+            &quote!(&#this.fsm_data),
+            false,
+        );
+        Some(Self::after_lets(sender.into_iter().chain(data), self.guard(guard, branch.source)))
+    }
+
+    pub(super) fn select(&self) -> TokenStream {
+        let branches: Vec<_> = self
+            .machine
+            .branches
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| !it.inputs().is_empty())
+            .collect();
+        // A listing needs to get past a branch only if another may follow it for the same input.
+        let mut last = HashMap::new();
+        for (index, branch) in &branches {
+            last.extend(branch.inputs().iter().map(|input| ((branch.source, input.item), *index)));
+        }
+        let is_last = |index: usize, branch: &Branch<'_>, input: &InputUse<'_>| {
+            let outer = branch
+                .source
+                .into_iter()
+                .flat_map(|source| self.machine.states.path(source))
+                .map(Some);
+            !branch.rule.urgent
+                && outer
+                    .chain([None])
+                    .all(|source| last.get(&(source, input.item)).is_none_or(|&it| it <= index))
+        };
+        let body = self.in_order(&branches, |branches| {
+            let (mut arms, mut refusals, mut refusable) = (TokenStream::new(), TokenStream::new(), HashSet::new());
+            for &(index, branch) in branches {
+                let mut seen = HashSet::new();
+                for input in branch.inputs().iter().rev().filter(|input| seen.insert(input.item)) {
+                    arms.extend(self.select_arm((index, branch), input, is_last(index, branch, input)));
+                    let outside = self.outside_target(branch);
+                    if branch.guard.is_some() && (outside.is_some() || refusable.insert(input.item)) {
+                        let (pattern, outside) = (self.input_pattern(input, &[], None, false), outside.into_iter());
+                        refusals.extend(quote!(#pattern #(if #outside)* => otherwise = fsm_rt::Choice::Refused,));
+                    }
+                }
+            }
+            quote!(match item { #arms #refusals _ => {} })
+        });
+        let (this, cx, inline) = (&self.receiver, self.cx_parameter(), self.inline());
+        let (state, input, context) = (&self.state_type, self.types.input(), self.types.context());
+        let mutable =
+            branches.iter().any(|(_, branch)| branch.guard.is_some()).then(|| quote!(mut));
+        quote! {
+            #inline
+            fn select(&#this, state: #state, item: &#input, from: usize, looked: bool, #cx: &#context) -> fsm_rt::Choice {
+                let #mutable otherwise = fsm_rt::Choice::Unhandled;
+                #body
+                otherwise
+            }
+        }
+    }
+
+    fn select_arm(
+        &self,
+        (index, branch): Numbered<'_>,
+        input: &InputUse<'_>,
+        is_last: bool,
+    ) -> TokenStream {
+        let (rule, is_join, index) = (&branch.rule, branch.inputs().len() > 1, number(index));
+        let rust = branch.guard.as_ref().filter(|_| !is_join).map(Guard::rust).unwrap_or_default();
+        let pattern = self.input_pattern(input, &rust, self.whole(input, &rust), false);
+        let guard = if is_join { None } else { self.guard_of(branch, Some(input)) };
+        let tests = [
+            (!is_last || guard.is_some()).then(|| quote!(from <= #index)),
+            input.look.then(|| quote!(!looked)),
+            self.outside_target(branch),
+            guard,
+        ];
+        let tests: Vec<_> = tests.into_iter().flatten().collect();
+        let condition = (!tests.is_empty()).then(|| quote!(if #(#tests)&&*));
+        let choice = match (is_join, rule.defers, input.look) {
+            (true, ..) => quote!(Join),
+            (_, true, _) => quote!(Defer),
+            (.., false) => quote!(Take),
+            _ if rule.attempts.is_empty() && !self.needs_item(input, &rule.action_rust()) => {
+                quote!(Glance)
+            }
+            _ => quote!(Look),
+        };
+        quote!(#pattern #condition => return fsm_rt::Choice::#choice(#index),)
+    }
+
+    pub(super) fn select_idle(&self) -> Option<TokenStream> {
+        let branches = self.machine.branches.iter().enumerate();
+        let branches: Vec<_> =
+            branches.filter(|(_, branch)| matches!(branch.trigger, Trigger::Nothing)).collect();
+        if branches.is_empty() {
+            return None;
+        }
+        let body = self.in_order(&branches, |branches| {
+            let attempts = branches.iter().map(|&(index, branch)| {
+                let (index, wanted) = (
+                    number(index),
+                    if branch.is_looping() { quote!(looping) } else { quote!(onward) },
+                );
+                let tests =
+                    self.outside_target(branch).into_iter().chain(self.guard_of(branch, None));
+                quote!(if #wanted && from <= #index #(&& #tests)* { return fsm_rt::Some(#index); })
+            });
+            attempts.collect()
+        });
+        let (this, cx, context) = (&self.receiver, self.cx_parameter(), self.types.context());
+        Some(quote! {
+            #[inline]
+            fn select_idle(&#this, onward: bool, looping: bool, from: usize, #cx: &#context) -> fsm_rt::Option<usize> {
+                let state = #this.fsm_state;
+                #body
+                fsm_rt::None
+            }
+        })
+    }
+
+    /// The guards of timers and of joins.
+    pub(super) fn late_guards(&self) -> Option<TokenStream> {
+        let is_late = |branch: &Branch<'_>| {
+            matches!(branch.trigger, Trigger::Timer(..)) || branch.inputs().len() > 1
+        };
+        let branches =
+            self.machine.branches.iter().enumerate().filter(|(_, branch)| is_late(branch));
+        let arms = branches.filter_map(|(index, branch)| {
+            let (index, rust) = (number(index), branch.guard.as_ref()?.rust());
+            let lets = self
+                .bind_items(branch, &rust, |part, _| (quote!(fsm_rt::Some(items[#part])), false));
+            let guard = Self::after_lets(lets, self.guard_of(branch, None)?);
+            Some(quote!(#index => #guard,))
+        });
+        let arms: TokenStream = arms.collect();
+        let (this, cx, input, context) =
+            (&self.receiver, self.cx_parameter(), self.types.input(), self.types.context());
+        (!arms.is_empty()).then(|| {
+            quote! {
+                #[inline]
+                fn guard(&#this, branch: usize, items: &[&#input], #cx: &#context) -> bool {
+                    match branch { #arms _ => true }
+                }
+            }
+        })
+    }
+
+    pub(super) fn filters(&self) -> Option<TokenStream> {
+        let arms = self.machine.filters.iter().map(|filter| {
+            let (rust, mut passes_item) = (filter.guard.rust(), false);
+            filter.guard.visit(&mut |guard| {
+                passes_item |= matches!(guard, Guard::Code(Code::Call { arguments: None, .. }))
+            });
+            let trigger = Ident::new("trigger", Span::call_site());
+            let whole = self.whole(&filter.input, &rust).map(|name| quote!(let #name = #trigger;));
+            let pattern = self.input_pattern(
+                &filter.input,
+                &rust,
+                (passes_item || whole.is_some()).then_some(trigger),
+                false,
+            );
+            let sender = self
+                .sender(&filter.input, &rust)
+                .map(|name| quote!(let #name = fsm_rt::sender(item);));
+            let guard =
+                Self::after_lets(whole.into_iter().chain(sender), self.guard(&filter.guard, None));
+            quote!(#pattern => #guard,)
+        });
+        let arms: TokenStream = arms.collect();
+        let (this, cx, input, context) =
+            (&self.receiver, self.cx_parameter(), self.types.input(), self.types.context());
+        (!arms.is_empty()).then(|| quote! {
+            #[inline]
+            fn admits(&#this, item: &#input, delivery: fsm_rt::Delivery, #cx: &#context) -> bool {
+                match item { #arms _ => true }
+            }
+        })
+    }
+}

@@ -1,0 +1,218 @@
+//! Building a machine: `new` and `initiate`.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+
+use super::code::initial_value;
+use super::machine::MachineExpander;
+use super::types::angled;
+use crate::model::{Action, Initiator, Moment, field_ident};
+use crate::source::Place;
+use crate::syntax::tree::{Code, Name};
+
+impl MachineExpander<'_> {
+    pub(super) fn constructors(&self) -> TokenStream {
+        let (types, source, machine) = (self.types, self.source, self.machine);
+        let names: Vec<_> =
+            machine.parameters.iter().map(|it| field_ident(source, &it.name, true)).collect();
+        let parameter_types = machine.parameters.iter().map(|it| source.stream(it.ty));
+        let (visibility, context, input, error) =
+            (&types.visibility, types.context(), types.input(), types.error());
+        let (lifetimes, input_lifetimes) =
+            (angled(&types.lifetimes(false)), angled(&types.lifetimes(true)));
+        let (unstarted, start) = (self.unstarted(), self.start());
+        let (arms, methods): (Vec<_>, Vec<_>) = machine
+            .initiators
+            .iter()
+            .enumerate()
+            .map(|(index, it)| self.initiator(index, it))
+            .unzip();
+        let sender = (!arms.is_empty() && types.has_messages)
+            .then(|| quote!(let sender = fsm_rt::sender(&input);));
+        quote! {
+            /// A machine that has entered its start state, and has not been pulsed.
+            #visibility fn new #lifetimes(#(#names: #parameter_types,)* cx: &mut #context) -> Self {
+                Self::fsm_unstarted(#(#names,)* cx).fsm_start(cx)
+            }
+
+            /// A machine started by `input`, as `InitiateBy:` says. It has not been pulsed.
+            ///
+            /// # Errors
+            ///
+            /// Input that starts no machine of this script is handed back.
+            #visibility fn initiate #input_lifetimes(
+                input: impl fsm_rt::Into<#input>,
+                cx: &mut #context,
+            ) -> fsm_rt::Result<Self, #error> {
+                let input = input.into();
+                #sender
+                match input {
+                    #(#arms)*
+                    other => fsm_rt::Err(fsm_rt::unhandled(other)),
+                }
+            }
+
+            #unstarted
+            #(#methods)*
+            #start
+        }
+    }
+
+    /// A machine with its fields filled, before any hook has run.
+    fn unstarted(&self) -> TokenStream {
+        let (source, machine) = (self.source, self.machine);
+        let rust: Vec<Place> =
+            machine.variables.iter().filter_map(|variable| variable.value).collect();
+        rust.iter().for_each(|&place| self.note_context(place));
+        let variables = machine.variables.iter().map(|variable| {
+            let (name, value) =
+                (field_ident(source, &variable.name, true), initial_value(source, variable));
+            quote!(#name: #value)
+        });
+        // Initial values may use the parameters, which then need the user's hygiene.
+        let local = |name: &Name| {
+            field_ident(
+                source,
+                name,
+                rust.iter().all(|&it| source.uses(it, &name.text).next().is_none()),
+            )
+        };
+        let locals: Vec<_> =
+            machine.parameters.iter().map(|parameter| local(&parameter.name)).collect();
+        let parameter_types =
+            machine.parameters.iter().map(|parameter| source.stream(parameter.ty));
+        let reply_to = self.has_reply_to.then(|| quote!(reply_to: fsm_rt::Address::HOST,));
+        let own_fields =
+            self.own_fields().into_iter().map(|[name, _, value]| quote!(#name: #value));
+        let (cx, context, lifetimes) =
+            (self.cx_parameter(), self.types.context(), angled(&self.types.lifetimes(false)));
+        quote! {
+            #[inline]
+            fn fsm_unstarted #lifetimes(#(#locals: #parameter_types,)* #cx: &#context) -> Self {
+                Self { #(#variables,)* #(#locals,)* #reply_to #(#own_fields,)* }
+            }
+        }
+    }
+
+    fn start(&self) -> TokenStream {
+        let (this, cx) = (&self.receiver, self.cx());
+        let data = self.machine.start.and_then(|start| self.store_data(start));
+        let has_entries = !self.busy_states(Moment::Entry).is_empty();
+        let enter = has_entries
+            .then(|| self.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &quote!(0)));
+        let lend = self.hands_over_context.then(|| quote!(fsm_rt::lend_reply_to(&mut #this, #cx);));
+        let (protocol, context, lifetimes) =
+            (&self.types.this, self.types.context(), angled(&self.types.lifetimes(false)));
+        let parameter = self.cx_parameter();
+        quote! {
+            #[inline]
+            fn fsm_start #lifetimes(mut #this, #parameter: &mut #context) -> Self {
+                #lend
+                #data
+                #enter
+                fsm_rt::started::<_, fsm_rt::InputOf<#protocol>, _>(&mut #this, #cx);
+                #this
+            }
+        }
+    }
+
+    /// An arm of `initiate`, and the method that holds its actions.
+    fn initiator(
+        &self,
+        index: usize,
+        initiator: &Initiator<'_>,
+    ) -> (TokenStream, Option<TokenStream>) {
+        let (source, input) = (self.source, &initiator.input);
+        let item = &self.types.protocol.items[input.item];
+        let rust: Vec<Place> = initiator.actions.iter().flat_map(Action::rust).collect();
+        let bindings: Vec<_> =
+            input.bindings.iter().filter(|binding| self.is_used(&rust, binding)).collect();
+        let is_bare = |action: &Action<'_>| {
+            matches!(action, Action::Code(Code::Call { arguments: None, .. }))
+        };
+        let trigger = Ident::new("trigger", Span::call_site());
+        let whole = initiator
+            .actions
+            .iter()
+            .any(is_bare)
+            .then(|| trigger.clone())
+            .or_else(|| self.whole(input, &rust));
+
+        // A field moves to its one user, and is cloned if the actions need it or the whole as well.
+        let local = |field: &Name| format_ident!("field_{}", field.text);
+        let cloned = |field: &Name, clones: bool| {
+            let (local, borrow) = (local(field), whole.is_none().then(|| quote!(&)));
+            if clones {
+                quote!(::core::clone::Clone::clone(#borrow #local))
+            } else {
+                quote!(#local)
+            }
+        };
+        let is_bound = |name: &Name| bindings.iter().any(|binding| binding.field.text == name.text);
+        let is_parameter =
+            |name: &Name| self.machine.parameters.iter().any(|it| it.name.text == name.text);
+        let needed = item
+            .fields
+            .iter()
+            .map(|field| &field.name)
+            .filter(|name| is_bound(name) || is_parameter(name));
+        let (fields, locals): (Vec<_>, Vec<_>) =
+            needed.map(|name| (field_ident(source, name, true), local(name))).unzip();
+        let fields = quote!({ #(#fields: #locals,)* .. });
+        let (pattern, unpack) = if whole.is_some() {
+            let (ty, variant) = (&self.types.enum_of(item.kind).ident, &item.variant);
+            let unpack = (!locals.is_empty()).then(
+                || quote!(let #ty::#variant #fields = &#trigger else { fsm_rt::mismatch() };),
+            );
+            (self.item_pattern(input, Some(trigger.clone()), Some(quote!({ .. }))), unpack)
+        } else {
+            (self.item_pattern(input, None, Some(fields)), None)
+        };
+        let parameters = self
+            .machine
+            .parameters
+            .iter()
+            .map(|it| cloned(&it.name, whole.is_some() || is_bound(&it.name)));
+
+        let mut arguments: Vec<(TokenStream, TokenStream)> = Vec::new();
+        for binding in &bindings {
+            let field = item.fields.iter().find(|field| field.name.text == binding.field.text);
+            let (name, ty) = (
+                field_ident(source, binding.name, false),
+                source.stream(field.and_then(|it| it.ty).unwrap_or_default()),
+            );
+            let mutable = binding.mutable.then(|| quote!(mut));
+            arguments.push((quote!(#mutable #name: #ty), cloned(binding.field, whole.is_some())));
+        }
+        arguments.extend(
+            self.sender(input, &rust).map(|name| (quote!(#name: fsm_rt::Address), quote!(sender))),
+        );
+        let whole_type = self.types.enum_of(item.kind).with(&quote!('_));
+        arguments.extend(whole.iter().map(|name| (quote!(#name: #whole_type), quote!(#trigger))));
+        let (declared, passed): (Vec<_>, Vec<_>) = arguments.into_iter().unzip();
+
+        let name = format_ident!("fsm_initiated_{index}");
+        let method = (!initiator.actions.is_empty()).then(|| {
+            let (this, actions) = (&self.receiver, self.statements(&initiator.actions));
+            let (cx, context, lifetimes) =
+                (self.cx_parameter(), self.types.context(), angled(&self.types.lifetimes(false)));
+            quote!(fn #name #lifetimes(&mut #this, #(#declared,)* #cx: &mut #context) { #actions })
+        });
+        let reply_to = (self.has_reply_to && self.types.has_messages)
+            .then(|| quote!(machine.reply_to = sender;));
+        let call = method.as_ref().map(
+            |_| quote!(fsm_rt::lend_reply_to(&mut machine, cx); machine.#name(#(#passed,)* cx);),
+        );
+        let mutable = (reply_to.is_some() || call.is_some()).then(|| quote!(mut));
+        let arm = quote! {
+            #pattern => {
+                #unpack
+                let #mutable machine = Self::fsm_unstarted(#(#parameters,)* cx);
+                #reply_to
+                #call
+                fsm_rt::Ok(machine.fsm_start(cx))
+            }
+        };
+        (arm, method)
+    }
+}

@@ -1,0 +1,111 @@
+//! The enum of states, and the enum of their data.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::docs::code_span;
+use super::machine::MachineExpander;
+use super::types::PLAIN_TRAITS;
+
+impl MachineExpander<'_> {
+    pub(super) fn state_types(&self) -> TokenStream {
+        let (types, states) = (self.types, &self.machine.states);
+        let (ty, visibility) = (&self.state_type, &types.visibility);
+        let variants = states.iter().map(|(_, state)| {
+            let docs = types.documented(state.attributes, || {
+                format!("The state {}.", code_span(&state.name.text))
+            });
+            let variant = &state.variant;
+            quote!(#docs #variant)
+        });
+        let docs = format!(" The states of [`{0}`](struct@{0}).", self.machine.name);
+        let (derive, data) = (types.derive(PLAIN_TRAITS, &[]), self.data_enum());
+        quote! {
+            #[doc = #docs]
+            #derive
+            #visibility enum #ty {
+                #(#variants,)*
+            }
+            #data
+        }
+    }
+
+    fn data_enum(&self) -> Option<TokenStream> {
+        let (types, ty) = (self.types, self.data_type.as_ref()?);
+        let variants = self.machine.states.iter().filter_map(|(_, state)| {
+            let (variant, fields) = (&state.variant, types.variant_fields(state.fields)?);
+            let docs = format!(" The data of {}.", code_span(&state.name.text));
+            Some(quote!(#[doc = #docs] #variant #fields))
+        });
+        let docs = format!(" What the states of [`{0}`](struct@{0}) hold.", self.machine.name);
+        let (derive, visibility) = (types.derive(&[], &self.machine.derives), &types.visibility);
+        let (ident, generics, bounds) = (&ty.ident, &ty.generics, &ty.generics.where_clause);
+        Some(quote! {
+            #[doc = #docs]
+            #derive
+            #visibility enum #ident #generics #bounds {
+                #(#variants,)*
+            }
+        })
+    }
+
+    pub(super) fn state_impls(&self) -> TokenStream {
+        let (ty, states, visibility) =
+            (&self.state_type, &self.machine.states, &self.types.visibility);
+        let all = states.iter().map(|(_, state)| &state.variant);
+        let parents = states.iter().filter(|&(id, _)| !states.is_leaf(id)).map(|(id, state)| {
+            let (variant, first, last) =
+                (&state.variant, super::number(id), super::number(state.end - 1));
+            quote!(Self::#variant => ::core::matches!(self as usize, #first..=#last))
+        });
+        let is_in = if self.is_nested {
+            quote!(match other { #(#parents,)* _ => self == other })
+        } else {
+            quote!(self == other)
+        };
+        let (script, index) = (
+            &self.machine.written.text,
+            if states.len() == 0 { quote!(match self {}) } else { quote!(self as usize) },
+        );
+        quote! {
+            impl #ty {
+                /// Every state, each parent before its children.
+                #visibility const ALL: &'static [Self] = &[#(Self::#all),*];
+
+                /// Its name, as the script writes it.
+                #visibility fn name(self) -> &'static str {
+                    FSM_SCRIPT.states[#index]
+                }
+
+                /// Whether this state is `other`, or is nested in it.
+                #[inline]
+                #visibility fn is_in(self, other: Self) -> bool {
+                    #is_in
+                }
+            }
+
+            impl fsm_rt::State for #ty {
+                const ALL: &'static [Self] = Self::ALL;
+
+                #[inline]
+                fn index(self) -> usize {
+                    #index
+                }
+            }
+
+            impl ::core::fmt::Display for #ty {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    f.pad(self.name())
+                }
+            }
+
+            impl ::core::str::FromStr for #ty {
+                type Err = fsm_rt::UnknownState;
+
+                fn from_str(name: &str) -> fsm_rt::Result<Self, fsm_rt::UnknownState> {
+                    fsm_rt::parse_state(#script, FSM_SCRIPT.states, name)
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! The names of a protocol's generated types, with their generics.
+
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+
+use crate::model::{Protocol, field_ident};
+use crate::source::{Kind, Place, Source};
+use crate::syntax::tree::{Field, ItemKind};
+
+/// A generated struct or enum.
+pub(super) struct Type {
+    pub ident: Ident,
+    /// With `'input` first, if it borrows for one call.
+    pub generics: syn::Generics,
+    pub borrows: bool,
+}
+
+impl Type {
+    /// The type, borrowing for `lifetime` if it borrows.
+    pub fn with(&self, lifetime: &TokenStream) -> TokenStream {
+        let ident = &self.ident;
+        let own = self.generics.params.iter().skip(usize::from(self.borrows)).map(argument);
+        let arguments: Vec<_> =
+            self.borrows.then(|| lifetime.clone()).into_iter().chain(own).collect();
+        if arguments.is_empty() { quote!(#ident) } else { quote!(#ident<#(#arguments),*>) }
+    }
+
+    /// An `impl` block, of a trait if `of` is one followed by `for`.
+    pub fn implement(&self, of: &TokenStream, items: &TokenStream) -> TokenStream {
+        let (parameters, _, bounds) = self.generics.split_for_impl();
+        quote!(impl #parameters #of #self #bounds { #items })
+    }
+}
+
+impl ToTokens for Type {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(self.with(&quote!('input)));
+    }
+}
+
+pub(super) fn argument(parameter: &syn::GenericParam) -> TokenStream {
+    match parameter {
+        syn::GenericParam::Lifetime(parameter) => parameter.lifetime.to_token_stream(),
+        syn::GenericParam::Type(parameter) => parameter.ident.to_token_stream(),
+        syn::GenericParam::Const(parameter) => parameter.ident.to_token_stream(),
+    }
+}
+
+pub(super) struct Types<'a> {
+    pub source: &'a Source,
+    pub protocol: &'a Protocol<'a>,
+    /// The path of the runtime crate.
+    pub runtime: &'a TokenStream,
+    pub visibility: TokenStream,
+    /// What implements `Protocol`.
+    pub this: Type,
+    /// By `ItemKind`.
+    enums: [Type; 3],
+    /// The struct of shared variables, if they are listed.
+    pub shared_struct: Option<Type>,
+    pub has_messages: bool,
+}
+
+impl<'a> Types<'a> {
+    pub fn new(source: &'a Source, protocol: &'a Protocol<'a>, runtime: &'a TokenStream) -> Self {
+        let derived = |suffix: &str, types: Vec<Place>, may_borrow: bool| {
+            let mut generics = protocol.generics.named_in(source, types.iter().copied());
+            let borrows =
+                may_borrow && types.iter().any(|&ty| !source.elided_lifetimes(ty).is_empty());
+            if borrows {
+                generics.params.insert(0, syn::parse_quote!('input));
+            }
+            Type { ident: format_ident!("{}{suffix}", protocol.name), generics, borrows }
+        };
+        let enum_of = |kind, suffix| {
+            let fields = protocol.items.of_kind(kind).flat_map(|(_, item)| item.fields);
+            derived(suffix, fields.filter_map(|field| field.ty).collect(), true)
+        };
+        let shared_types = protocol.shared.iter().map(|variable| variable.ty).collect();
+        // Rust lets no public `impl` of a trait name a private type, and we cannot see whether the
+        // user's types are private.
+        let names_own_type = protocol.shared_type.is_some() || protocol.error_type.is_some();
+        let default_visibility = if names_own_type { quote!() } else { quote!(pub) };
+        let written_visibility = protocol.visibility.map(|place| source.generated(place));
+        Self {
+            source,
+            protocol,
+            runtime,
+            visibility: written_visibility.unwrap_or(default_visibility),
+            this: Type {
+                ident: protocol.name.clone(),
+                generics: protocol.generics.all.clone(),
+                borrows: false,
+            },
+            enums: [
+                enum_of(ItemKind::Event, "Event"),
+                enum_of(ItemKind::Message, "Message"),
+                enum_of(ItemKind::Output, "Output"),
+            ],
+            shared_struct: (!protocol.shared.is_empty())
+                .then(|| derived("Shared", shared_types, false)),
+            has_messages: protocol.items.of_kind(ItemKind::Message).next().is_some(),
+        }
+    }
+
+    pub fn enum_of(&self, kind: ItemKind) -> &Type {
+        &self.enums[kind as usize]
+    }
+
+    /// Whether payloads borrow for one call, under the lifetime `'input`.
+    pub fn input_borrows(&self) -> bool {
+        self.enums[..2].iter().any(|it| it.borrows)
+    }
+
+    /// Whether the user's type of shared variables borrows, under the lifetime `'shared`.
+    pub fn shared_borrows(&self) -> bool {
+        self.protocol.shared_type.is_some_and(|ty| !self.source.elided_lifetimes(ty).is_empty())
+    }
+
+    /// `rt` is the path of the runtime, or of its private module.
+    pub fn mail(&self, rt: &TokenStream, lifetime: &TokenStream) -> TokenStream {
+        let message = self.enum_of(ItemKind::Message).with(lifetime);
+        if self.has_messages {
+            quote!(#rt::Envelope<#message>)
+        } else {
+            quote!(#rt::NoMail<#message>)
+        }
+    }
+
+    pub fn input_in(&self, rt: &TokenStream) -> TokenStream {
+        let (event, mail) = (self.enum_of(ItemKind::Event), self.mail(rt, &quote!('input)));
+        quote!(#rt::Input<#event, #mail>)
+    }
+
+    pub fn input(&self) -> TokenStream {
+        let this = &self.this;
+        if self.input_borrows() {
+            self.input_in(&quote!(fsm_rt))
+        } else {
+            quote!(fsm_rt::InputOf<#this>)
+        }
+    }
+
+    pub fn action_error(&self) -> TokenStream {
+        self.protocol
+            .error_type
+            .map_or_else(|| quote!(fsm_rt::Infallible), |ty| self.source.stream(ty))
+    }
+
+    /// The error of a call that takes an item.
+    pub fn error(&self) -> TokenStream {
+        let (this, input, error) = (&self.this, self.input(), self.action_error());
+        if self.input_borrows() {
+            quote!(fsm_rt::Error<#input, #error>)
+        } else {
+            quote!(fsm_rt::ErrorOf<#this>)
+        }
+    }
+
+    pub fn shared(&self, lifetime: &TokenStream) -> TokenStream {
+        match (self.protocol.shared_type, &self.shared_struct) {
+            (Some(ty), _) => self.name_lifetimes(ty, lifetime),
+            (None, Some(listed)) => listed.to_token_stream(),
+            (None, None) => quote!(()),
+        }
+    }
+
+    /// The arguments of `Context` and of `Host`.
+    pub fn context_arguments(&self) -> TokenStream {
+        let (this, shared) = (&self.this, self.shared(&quote!('shared)));
+        if self.shared_borrows() { quote!(#this, #shared) } else { quote!(#this) }
+    }
+
+    pub fn context(&self) -> TokenStream {
+        let arguments = self.context_arguments();
+        quote!(fsm_rt::Context<#arguments>)
+    }
+
+    /// The lifetime parameters of a method that takes a context, and perhaps an item.
+    pub fn lifetimes(&self, takes_input: bool) -> Vec<TokenStream> {
+        let input = (takes_input && self.input_borrows()).then(|| quote!('input));
+        input.into_iter().chain(self.shared_borrows().then(|| quote!('shared))).collect()
+    }
+
+    /// `ty`, with `lifetime` wherever it leaves one out.
+    pub fn name_lifetimes(&self, ty: Place, lifetime: &TokenStream) -> TokenStream {
+        self.replace_elided(ty, &self.source.elided_lifetimes(ty), lifetime)
+    }
+
+    fn replace_elided(
+        &self,
+        place: Place,
+        elided: &[usize],
+        lifetime: &TokenStream,
+    ) -> TokenStream {
+        let source = self.source;
+        let (mut tokens, mut copied) = (TokenStream::new(), place.start);
+        for index in source.outermost(place) {
+            let whole = Place { start: index, end: source.after(index) };
+            if !elided.iter().any(|it| whole.indices().contains(it)) {
+                continue;
+            }
+            tokens.extend(source.stream(Place { start: copied, end: index }));
+            copied = whole.end;
+            match (source[index].kind, source.word(index)) {
+                (Kind::Open { .. }, open) => {
+                    let delimiter =
+                        if open == "(" { Delimiter::Parenthesis } else { Delimiter::Bracket };
+                    let inside = self.replace_elided(whole.inside(), elided, lifetime);
+                    tokens.extend([TokenTree::from(Group::new(delimiter, inside))]);
+                }
+                (_, "&") => tokens.extend(quote!(&#lifetime)),
+                _ => {
+                    tokens.extend(lifetime.clone());
+                    copied += 1;
+                }
+            }
+        }
+        tokens.extend(source.stream(Place { start: copied, end: place.end }));
+        tokens
+    }
+
+    /// The user's attributes, after `fallback` if they hold no doc comment.
+    pub fn documented(&self, attributes: Place, fallback: impl FnOnce() -> String) -> TokenStream {
+        let source = self.source;
+        let has_docs = attributes
+            .indices()
+            .any(|index| source[index].kind == Kind::Doc || source.word(index) == "doc");
+        let fallback = (!has_docs).then(|| format!(" {}", fallback())).into_iter();
+        let attributes = source.stream(attributes);
+        quote!(#(#[doc = #fallback])* #attributes)
+    }
+
+    /// The braces of a variant, if it has fields.
+    pub fn variant_fields(&self, fields: &[Field]) -> Option<TokenStream> {
+        let declared = fields.iter().map(|field| {
+            let docs =
+                self.documented(field.attributes, || format!("The field `{}`.", field.name.text));
+            let name = field_ident(self.source, &field.name, true);
+            let ty = self.name_lifetimes(field.ty.unwrap_or_default(), &quote!('input));
+            quote!(#docs #name: #ty)
+        });
+        (!fields.is_empty()).then(|| quote!({ #(#declared,)* }))
+    }
+
+    /// A `derive` of the standard traits `always`, and of the user's `written` ones.
+    pub fn derive(&self, always: &[&str], written: &[Place]) -> Option<TokenStream> {
+        let mut seen: Vec<&str> = always.to_vec();
+        let mut paths: Vec<_> =
+            always.iter().map(|name| format_ident!("{name}").into_token_stream()).collect();
+        for &path in written {
+            let name = self.source.word(path.end - 1);
+            if !seen.contains(&name) {
+                seen.push(name);
+                paths.push(self.source.stream(path));
+            }
+        }
+        (!paths.is_empty()).then(|| quote!(#[derive(#(#paths),*)]))
+    }
+
+    pub fn derives(&self, written: &[Place], name: &str) -> bool {
+        written.iter().any(|path| self.source.word(path.end - 1) == name)
+    }
+
+    /// A block of `impl`s in which `fsm_rt` names the runtime.
+    pub fn scope(&self, items: &TokenStream) -> TokenStream {
+        let runtime = self.runtime;
+        quote! {
+            const _: () = {
+                use #runtime::__private as fsm_rt;
+                #items
+            };
+        }
+    }
+}
+
+/// What an enum without fields always derives.
+pub(super) const PLAIN_TRAITS: &[&str] = &["Clone", "Copy", "Debug", "PartialEq", "Eq", "Hash"];
+
+/// An `impl Debug` for a type whose fields may have none.
+pub(super) fn fallback_debug(ty: &Type, body: &TokenStream) -> TokenStream {
+    let method = quote! {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            #body
+        }
+    };
+    ty.implement(&quote!(::core::fmt::Debug for), &method)
+}
+
+/// `<...>`, or nothing for no parameters.
+pub(super) fn angled(parameters: &[TokenStream]) -> Option<TokenStream> {
+    (!parameters.is_empty()).then(|| quote!(<#(#parameters),*>))
+}

@@ -1,0 +1,18 @@
+//! The compiler of fsm-script: from a script to checked, readable Rust.
+//!
+//! Most programs need only the crate `fsm-runtime` and its macro. This crate is for build scripts,
+//! through [`build`], and for tools, through [`Compilation`].
+
+pub mod build;
+mod check;
+mod compile;
+mod diagnostic;
+mod expand;
+mod invocation;
+mod load;
+mod model;
+mod source;
+mod syntax;
+
+pub use compile::{Compilation, Goal, ReadError};
+pub use invocation::expand_macro;

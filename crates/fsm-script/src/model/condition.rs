@@ -1,0 +1,312 @@
+//! Splitting a condition into its triggers, each with what else must hold.
+
+use std::collections::HashMap;
+
+use super::items::bind;
+use super::{Guard, InputUse, Items, Moment, States, Trigger};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::source::Place;
+use crate::syntax::tree::{Code, Condition, ConditionKind, ItemKind, Name, TimerKind};
+
+/// `AND` multiplies the triggers of its operands.
+const MAX_COMBINATIONS: usize = 1024;
+/// The runtime has room for this many.
+const MAX_JOINED: usize = 8;
+
+const BUILT_IN: &[&str] = &[
+    "noCondition",
+    "Entry",
+    "Exit",
+    "During",
+    "EventReceived",
+    "MessageReceived",
+    "Event",
+    "Message",
+    "Timeout",
+    "Every",
+    "At",
+];
+
+/// One way for a condition to hold.
+#[derive(Clone, Default)]
+struct Way<'a> {
+    inputs: Vec<InputUse<'a>>,
+    timers: Vec<(TimerKind, Place)>,
+    hooks: Vec<Moment>,
+    /// All of these.
+    guards: Vec<Guard<'a>>,
+}
+
+pub(super) struct Splitter<'a, 'b> {
+    pub items: &'b Items<'a>,
+    pub states: &'b States<'a>,
+    /// Whether the script has a function of this name.
+    pub has_function: &'b dyn Fn(&str) -> bool,
+    pub diagnostics: &'b mut Diagnostics,
+}
+
+impl<'a> Splitter<'a, '_> {
+    pub fn split(
+        &mut self,
+        condition: &'a Condition,
+    ) -> Option<Vec<(Trigger<'a>, Option<Guard<'a>>)>> {
+        let ways = self.ways(condition)?;
+        ways.into_iter().map(|way| self.finish(way, condition.place)).collect()
+    }
+
+    /// The condition of a filter, where a bare name is a function that gets the item.
+    pub fn filter(&mut self, condition: &'a Condition) -> Option<Guard<'a>> {
+        Some(match &condition.kind {
+            ConditionKind::Any(all) => {
+                Guard::Any(all.iter().map(|it| self.filter(it)).collect::<Option<_>>()?)
+            }
+            ConditionKind::All(all) => {
+                Guard::All(all.iter().map(|it| self.filter(it)).collect::<Option<_>>()?)
+            }
+            ConditionKind::Not(inner) => Guard::Not(self.filter(inner)?.into()),
+            ConditionKind::Code(Code::Call { name, .. }) if name.text == "noCondition" => {
+                Guard::True
+            }
+            ConditionKind::Code(Code::Call { name, .. }) if name.text == "checkFsmID" => {
+                Guard::Addressed
+            }
+            ConditionKind::Code(code) => {
+                if let Code::Call { name, arguments: None } = code {
+                    self.reject_near_miss(name, &["noCondition", "checkFsmID"])?;
+                }
+                Guard::Code(code)
+            }
+            _ => {
+                return self.fail(Diagnostic::error(
+                    condition.place,
+                    "a filter cannot wait for input or time",
+                ));
+            }
+        })
+    }
+
+    fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.diagnostics.push(error);
+        None
+    }
+
+    /// Reports a name that is no function of the script, and nearly one of the `built_in`.
+    pub fn reject_near_miss(&mut self, name: &Name, built_in: &[&str]) -> Option<()> {
+        if (self.has_function)(&name.text) {
+            return Some(());
+        }
+        let near = self.diagnostics.closest(&name.text, built_in.iter().copied());
+        // `emit(x)` may well be a function in the user's own `impl`.
+        match near.filter(|near| {
+            name.text.starts_with(char::is_uppercase) || near.starts_with(char::is_lowercase)
+        }) {
+            Some(near) if near == name.text => {
+                self.fail(Diagnostic::error(name.place, format!("`{near}` cannot stand here")))
+            }
+            None => Some(()),
+            near => self.fail(
+                Diagnostic::error(name.place, format!("there is no built-in `{}`", name.text))
+                    .suggest(near),
+            ),
+        }
+    }
+
+    fn ways(&mut self, condition: &'a Condition) -> Option<Vec<Way<'a>>> {
+        let way = match &condition.kind {
+            ConditionKind::Any(operands) => return self.all_ways(operands).map(merge),
+            ConditionKind::All(operands) => return self.combine(operands, condition.place),
+            ConditionKind::Not(inner) => {
+                Way { guards: vec![Guard::Not(self.negatable(inner)?.into())], ..Way::default() }
+            }
+            ConditionKind::Timer(kind, argument) => {
+                Way { timers: vec![(*kind, *argument)], ..Way::default() }
+            }
+            ConditionKind::Input { kind, look, name, bindings } => {
+                let item = self.items.resolve(*kind, name, self.diagnostics)?;
+                let bindings =
+                    bind(name, self.items[item].fields, bindings.as_deref(), self.diagnostics);
+                Way { inputs: vec![InputUse { item, look: *look, bindings }], ..Way::default() }
+            }
+            ConditionKind::Code(code) => self.code(code)?,
+        };
+        Some(vec![way])
+    }
+
+    /// The ways of each operand; it looks at all, so as to report every error.
+    fn all_ways(&mut self, operands: &'a [Condition]) -> Option<Vec<Vec<Way<'a>>>> {
+        let ways: Vec<_> = operands.iter().map(|operand| self.ways(operand)).collect();
+        ways.into_iter().collect()
+    }
+
+    fn combine(&mut self, operands: &'a [Condition], place: Place) -> Option<Vec<Way<'a>>> {
+        let mut combined = vec![Way::default()];
+        for ways in self.all_ways(operands)? {
+            if ways.len() > 1
+                && combined.len() > 1
+                && ways.len() * combined.len() > MAX_COMBINATIONS
+            {
+                let message =
+                    format!("this has more than {MAX_COMBINATIONS} combinations of triggers");
+                return self.fail(Diagnostic::error(place, message).help("split the rule"));
+            }
+            if let [only] = ways.as_slice() {
+                combined.iter_mut().for_each(|way| way.extend(only));
+            } else {
+                let pairs = combined
+                    .iter()
+                    .flat_map(|first| ways.iter().map(move |second| (first.clone(), second)));
+                combined = pairs
+                    .map(|(mut first, second)| {
+                        first.extend(second);
+                        first
+                    })
+                    .collect();
+            }
+        }
+        Some(combined)
+    }
+
+    fn code(&mut self, code: &'a Code) -> Option<Way<'a>> {
+        let hook = |moment| Some(Way { hooks: vec![moment], ..Way::default() });
+        let guard = Some(Way { guards: vec![Guard::Code(code)], ..Way::default() });
+        let Code::Call { name, arguments } = code else { return guard };
+        match (name.text.as_str(), arguments.map(|it| it.inside().is_empty())) {
+            ("noCondition", None | Some(true)) => Some(Way::default()),
+            ("Entry", None) => hook(Moment::Entry),
+            ("Exit", None) => hook(Moment::Exit),
+            ("During", None) => hook(Moment::During),
+            (_, Some(_)) => self.reject_near_miss(name, BUILT_IN).and(guard),
+            (_, None) => self.fail(self.not_a_condition(name)),
+        }
+    }
+
+    fn not_a_condition(&self, name: &Name) -> Diagnostic {
+        let text = &name.text;
+        let error = Diagnostic::error(name.place, format!("`{text}` is not a condition"));
+        let near = self.diagnostics.closest(text, BUILT_IN.iter().copied());
+        if self.items.get(ItemKind::Event, text).is_some() {
+            error.suggest(Some(&format!("EventReceived({text})")))
+        } else if self.items.get(ItemKind::Message, text).is_some() {
+            error.suggest(Some(&format!("MessageReceived({text})")))
+        } else if self.states.get(text).is_some() {
+            error.help("a rule is `source | condition -> actions | target`")
+        } else if text == "checkFsmID" {
+            error.help("it is a filter, for use under `Events:`")
+        } else {
+            let call = format!("{text}()");
+            error.suggest(
+                near.filter(|near| near != text && !(self.has_function)(text)).or(Some(&call)),
+            )
+        }
+    }
+
+    /// A condition under `NOT`, which cannot be a trigger.
+    fn negatable(&mut self, condition: &'a Condition) -> Option<Guard<'a>> {
+        let mut guards = Vec::new();
+        for mut way in self.ways(condition)? {
+            if !way.inputs.is_empty() || !way.hooks.is_empty() {
+                let what = if way.hooks.is_empty() { "an input" } else { "a hook" };
+                return self.fail(Diagnostic::error(
+                    condition.place,
+                    format!("{what} cannot stand under `NOT`"),
+                ));
+            }
+            self.qualify(&mut way, 0)?;
+            guards.push(conjunction(way.guards).unwrap_or(Guard::True));
+        }
+        if guards.len() == 1 { guards.pop() } else { Some(Guard::Any(guards)) }
+    }
+
+    /// Turns the timers after the first `kept` into guards.
+    fn qualify(&mut self, way: &mut Way<'a>, kept: usize) -> Option<()> {
+        way.timers.sort_by_key(|(kind, _)| *kind == TimerKind::Timeout);
+        for (kind, argument) in way.timers.split_off(kept.min(way.timers.len())) {
+            if kind != TimerKind::Timeout {
+                let error = Diagnostic::error(
+                    argument,
+                    format!("`{kind:?}` must be the one trigger of its rule"),
+                );
+                return self.fail(
+                    error.help("only `Timeout` can qualify another trigger, or stand under `NOT`"),
+                );
+            }
+            way.guards.insert(0, Guard::Elapsed(argument));
+        }
+        Some(())
+    }
+
+    fn finish(
+        &mut self,
+        mut way: Way<'a>,
+        place: Place,
+    ) -> Option<(Trigger<'a>, Option<Guard<'a>>)> {
+        let has_other_trigger = !way.inputs.is_empty() || !way.hooks.is_empty();
+        self.qualify(&mut way, usize::from(!has_other_trigger))?;
+        let trigger = match (way.hooks.as_slice(), way.inputs.len(), way.timers.first()) {
+            ([], 0, None) => Trigger::Nothing,
+            ([], 0, Some(&(kind, argument))) => Trigger::Timer(kind, argument),
+            ([], 1..=MAX_JOINED, _) => Trigger::Inputs(way.inputs),
+            ([], ..) => {
+                return self.fail(Diagnostic::error(
+                    place,
+                    format!("a rule can join at most {MAX_JOINED} inputs"),
+                ));
+            }
+            ([moment], 0, _) => Trigger::Hook(*moment),
+            _ => {
+                return self.fail(Diagnostic::error(
+                    place,
+                    "a hook cannot be joined with an input or another hook",
+                ));
+            }
+        };
+        Some((trigger, conjunction(way.guards)))
+    }
+}
+
+impl<'a> Way<'a> {
+    fn extend(&mut self, other: &Self) {
+        self.inputs.extend(other.inputs.iter().cloned());
+        self.timers.extend(&other.timers);
+        self.hooks.extend(&other.hooks);
+        self.guards.extend(other.guards.iter().cloned());
+    }
+
+    /// Equal for ways with the same trigger and the same names for its fields.
+    fn signature(&self) -> impl Eq + std::hash::Hash + use<'a> {
+        let names = |input: &InputUse<'a>| {
+            input.bindings.iter().map(|it| (&*it.field.text, &*it.name.text)).collect::<Vec<_>>()
+        };
+        let inputs: Vec<_> =
+            self.inputs.iter().map(|input| (input.item, input.look, names(input))).collect();
+        let timers: Vec<_> = self.timers.iter().map(|(_, argument)| *argument).collect();
+        (inputs, timers, self.hooks.iter().map(|&moment| moment as u8).collect::<Vec<_>>())
+    }
+}
+
+/// The ways of the operands of an `OR`. Those with the same trigger become one, so that each guard
+/// stands once and runs once.
+fn merge(operands: Vec<Vec<Way<'_>>>) -> Vec<Way<'_>> {
+    let mut merged: Vec<(Way<'_>, Vec<Guard<'_>>)> = Vec::new();
+    let mut positions = HashMap::new();
+    for mut way in operands.into_iter().flatten() {
+        let guard = conjunction(std::mem::take(&mut way.guards)).unwrap_or(Guard::True);
+        let position = *positions.entry(way.signature()).or_insert(merged.len());
+        match merged.get_mut(position) {
+            Some((_, guards)) => guards.push(guard),
+            None => merged.push((way, vec![guard])),
+        }
+    }
+    let ways = merged.into_iter().map(|(way, mut guards)| {
+        if guards.len() > 1 {
+            guards = vec![Guard::Any(guards)];
+        }
+        guards.retain(|guard| !matches!(guard, Guard::True));
+        Way { guards, ..way }
+    });
+    ways.collect()
+}
+
+fn conjunction(mut guards: Vec<Guard<'_>>) -> Option<Guard<'_>> {
+    if guards.len() > 1 { Some(Guard::All(guards)) } else { guards.pop() }
+}

@@ -1,0 +1,100 @@
+//! The Rust names for what a script names.
+
+use std::collections::HashMap;
+
+use heck::ToUpperCamelCase;
+use proc_macro2::{Ident, Span};
+
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::source::Source;
+use crate::syntax::tree::Name;
+
+/// A span where the user wrote `name`, but from the macro, so that lints leave the item alone.
+fn generated_at(source: &Source, name: &Name) -> Span {
+    Span::call_site().located_at(source.span(name.place.start))
+}
+
+/// The name of a variant, or, for a name in capitals that may stay so, of a type.
+pub(super) fn camel_ident(
+    source: &Source,
+    name: &Name,
+    keep_capitals: bool,
+) -> Result<Ident, Diagnostic> {
+    let text = &name.text;
+    let is_camel = text.starts_with(char::is_uppercase)
+        && text.chars().all(char::is_alphanumeric)
+        && (keep_capitals || text.contains(char::is_lowercase));
+    let mut camel = if is_camel { text.clone() } else { text.to_upper_camel_case() };
+    if camel.starts_with(|first: char| first.is_ascii_digit()) {
+        camel.insert(0, '_');
+    }
+    if camel == "Self" {
+        let message = format!("`{text}` would be `Self` in Rust, where that is a keyword");
+        return Err(Diagnostic::error(name.place, message).help("choose another name"));
+    }
+    if camel.is_empty() || (!camel.is_ascii() && syn::parse_str::<Ident>(&camel).is_err()) {
+        let message = format!("no Rust name can be made from `{}`", text.escape_debug());
+        return Err(Diagnostic::error(name.place, message).help("use letters and digits"));
+    }
+    Ok(Ident::new(&camel, generated_at(source, name)))
+}
+
+/// The variants of one enum, no two of which may get the same Rust name.
+#[derive(Default)]
+pub(super) struct Variants<'a>(HashMap<String, &'a Name>);
+
+impl<'a> Variants<'a> {
+    /// The Rust name for `name`; after an error, one that clashes with nothing.
+    pub fn add(&mut self, source: &Source, name: &'a Name, diagnostics: &mut Diagnostics) -> Ident {
+        let unique = camel_ident(source, name, false).and_then(|ident| {
+            let first = *self.0.entry(ident.to_string()).or_insert(name);
+            if first.place == name.place {
+                return Ok(ident);
+            }
+            let message =
+                format!("`{}` and `{}` would both be `{ident}` in Rust", first.text, name.text);
+            Err(Diagnostic::error(name.place, message).note(first.place, "the other is here"))
+        });
+        unique.unwrap_or_else(|error| {
+            diagnostics.push(error);
+            Ident::new(&format!("Invalid{}", name.place.start), Span::call_site())
+        })
+    }
+}
+
+const NEVER_RAW: [&str; 5] = ["self", "Self", "super", "crate", "_"];
+
+/// An identifier for a field or a local, raw if it is a keyword.
+pub(crate) fn field_ident(source: &Source, name: &Name, generated: bool) -> Ident {
+    const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
+        extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
+        return static struct trait true try type typeof unsafe unsized use virtual where while yield";
+    let span = if generated { generated_at(source, name) } else { source.span(name.place.start) };
+    match name.text.as_str() {
+        text if !is_identifier(text) => Ident::new(&format!("invalid_{}", name.place.start), span),
+        text if text.len() <= 8 && KEYWORDS.split(' ').any(|keyword| keyword == text) => {
+            Ident::new_raw(text, span)
+        }
+        text => Ident::new(text, span),
+    }
+}
+
+fn is_identifier(text: &str) -> bool {
+    !NEVER_RAW.contains(&text) && !text.starts_with(['.', '$'])
+}
+
+/// Reports a name that cannot be a field, or that stands twice.
+pub(super) fn check_fields<'a>(
+    names: impl IntoIterator<Item = &'a Name>,
+    diagnostics: &mut Diagnostics,
+) {
+    let mut seen = HashMap::new();
+    for name in names {
+        if !is_identifier(&name.text) {
+            diagnostics.error(name.place, format!("`{}` cannot be the name of a field", name.text));
+        } else if let Some(first) = seen.insert(&name.text, name.place) {
+            let error = Diagnostic::error(name.place, format!("`{}` is declared twice", name.text));
+            diagnostics.push(error.note(first, "first here"));
+        }
+    }
+}

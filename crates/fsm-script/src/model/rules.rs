@@ -1,0 +1,310 @@
+//! From a written rule to its branches.
+
+use std::rc::Rc;
+
+use super::condition::Splitter;
+use super::items::{bind, wrong_count};
+use super::{Action, Branch, Guard, Moment, Payload, Rule, StateId, Trigger, timers};
+use crate::diagnostic::Diagnostic;
+use crate::source::{Place, Source};
+use crate::syntax::tree::{self, ActionKind, Code, ItemKind, TimerKind, Verb};
+
+const BUILT_IN: &[&str] = &["noFunction", "Defer", "Send", "Reply", "Emit", "Raise", "Publish"];
+
+pub(super) struct Resolver<'a, 'b> {
+    pub source: &'b Source,
+    pub splitter: Splitter<'a, 'b>,
+    pub has_queue: bool,
+    pub has_error_type: bool,
+}
+
+impl<'a> Resolver<'a, '_> {
+    fn push(&mut self, error: Diagnostic) {
+        self.splitter.diagnostics.push(error);
+    }
+
+    /// The branches of a rule, or `None` if it has an error.
+    pub fn rule(
+        &mut self,
+        syntax: &'a tree::Rule,
+        generation: usize,
+    ) -> Option<(Rc<Rule<'a>>, Vec<Branch<'a>>)> {
+        let errors = self.splitter.diagnostics.errors;
+        let mut rule = Rule {
+            syntax,
+            name: None,
+            urgent: false,
+            generation,
+            attempts: Vec::new(),
+            actions: Vec::new(),
+            defers: false,
+            target: syntax
+                .target
+                .as_ref()
+                .and_then(|it| self.splitter.states.target(it, self.splitter.diagnostics)),
+            data: Vec::new(),
+        };
+        for option in &syntax.options {
+            if option.check("rule", &[("urgent", false), ("name", true)], self.splitter.diagnostics)
+            {
+                rule.urgent |= option.value.is_none();
+                rule.name = option.value.as_ref().or(rule.name);
+            }
+        }
+        let sources = self.sources(syntax);
+        if let [Some(state)] = sources[..] {
+            let fields = self.splitter.states[state].fields;
+            rule.data =
+                bind(&syntax.sources[0], fields, syntax.data.as_deref(), self.splitter.diagnostics);
+        }
+        self.rule_actions(&mut rule);
+        let ways = self.splitter.split(&syntax.condition)?;
+        if self.splitter.diagnostics.errors > errors {
+            return None;
+        }
+
+        let rule = Rc::new(rule);
+        let bound: Vec<&str> =
+            ways.iter().flat_map(|(trigger, _)| names_bound_by(trigger)).collect();
+        let bound: std::collections::BTreeSet<&str> = bound.into_iter().chain(IMPLICIT).collect();
+        let mut branches = Vec::new();
+        for &source in &sources {
+            for (trigger, guard) in &ways {
+                let branch = Branch {
+                    rule: rule.clone(),
+                    source,
+                    trigger: trigger.clone(),
+                    guard: guard.clone(),
+                };
+                self.check_branch(&branch);
+                self.check_names(&branch, &bound);
+                branches.push(branch);
+            }
+        }
+        (self.splitter.diagnostics.errors == errors).then_some((rule, branches))
+    }
+
+    fn sources(&mut self, syntax: &tree::Rule) -> Vec<Option<StateId>> {
+        let states = self.splitter.states;
+        let resolved = syntax
+            .sources
+            .iter()
+            .filter_map(|name| Some((states.resolve(name, self.splitter.diagnostics)?, name)));
+        let mut resolved: Vec<_> = resolved.collect();
+        resolved.sort_by_key(|(state, _)| *state);
+        for pair in resolved.windows(2).filter(|pair| states.contains(pair[0].0, pair[1].0)) {
+            let message =
+                format!("`{}` is covered already by `{}`", pair[1].1.text, pair[0].1.text);
+            self.push(Diagnostic::error(pair[1].1.place, message));
+        }
+        if syntax.sources.is_empty() {
+            vec![None]
+        } else {
+            resolved.into_iter().map(|(state, _)| Some(state)).collect()
+        }
+    }
+
+    fn rule_actions(&mut self, rule: &mut Rule<'a>) {
+        let syntax = rule.syntax;
+        for action in &syntax.actions {
+            let error = |message: &str| Diagnostic::error(action.place, message);
+            match &action.kind {
+                ActionKind::Code(Code::Call { name, arguments: None }) if name.text == "Defer" => {
+                    rule.defers = true;
+                    if syntax.actions.len() > 1 || syntax.target.is_some() || action.fallible {
+                        self.push(error(
+                            "`Defer` stands alone, with no other action and no target",
+                        ));
+                    }
+                    self.need_queue("`Defer`", action.place);
+                }
+                ActionKind::Code(Code::Call { name, arguments: None })
+                    if name.text != "noFunction" =>
+                {
+                    if self.splitter.reject_near_miss(name, BUILT_IN).is_some() {
+                        let error = error(&format!("`{}` is not an action", name.text));
+                        self.push(match self.splitter.states.get(&name.text) {
+                            Some(_) if !(self.splitter.has_function)(&name.text) => {
+                                error.help(format!("a target follows a `|`: `| {}`", name.text))
+                            }
+                            _ => error.suggest(Some(&format!("{}()", name.text))),
+                        });
+                    }
+                }
+                ActionKind::Code(code) if action.fallible => {
+                    if !rule.actions.is_empty() {
+                        self.push(
+                            error("actions with `?` come before the others")
+                                .help("they run first, so that a failure changes nothing"),
+                        );
+                    } else if !self.has_error_type {
+                        self.push(
+                            error("an action with `?` needs an error type")
+                                .help("name one under `Error:`"),
+                        );
+                    }
+                    rule.attempts.push(code);
+                }
+                _ => rule.actions.extend(self.action(action)),
+            }
+        }
+    }
+
+    /// An action that cannot fail; `None` for `noFunction`, and after an error.
+    pub fn action(&mut self, action: &'a tree::Action) -> Option<Action<'a>> {
+        if action.fallible {
+            self.push(Diagnostic::error(action.place, "this action cannot have a `?`"));
+        }
+        let (verb, payload) = match &action.kind {
+            ActionKind::Code(Code::Call { name, .. }) if name.text == "noFunction" => return None,
+            ActionKind::Code(code) => {
+                if let Code::Call { name, .. } = code {
+                    self.splitter.reject_near_miss(name, BUILT_IN)?;
+                }
+                return Some(Action::Code(code));
+            }
+            ActionKind::Output(verb, payload) => (*verb, payload),
+        };
+        if verb == Verb::Raise {
+            self.need_queue("`Raise`", action.place);
+        }
+        let payload = match payload {
+            tree::Payload::Block(block) => Payload::Block(*block),
+            tree::Payload::Named(tree::Target { name, arguments, .. }) => {
+                let item =
+                    self.splitter.items.resolve(verb.kind(), name, self.splitter.diagnostics)?;
+                let fields = self.splitter.items[item].fields;
+                if fields.len() != arguments.len() {
+                    self.push(wrong_count(name, fields, arguments.len()));
+                    return None;
+                }
+                Payload::Item(item, arguments)
+            }
+        };
+        Some(Action::Output(verb, payload))
+    }
+
+    pub fn need_queue(&mut self, what: &str, place: Place) {
+        if !self.has_queue {
+            self.push(Diagnostic::error(
+                place,
+                format!("{what} needs a queue, and `Capacity: 0` has none"),
+            ));
+        }
+    }
+
+    fn check_branch(&mut self, branch: &Branch<'a>) {
+        let (rule, syntax) = (&branch.rule, branch.rule.syntax);
+        let condition = syntax.condition.place;
+        if let Some(state) = branch.source.map(|source| &self.splitter.states[source])
+            && state.is_final
+            && !matches!(branch.trigger, Trigger::Hook(Moment::Entry))
+        {
+            let message =
+                format!("`{}` is final, so no rule but `Entry` can fire in it", state.name.text);
+            self.push(Diagnostic::error(syntax.sources_place, message));
+        }
+        match &branch.trigger {
+            Trigger::Inputs(inputs) if inputs.len() > 1 => self.need_queue("a join", condition),
+            Trigger::Timer(kind, argument) => {
+                timers::check(self.source, *kind, *argument, self.splitter.diagnostics)
+            }
+            Trigger::Hook(_) if !rule.attempts.is_empty() => {
+                self.push(Diagnostic::error(
+                    syntax.actions[0].place,
+                    "a hook cannot have actions with `?`",
+                ));
+            }
+            Trigger::Hook(_) => syntax.target.iter().for_each(|it| {
+                self.push(Diagnostic::error(it.place, "a hook cannot have a target"))
+            }),
+            Trigger::Nothing if branch.guard.is_none() && rule.target.is_none() && !rule.defers => {
+                let error = Diagnostic::error(condition, "this rule would stay enabled forever");
+                self.push(error.help(
+                    "give it a target or a condition, or make it an `Entry` or `During` hook",
+                ));
+            }
+            _ => {}
+        }
+        if rule.defers && branch.inputs().len() != 1 {
+            self.push(Diagnostic::error(condition, "`Defer` needs one event or message to park"));
+        }
+        let mut qualifiers = Vec::new();
+        branch.guard.iter().for_each(|guard| {
+            guard.visit(&mut |guard| {
+                if let Guard::Elapsed(argument) = guard {
+                    qualifiers.push(*argument);
+                }
+            })
+        });
+        for argument in qualifiers {
+            timers::check(self.source, TimerKind::Timeout, argument, self.splitter.diagnostics);
+        }
+    }
+
+    /// Reports Rust that uses a name which the rule binds, but not for this trigger.
+    fn check_names(
+        &mut self,
+        branch: &Branch<'a>,
+        bound_anywhere: &std::collections::BTreeSet<&str>,
+    ) {
+        let (source, rule, inputs) = (self.source, &branch.rule, branch.inputs());
+        let bindings = || inputs.iter().flat_map(|input| &input.bindings).chain(&rule.data);
+        super::names::check_fields(
+            bindings().map(|binding| binding.name),
+            self.splitter.diagnostics,
+        );
+        let has = |kind| inputs.iter().any(|input| self.splitter.items[input.item].kind == kind);
+        let (has_event, has_message) = (has(ItemKind::Event), has(ItemKind::Message));
+        let owning = rule.action_rust();
+        let guard = branch.guard.iter().flat_map(Guard::rust);
+        let rust: Vec<Place> =
+            guard.chain(rule.attempt_rust()).chain(owning.iter().copied()).collect();
+        let first_use = |places: &[Place], name: &str| {
+            places.iter().find_map(|&place| source.uses(place, name).next())
+        };
+
+        for &name in bound_anywhere {
+            let is_bound = bindings().any(|binding| binding.name.text == name)
+                || (name == "currentevent" && has_event)
+                || (matches!(name, "sender" | "currentmsg") && has_message);
+            // The user's own local of that name is none of our business.
+            let is_declared =
+                |&index: &usize| matches!(source.word(index - 1), "let" | "for" | "mut" | "|");
+            let Some(index) =
+                first_use(&rust, name).filter(|index| !is_bound && !is_declared(index))
+            else {
+                continue;
+            };
+            let help = match name {
+                "currentevent" => "only a rule for an event has one",
+                "sender" | "currentmsg" => "only a rule for a message has one",
+                _ => "bind it on every side of the `OR`, or split the rule",
+            };
+            let message = format!("`{name}` has no value for one of this rule's triggers");
+            self.push(Diagnostic::error(Place::token(index), message).help(help));
+        }
+        for input in inputs.iter().filter(|input| !input.look) {
+            let whole = if self.splitter.items[input.item].kind == ItemKind::Event {
+                "currentevent"
+            } else {
+                "currentmsg"
+            };
+            let takes_field =
+                input.bindings.iter().any(|it| first_use(&owning, &it.name.text).is_some());
+            if let Some(index) = first_use(&owning, whole).filter(|_| takes_field) {
+                self.push(Diagnostic::error(
+                    Place::token(index),
+                    "actions can own the whole item or its fields, not both",
+                ));
+            }
+        }
+    }
+}
+
+const IMPLICIT: [&str; 3] = ["sender", "currentevent", "currentmsg"];
+
+fn names_bound_by<'a>(trigger: &Trigger<'a>) -> Vec<&'a str> {
+    let Trigger::Inputs(inputs) = trigger else { return Vec::new() };
+    inputs.iter().flat_map(|input| &input.bindings).map(|binding| &*binding.name.text).collect()
+}

@@ -1,0 +1,137 @@
+//! Durations, and which clock each timer gets.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use super::{Binding, Branch, Guard, StateId, States, Trigger};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::source::{Kind, Place, Source};
+use crate::syntax::tree::TimerKind;
+
+const UNITS: &[(&str, u128)] = &[
+    ("ns", 1),
+    ("us", 1_000),
+    ("µs", 1_000),
+    ("μs", 1_000),
+    ("ms", 1_000_000),
+    ("s", 1_000_000_000),
+    ("m", 60_000_000_000),
+    ("min", 60_000_000_000),
+    ("h", 3_600_000_000_000),
+    ("d", 86_400_000_000_000),
+];
+
+pub(crate) struct Timer<'a> {
+    /// `None` for a teleport's, whose clock restarts in each leaf.
+    pub state: Option<StateId>,
+    /// `None` if it only qualifies another trigger.
+    pub branch: Option<usize>,
+    pub kind: TimerKind,
+    pub argument: Place,
+    pub delay: Delay,
+    /// The position of its clock. States that are never active together share positions.
+    pub slot: usize,
+    /// The names that the argument has for the state's data.
+    pub data: Vec<Binding<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Delay {
+    Fixed(Duration),
+    Computed,
+}
+
+impl Timer<'_> {
+    /// How many clocks it needs.
+    pub fn width(&self) -> usize {
+        if self.kind == TimerKind::At { 2 } else { 1 }
+    }
+}
+
+/// The value of `place`, if it is a literal such as `1.5s`.
+pub(crate) fn duration(source: &Source, place: Place) -> Option<Duration> {
+    let text = source.word(place.start).replace('_', "");
+    let (number, unit) =
+        text.split_at(text.find(char::is_alphabetic).filter(|_| place.indices().len() == 1)?);
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let scale = UNITS.iter().find(|(name, _)| *name == unit)?.1;
+    let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
+    let nanos =
+        digits.checked_mul(scale)? / 10_u128.checked_pow(fraction.len().try_into().ok()?)?;
+    nanos.try_into().ok().map(Duration::from_nanos)
+}
+
+/// Reports an argument that can be no time.
+pub(super) fn check(
+    source: &Source,
+    kind: TimerKind,
+    argument: Place,
+    diagnostics: &mut Diagnostics,
+) {
+    let is_literal = source[argument.start].kind == Kind::Literal
+        && (argument.indices().len() == 1 || source[argument.start + 1].kind == Kind::Ident);
+    let error = |message: &str| Diagnostic::error(argument, message);
+    diagnostics.push(match (kind, duration(source, argument)) {
+        (TimerKind::At, _) if is_literal => {
+            error("`At` takes an `Option<Time>`").help("for a duration, use `Timeout`")
+        }
+        (TimerKind::At, _) if source.uses(argument, "cx").next().is_some() => {
+            error("`At` cannot use `cx`, as `next_deadline` reads it too")
+                .help("keep the time in a variable")
+        }
+        (TimerKind::Every, Some(Duration::ZERO)) => error("`Every` needs a period above zero"),
+        (_, None) if is_literal => error("this is not a duration of up to 584 years")
+            .help("write a number and `ns`, `us`, `ms`, `s`, `min`, `h` or `d`, as in `1.5s`"),
+        _ => return,
+    });
+}
+
+/// The timers of these branches and hooks, by state, with their clocks.
+pub(super) fn lay_out<'a>(
+    source: &Source,
+    states: &States<'_>,
+    branches: &[Branch<'a>],
+    hooks: &[Branch<'a>],
+) -> Vec<Timer<'a>> {
+    let mut timers = Vec::new();
+    let mut qualifiers = HashSet::new();
+    for (index, branch) in branches.iter().chain(hooks).enumerate() {
+        let mut add = |branch_index, kind, argument| {
+            let delay = duration(source, argument).map_or(Delay::Computed, Delay::Fixed);
+            let data = branch.rule.data.clone();
+            timers.push(Timer {
+                state: branch.source,
+                branch: branch_index,
+                kind,
+                argument,
+                delay,
+                slot: 0,
+                data,
+            });
+        };
+        if let Trigger::Timer(kind, argument) = branch.trigger {
+            add(Some(index), kind, argument);
+        }
+        let Some(guard) = &branch.guard else { continue };
+        guard.visit(&mut |guard| match guard {
+            Guard::Elapsed(argument) if qualifiers.insert((branch.source, *argument)) => {
+                add(None, TimerKind::Timeout, *argument);
+            }
+            _ => {}
+        });
+    }
+
+    // In pre-order, so that a state's clocks follow those of its ancestors.
+    timers.sort_by_key(|timer| timer.state);
+    let (mut ends, mut teleports_end) = (vec![None; states.len()], 0);
+    for timer in &mut timers {
+        let inherited =
+            timer.state.and_then(|state| states.path(state).find_map(|state| ends[state]));
+        timer.slot = inherited.unwrap_or(teleports_end);
+        match timer.state {
+            Some(state) => ends[state] = Some(timer.slot + timer.width()),
+            None => teleports_end = timer.slot + timer.width(),
+        }
+    }
+    timers
+}

@@ -1,0 +1,189 @@
+//! A script as a flat list of Rust tokens, whether it came from a macro call or from a file.
+//!
+//! Every later stage holds [`Place`]s in this list. So the user's own tokens go into the generated
+//! code, and both our errors and rustc's land on them.
+
+mod file;
+mod scan;
+mod trees;
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+
+pub(crate) use self::trees::respan;
+
+/// How deeply brackets of any kind may nest.
+pub(crate) const MAX_NESTING: usize = 128;
+
+/// A run of tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Place {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Place {
+    pub fn token(index: usize) -> Self {
+        Self { start: index, end: index + 1 }
+    }
+
+    pub fn indices(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start >= self.end
+    }
+
+    /// What stands between the brackets of a group.
+    pub fn inside(self) -> Self {
+        Self { start: self.start + 1, end: self.end - 1 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Ident,
+    Literal,
+    /// `joint` when another punctuation mark follows with no space between.
+    Punct {
+        joint: bool,
+    },
+    /// An opening bracket, with the index of the one that closes it.
+    Open {
+        close: usize,
+    },
+    Close,
+    /// A doc comment in a file; in a macro, rustc has made it an attribute.
+    Doc,
+}
+
+pub(crate) struct Token {
+    pub kind: Kind,
+    pub text: String,
+    origin: Origin,
+    /// The invisible group of a `macro_rules!` fragment that starts here, and where it ends.
+    fragment: Option<(TokenTree, usize)>,
+}
+
+enum Origin {
+    Tree(TokenTree),
+    Closing(Span),
+    File { file: usize, bytes: Range<usize> },
+}
+
+pub(crate) struct File {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+/// Every token of a script and of the files that it includes.
+pub(crate) struct Source {
+    tokens: Vec<Token>,
+    pub files: Vec<File>,
+    /// The user's token that lends its place and hygiene to tokens read from files.
+    pub anchor: Span,
+}
+
+impl std::ops::Index<usize> for Source {
+    type Output = Token;
+
+    fn index(&self, index: usize) -> &Token {
+        &self.tokens[index]
+    }
+}
+
+impl Source {
+    pub fn new(anchor: Span) -> Self {
+        Self { tokens: Vec::new(), files: Vec::new(), anchor }
+    }
+
+    fn push(&mut self, kind: Kind, text: String, origin: Origin) -> usize {
+        self.tokens.push(Token { kind, text, origin, fragment: None });
+        self.tokens.len() - 1
+    }
+
+    /// The text of a token, or nothing past either end.
+    pub fn word(&self, index: usize) -> &str {
+        self.tokens.get(index).map_or("", |token| &token.text)
+    }
+
+    /// The index after the token at `index`, or after the whole group that it opens.
+    pub fn after(&self, index: usize) -> usize {
+        match self[index].kind {
+            Kind::Open { close } => close + 1,
+            _ => index + 1,
+        }
+    }
+
+    /// The indices of the tokens of `place` that are in none of its groups.
+    pub fn outermost(&self, place: Place) -> impl Iterator<Item = usize> + '_ {
+        let within = move |index: usize| (index < place.end).then_some(index);
+        std::iter::successors(within(place.start), move |&index| within(self.after(index)))
+    }
+
+    pub fn span(&self, index: usize) -> Span {
+        match self.tokens.get(index).map(|token| &token.origin) {
+            Some(Origin::Tree(TokenTree::Group(group))) => group.span_open(),
+            Some(Origin::Tree(tree)) => tree.span(),
+            Some(Origin::Closing(span)) => *span,
+            Some(Origin::File { .. }) | None => self.anchor,
+        }
+    }
+
+    /// The file and the bytes of `place`, if it was read from a file.
+    pub fn in_file(&self, place: Place) -> Option<(&File, Range<usize>)> {
+        let last = place.end.saturating_sub(1).max(place.start);
+        match (&self.tokens.get(place.start)?.origin, &self.tokens.get(last)?.origin) {
+            (Origin::File { file, bytes: first }, Origin::File { bytes: last, .. }) => {
+                Some((&self.files[*file], first.start..last.end.max(first.end)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The user's own tokens.
+    pub fn stream(&self, place: Place) -> TokenStream {
+        if place.is_empty() {
+            return TokenStream::new();
+        }
+        if let Some((file, bytes)) = self.in_file(place) {
+            // Reading the file has checked that Rust can lex it.
+            let stream = file.text[bytes].parse().unwrap_or_default();
+            return respan(stream, &|_| self.anchor);
+        }
+        let mut trees = Vec::new();
+        let mut index = place.start;
+        while index < place.end {
+            let token = &self[index];
+            let whole = token.fragment.as_ref().filter(|(_, end)| *end <= place.end);
+            if let Some((fragment, end)) = whole {
+                trees.push(fragment.clone());
+                index = *end;
+                continue;
+            }
+            if let Origin::Tree(tree) = &token.origin {
+                trees.push(tree.clone());
+            }
+            index = self.after(index);
+        }
+        trees.into_iter().collect()
+    }
+
+    /// The user's tokens as if the macro had made them, so that lints leave them alone.
+    pub fn generated(&self, place: Place) -> TokenStream {
+        respan(self.stream(place), &|span| Span::call_site().located_at(span))
+    }
+
+    /// The value of the string literal at `index`, if that is one.
+    pub fn string(&self, index: usize) -> Option<String> {
+        let text = self.word(index);
+        let plain = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+        match plain.filter(|plain| !plain.contains('\\')) {
+            Some(plain) => Some(plain.to_owned()),
+            None => syn::parse_str::<syn::LitStr>(text).ok().map(|literal| literal.value()),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Saying what is wrong with text that did not parse.
+
+use pest::Parser as _;
+use pest::error::{ErrorVariant, InputLocation};
+
+use super::tree::{Header, Name, Scope, State};
+use super::{Grammar, Pair, Parser, Rule, SECTIONS};
+use crate::diagnostic::Diagnostic;
+use crate::source::{Kind, Place};
+
+/// Each costs a pass over the rest of the text, and nobody reads more.
+const MAX_EXPLAINED: usize = 100;
+
+impl Parser<'_> {
+    /// Reports junk in a section, and keeps what the user's own code is likely to name.
+    pub(super) fn junk(&mut self, junk: &Pair<'_>, keyword: &str, scope: &mut Scope) {
+        let expected = match keyword {
+            "Rules" => Rule::rule,
+            "Script" | "Protocol" => Rule::header,
+            "States" => Rule::states,
+            "StartState" => Rule::start_state,
+            "Variables" | "Parameters" | "SharedVariables" => Rule::variable,
+            "Events" => Rule::declaration,
+            "InitiateBy" => Rule::initiator,
+            "Derive" => Rule::derives,
+            "Visibility" => Rule::visibility,
+            "Error" => Rule::error_type,
+            "Capacity" => Rule::capacity,
+            _ => Rule::names,
+        };
+        self.explain(junk, expected);
+
+        let (source, place) = (self.source, self.place(junk));
+        let idents = source.outermost(place).take_while(|&index| source.word(index + 1) != ":");
+        let mut names = idents.filter(|&index| source[index].kind == Kind::Ident).map(|index| {
+            Name { text: source.word(index).to_owned(), place: Place::token(index), quoted: false }
+        });
+        let nothing = Place::default();
+        match expected {
+            Rule::rule => scope.bad_rules.push(place),
+            Rule::header => {
+                scope.header = names.next().map(|name| Header {
+                    attributes: nothing,
+                    name,
+                    generics: nothing,
+                    where_clause: nothing,
+                });
+            }
+            Rule::states => scope.states.extend(names.map(|name| State {
+                attributes: nothing,
+                name,
+                fields: Vec::new(),
+                options: Vec::new(),
+                children: Vec::new(),
+            })),
+            _ => {}
+        }
+    }
+
+    /// Parses `junk` as what was `expected`, to learn where it goes wrong.
+    pub(super) fn explain(&mut self, junk: &Pair<'_>, expected: Rule) {
+        self.damaged |= expected != Rule::rule;
+        if self.diagnostics.errors >= MAX_EXPLAINED {
+            return;
+        }
+        let (start, place) = (junk.as_span().start(), self.place(junk));
+        let (offset, wanted) = match Grammar::parse(expected, &self.text.text[start..]) {
+            Err(error) => match (error.location, error.variant) {
+                (InputLocation::Pos(at), ErrorVariant::ParsingError { positives, .. }) => {
+                    (at, positives)
+                }
+                _ => (0, Vec::new()),
+            },
+            Ok(_) => (0, Vec::new()),
+        };
+        let at = self.text.token_at(start + offset).min(place.end);
+        let error = self
+            .mistyped_heading(place, at)
+            .unwrap_or_else(|| self.unexpected(place, at, &wanted, expected));
+        self.diagnostics.push(error);
+    }
+
+    /// The error for a `Word:` at or just before `at` that is nearly the heading of a section.
+    fn mistyped_heading(&mut self, junk: Place, at: usize) -> Option<Diagnostic> {
+        let source = self.source;
+        let is_heading = |index: usize| {
+            source[index].kind == Kind::Ident
+                && source.word(index + 1) == ":"
+                && source.word(index + 2) != ":"
+        };
+        // A mistyped heading and the word after it may have passed for a variable.
+        let last = (at + 1).min(self.end);
+        let mut candidates =
+            (junk.start.min(at.saturating_sub(1))..last).filter(|&index| is_heading(index));
+        let (index, section) = candidates.find_map(|index| {
+            let word = source.word(index);
+            let is_known = SECTIONS.contains(&word) || matches!(word, "event" | "InitiatedBy");
+            let is_suspect = word.starts_with(char::is_uppercase) || index + 3 >= at;
+            let section = self.diagnostics.closest(word, SECTIONS.iter().copied());
+            section.filter(|_| is_suspect && !is_known).map(|section| (index, section))
+        })?;
+        self.damaged = true;
+        let message = format!("there is no section `{}:`", source.word(index));
+        Some(Diagnostic::error(Place::token(index), message).suggest(Some(&format!("{section}:"))))
+    }
+
+    fn unexpected(&self, junk: Place, at: usize, wanted: &[Rule], parsed_as: Rule) -> Diagnostic {
+        let mut wanted: Vec<&str> = wanted.iter().filter_map(|&part| describe(part)).collect();
+        let mut seen = std::collections::HashSet::new();
+        wanted.retain(|description| seen.insert(*description));
+        let wanted = match wanted.split_last() {
+            Some((last, [])) => (*last).to_owned(),
+            Some((last, others)) => format!("{} or {last}", others.join(", ")),
+            None => describe(parsed_as).unwrap_or("something else").to_owned(),
+        };
+        let error = if at >= junk.end
+            && (at >= self.end || SECTIONS.contains(&self.source.word(at)))
+        {
+            let last = Place::token(at.saturating_sub(1));
+            Diagnostic::error(last, format!("expected {wanted} after this"))
+        } else {
+            let length = if self.source[at].kind == (Kind::Punct { joint: true }) { 2 } else { 1 };
+            let place = Place { start: at, end: (at + length).min(self.end) };
+            Diagnostic::error(
+                place,
+                format!("expected {wanted}, found `{}`", self.source.excerpt(place, 40)),
+            )
+        };
+        match parsed_as {
+            Rule::rule => error
+                .help("a rule is `source | condition -> actions | target`, with any Rust in `{ }`"),
+            Rule::declaration => error.help(
+                "a declaration is `event:Name(field: Type)`, or the same with `msg:` or `out:`",
+            ),
+            Rule::initiator => {
+                error.help("an initiator is `event:Name -> function` or `msg:Name -> function`")
+            }
+            Rule::variable => error.help("a variable is `name: Type` or `name: Type = value`"),
+            Rule::visibility => {
+                error.help("write `pub`, `pub(crate)`, `pub(super)` or `pub(self)`")
+            }
+            _ => error,
+        }
+    }
+}
+
+/// How to name a rule of the grammar in a message; `None` for those that would only add noise.
+fn describe(part: Rule) -> Option<&'static str> {
+    Some(match part {
+        Rule::section | Rule::source => "a section such as `Script:`",
+        Rule::next_section => "the next section",
+        Rule::rule => "a rule",
+        Rule::rule_end => "the next rule",
+        Rule::variable | Rule::variable_end => "a variable",
+        Rule::declaration | Rule::initiator | Rule::item_kind | Rule::declaration_end => {
+            "`event:`, `msg:`, `out:`"
+        }
+        Rule::states | Rule::state | Rule::sources | Rule::start_state => "a state",
+        Rule::target | Rule::header | Rule::names | Rule::name | Rule::ident | Rule::field => {
+            "a name"
+        }
+        Rule::derives | Rule::derive => "a trait",
+        Rule::option => "an option",
+        Rule::condition | Rule::conjunction | Rule::input | Rule::input_verb => "a condition",
+        Rule::actions | Rule::action => "an action",
+        Rule::argument | Rule::value => "a value",
+        Rule::rust_type | Rule::error_type => "a type",
+        Rule::number | Rule::capacity => "a number",
+        Rule::visibility | Rule::public => "`pub`",
+        Rule::and => "`AND`",
+        Rule::or => "`OR`",
+        Rule::pipe => "`|`",
+        Rule::arrow => "`->`",
+        Rule::comma => "`,`",
+        Rule::colon => "`:`",
+        Rule::equals => "`=`",
+        Rule::close_paren => "`)`",
+        Rule::close_bracket => "`]`",
+        Rule::close_angle => "`>`",
+        _ => return None,
+    })
+}

@@ -1,0 +1,127 @@
+//! Headers, states, variables and declarations.
+
+use super::tree::{Capacity, Declaration, Field, Header, ItemKind, Name, Setting, State, Variable};
+use super::{Pair, Parser, Rule, SECTIONS};
+use crate::diagnostic::Diagnostic;
+use crate::source::Place;
+
+impl Parser<'_> {
+    pub(super) fn header(&mut self, pair: Pair<'_>, attributes: Place) -> Option<Header> {
+        let mut parts = pair.into_inner();
+        let name = self.name(&parts.next()?);
+        let mut header =
+            Header { attributes, name, generics: Place::default(), where_clause: Place::default() };
+        for part in parts {
+            match part.as_rule() {
+                Rule::generics => header.generics = self.place(&part),
+                Rule::where_clause => header.where_clause = self.place(&part),
+                _ => {}
+            }
+        }
+        Some(header)
+    }
+
+    /// The states directly inside `pair`.
+    pub(super) fn states(&mut self, pair: Pair<'_>) -> Vec<State> {
+        let states = pair.into_inner().filter(|it| it.as_rule() == Rule::state);
+        states.filter_map(|state| self.state(state)).collect()
+    }
+
+    fn state(&mut self, pair: Pair<'_>) -> Option<State> {
+        let (mut attributes, mut name) = (Place::default(), None);
+        let (mut fields, mut options, mut children) = (Vec::new(), Vec::new(), Vec::new());
+        for part in pair.into_inner() {
+            match part.as_rule() {
+                Rule::attributes => attributes = self.place(&part),
+                Rule::name => name = Some(self.name(&part)),
+                Rule::fields => fields = self.fields(part),
+                Rule::options => options = self.options(part),
+                Rule::state => children.extend(self.state(part)),
+                _ => {}
+            }
+        }
+        Some(State { attributes, name: name?, fields, options, children })
+    }
+
+    pub(super) fn options(&mut self, pair: Pair<'_>) -> Vec<Setting> {
+        let options = pair.into_inner().filter(|it| it.as_rule() == Rule::option);
+        let settings = options.filter_map(|option| {
+            let mut parts = option.into_inner().filter(|it| it.as_rule() != Rule::equals);
+            Some(Setting {
+                name: self.name(&parts.next()?),
+                value: parts.next().map(|it| self.name(&it)),
+            })
+        });
+        settings.collect()
+    }
+
+    pub(super) fn capacity(&mut self, pair: Pair<'_>) -> Capacity {
+        let mut capacity = Capacity { queue: None, options: Vec::new() };
+        for part in pair.into_inner() {
+            match part.as_rule() {
+                Rule::number => capacity.queue = Some(self.name(&part)),
+                Rule::options => capacity.options = self.options(part),
+                _ => {}
+            }
+        }
+        capacity
+    }
+
+    pub(super) fn fields(&mut self, pair: Pair<'_>) -> Vec<Field> {
+        let fields = pair.into_inner().filter(|it| it.as_rule() == Rule::field);
+        fields.filter_map(|field| Some(self.field(field)?.0)).collect()
+    }
+
+    /// A field or a variable, with its initial value.
+    fn field(&mut self, pair: Pair<'_>) -> Option<(Field, Option<Place>)> {
+        let (mut attributes, mut name, mut mutable) = (Place::default(), None::<Name>, false);
+        let (mut ty, mut value) = (None, None);
+        for part in pair.into_inner() {
+            match part.as_rule() {
+                Rule::attributes => attributes = self.place(&part),
+                Rule::ident | Rule::rest => name = Some(self.name(&part)),
+                Rule::mutable => mutable = true,
+                Rule::rust_type => ty = Some(self.place(&part)),
+                Rule::value => value = Some(self.place(&part)),
+                _ => {}
+            }
+        }
+        Some((Field { attributes, name: name?, mutable, ty }, value))
+    }
+
+    pub(super) fn variable(&mut self, pair: Pair<'_>) -> Option<Variable> {
+        let (Field { attributes, name, ty, .. }, value) = self.field(pair)?;
+        // `FinalState: done` reads as a variable, but is surely a mistyped heading.
+        if name.text.starts_with(char::is_uppercase)
+            && let Some(section) = self.diagnostics.closest(&name.text, SECTIONS.iter().copied())
+        {
+            self.damaged = true;
+            let error =
+                Diagnostic::error(name.place, format!("there is no section `{}:`", name.text));
+            self.diagnostics.push(error.suggest(Some(&format!("{section}:"))));
+            return None;
+        }
+        Some(Variable { attributes, name, ty: ty?, value })
+    }
+
+    pub(super) fn declaration<T>(
+        &mut self,
+        pair: Pair<'_>,
+        read_handler: fn(&mut Self, Pair<'_>) -> Option<T>,
+    ) -> Option<Declaration<T>> {
+        let (mut attributes, mut kind) = (Place::default(), ItemKind::Event);
+        let (mut name, mut fields, mut handler) = (None, None, None);
+        for part in pair.into_inner() {
+            match part.as_rule() {
+                Rule::attributes => attributes = self.place(&part),
+                Rule::item_kind if part.as_str().starts_with("msg") => kind = ItemKind::Message,
+                Rule::item_kind if part.as_str().starts_with("out") => kind = ItemKind::Output,
+                Rule::name => name = Some(self.name(&part)),
+                Rule::fields => fields = Some(self.fields(part)),
+                Rule::condition | Rule::actions => handler = read_handler(self, part),
+                _ => {}
+            }
+        }
+        Some(Declaration { attributes, kind, name: name?, fields, handler })
+    }
+}

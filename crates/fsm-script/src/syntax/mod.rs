@@ -1,0 +1,224 @@
+//! From tokens to a syntax tree, with every syntax error.
+
+mod errors;
+mod items;
+mod rules;
+mod text;
+pub(crate) mod tree;
+
+use pest::Parser as _;
+
+use self::text::Text;
+use self::tree::{Name, Scope};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::source::{Place, Source};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "syntax/script.pest"]
+struct Grammar;
+
+type Pair<'i> = pest::iterators::Pair<'i, Rule>;
+
+pub(crate) const SECTIONS: &[&str] = &[
+    "Script",
+    "Protocol",
+    "Include",
+    "InheritsFrom",
+    "States",
+    "StartState",
+    "FinalStates",
+    "Variables",
+    "Parameters",
+    "SharedVariables",
+    "InitiateBy",
+    "Events",
+    "Key",
+    "Rules",
+    "Policy",
+    "Functions",
+    "Derive",
+    "Visibility",
+    "Error",
+    "Capacity",
+    "Allow",
+];
+
+/// One file or macro call.
+#[derive(Debug, Default)]
+pub(crate) struct Unit {
+    /// What comes before the first `Script:`, with the `Protocol:` header if there is one.
+    pub preamble: Scope,
+    pub scripts: Vec<Scope>,
+    /// Something other than a rule did not parse, so names may be missing.
+    pub damaged: bool,
+}
+
+impl Unit {
+    pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        std::iter::once(&self.preamble).chain(&self.scripts)
+    }
+
+    fn current(&mut self) -> &mut Scope {
+        self.scripts.last_mut().unwrap_or(&mut self.preamble)
+    }
+}
+
+/// Parses the tokens of `place`. In a `root` unit without `Protocol:`, `Script:` need not be first.
+pub(crate) fn parse(
+    source: &Source,
+    place: Place,
+    root: bool,
+    diagnostics: &mut Diagnostics,
+) -> Unit {
+    let damaged = Unit { damaged: true, ..Unit::default() };
+    let text = match Text::new(source, place) {
+        Ok(text) => text,
+        Err(error) => {
+            diagnostics.push(error);
+            return damaged;
+        }
+    };
+    let Ok(pairs) = Grammar::parse(Rule::source, &text.text) else {
+        diagnostics.error(Place::token(place.start), "this script cannot be parsed");
+        return damaged;
+    };
+    let mut parser = Parser { source, text: &text, end: place.end, diagnostics, damaged: false };
+    let mut unit = Unit::default();
+    for pair in pairs {
+        match pair.as_rule() {
+            Rule::section => parser.section(pair, root, &mut unit),
+            Rule::stray => parser.explain(&pair, Rule::section),
+            _ => {}
+        }
+    }
+    unit.damaged = parser.damaged;
+    unit
+}
+
+struct Parser<'a> {
+    source: &'a Source,
+    text: &'a Text,
+    end: usize,
+    diagnostics: &'a mut Diagnostics,
+    damaged: bool,
+}
+
+impl Parser<'_> {
+    fn place(&self, pair: &Pair<'_>) -> Place {
+        let span = pair.as_span();
+        Place { start: self.text.token_at(span.start()), end: self.text.token_at(span.end()) }
+    }
+
+    fn name(&mut self, pair: &Pair<'_>) -> Name {
+        let place = self.place(pair);
+        if pair.as_str() != "\" " {
+            let words =
+                place.indices().map(|index| self.source.word(index).trim_start_matches("r#"));
+            return Name { text: words.collect(), place, quoted: false };
+        }
+        let text = self.source.string(place.start).unwrap_or_else(|| {
+            self.diagnostics.error(place, "expected a plain string");
+            String::new()
+        });
+        Name { text, place, quoted: true }
+    }
+
+    fn section(&mut self, pair: Pair<'_>, root: bool, unit: &mut Unit) {
+        let start = self.place(&pair).start;
+        let mut parts = pair.into_inner().peekable();
+        let attributes = parts.next_if(|part| part.as_rule() == Rule::attributes);
+        let attributes = attributes.map_or(Place { start, end: start }, |it| self.place(&it));
+        let place = Place::token(attributes.end);
+        let keyword = self.source.word(place.start).replace("InitiatedBy", "InitiateBy");
+
+        let joins_preamble = root && unit.scripts.is_empty() && unit.preamble.header.is_none();
+        match keyword.as_str() {
+            "Script" if joins_preamble => unit.scripts.push(std::mem::take(&mut unit.preamble)),
+            "Script" => unit.scripts.push(Scope::default()),
+            "Protocol" if !unit.scripts.is_empty() || unit.preamble.header.is_some() => {
+                self.damaged = true;
+                return self
+                    .diagnostics
+                    .error(place, "`Protocol:` stands once, before every `Script:`");
+            }
+            _ => {}
+        }
+        let scope = unit.current();
+        self.check_heading(scope, &keyword, place);
+        for part in parts {
+            self.section_part(part, &keyword, attributes, scope);
+        }
+        scope.headings.push(Name { text: keyword, place, quoted: false });
+    }
+
+    fn check_heading(&mut self, scope: &Scope, keyword: &str, place: Place) {
+        let single = ["StartState", "Key", "Policy", "Visibility", "Error", "Capacity"];
+        if let Some(functions) = scope.headings.last().filter(|last| last.text == "Functions") {
+            let error =
+                Diagnostic::error(place, format!("`{keyword}:` cannot follow `Functions:`"));
+            self.diagnostics
+                .push(error.note(functions.place, "this must be the last section of its script"));
+        } else if single.contains(&keyword)
+            && let Some(first) = scope.headings.iter().find(|earlier| earlier.text == keyword)
+        {
+            let error = Diagnostic::error(place, format!("`{keyword}:` is given twice"));
+            self.diagnostics.push(error.note(first.place, "first here"));
+        }
+    }
+
+    fn section_part(
+        &mut self,
+        part: Pair<'_>,
+        keyword: &str,
+        attributes: Place,
+        scope: &mut Scope,
+    ) {
+        let first_inside =
+            |parser: &Self| part.clone().into_inner().next().map(|it| parser.place(&it));
+        match part.as_rule() {
+            Rule::rule => scope.rules.extend(self.rule(part)),
+            Rule::header => scope.header = self.header(part, attributes),
+            Rule::states => scope.states.extend(self.states(part)),
+            Rule::start_state => {
+                scope.start = part.into_inner().next().and_then(|it| self.target(it))
+            }
+            Rule::names => self.names(part, keyword, scope),
+            Rule::variable => match keyword {
+                "Variables" => scope.variables.extend(self.variable(part)),
+                "Parameters" => scope.parameters.extend(self.variable(part)),
+                _ => scope.shared.extend(self.variable(part)),
+            },
+            Rule::declaration => scope.declarations.extend(self.declaration(part, Self::condition)),
+            Rule::initiator => scope.initiators.extend(self.declaration(part, Self::actions)),
+            Rule::function => scope.functions.push(self.place(&part)),
+            Rule::derives => {
+                let derives = part.into_inner().filter(|it| it.as_rule() == Rule::derive);
+                scope.derives.extend(derives.map(|it| self.place(&it)));
+            }
+            Rule::shared_type => scope.shared_type = first_inside(self),
+            Rule::visibility => scope.visibility = first_inside(self),
+            Rule::error_type => scope.error_type = first_inside(self),
+            Rule::capacity => scope.capacity = Some(self.capacity(part)),
+            _ => self.junk(&part, keyword, scope),
+        }
+    }
+
+    fn names(&mut self, pair: Pair<'_>, keyword: &str, scope: &mut Scope) {
+        let names = pair.into_inner().filter(|it| it.as_rule() == Rule::name);
+        let mut names: Vec<Name> = names.map(|it| self.name(&it)).collect();
+        match keyword {
+            "FinalStates" => scope.finals.append(&mut names),
+            "InheritsFrom" => scope.parents.append(&mut names),
+            "Include" => scope.includes.append(&mut names),
+            "Allow" => scope.allowed.append(&mut names),
+            _ => {
+                if let Some(second) = names.get(1) {
+                    self.diagnostics
+                        .error(second.place, format!("`{keyword}:` takes only one value"));
+                }
+                let field = if keyword == "Key" { &mut scope.key } else { &mut scope.policy };
+                *field = names.into_iter().next();
+            }
+        }
+    }
+}

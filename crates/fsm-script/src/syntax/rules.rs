@@ -1,0 +1,163 @@
+//! Rules, with their conditions and actions.
+
+use super::tree::{
+    self, Action, ActionKind, Code, Condition, ConditionKind, ItemKind, Payload, Target, TimerKind,
+    Verb,
+};
+use super::{Pair, Parser, Rule};
+use crate::source::Place;
+
+impl Parser<'_> {
+    pub(super) fn rule(&mut self, pair: Pair<'_>) -> Option<tree::Rule> {
+        let (mut options, mut sources, mut actions) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut data, mut condition, mut target) = (None, None, None);
+        let (mut sources_place, mut end) = (Place::default(), 0);
+        for part in pair.into_inner() {
+            match part.as_rule() {
+                Rule::options => options = self.options(part),
+                Rule::sources => {
+                    sources_place = self.place(&part);
+                    for source in part.into_inner() {
+                        match source.as_rule() {
+                            Rule::name => sources.push(self.name(&source)),
+                            Rule::fields => data = Some(self.fields(source)),
+                            _ => {}
+                        }
+                    }
+                }
+                Rule::condition => condition = self.condition(part),
+                Rule::actions => actions = self.actions(part)?,
+                Rule::target | Rule::history => target = self.target(part),
+                Rule::rule_end => end = self.place(&part).start,
+                _ => {}
+            }
+        }
+        let place = Place { start: sources_place.start, end };
+        Some(tree::Rule {
+            place,
+            options,
+            sources,
+            sources_place,
+            data,
+            condition: condition?,
+            actions,
+            target,
+        })
+    }
+
+    pub(super) fn target(&mut self, pair: Pair<'_>) -> Option<Target> {
+        let (place, history) = (self.place(&pair), pair.as_rule() == Rule::history);
+        let mut parts = pair.into_inner();
+        let name = self.name(&parts.next()?);
+        let arguments =
+            parts.flat_map(Pair::into_inner).filter(|it| it.as_rule() == Rule::argument);
+        Some(Target {
+            place,
+            name,
+            arguments: arguments.map(|it| self.place(&it)).collect(),
+            history,
+        })
+    }
+
+    pub(super) fn condition(&mut self, pair: Pair<'_>) -> Option<Condition> {
+        let place = self.place(&pair);
+        let kind = match pair.as_rule() {
+            Rule::condition | Rule::conjunction => return self.combination(pair, place),
+            Rule::input => {
+                let mut parts = pair.into_inner();
+                let verb = parts.next()?.as_str();
+                let kind =
+                    if verb.starts_with("Event") { ItemKind::Event } else { ItemKind::Message };
+                let name = self.name(&parts.next()?);
+                let bindings =
+                    parts.find(|it| it.as_rule() == Rule::fields).map(|it| self.fields(it));
+                ConditionKind::Input { kind, look: !verb.ends_with("Received "), name, bindings }
+            }
+            Rule::timer => {
+                let mut parts = pair.into_inner();
+                let kind = match parts.next()?.as_str() {
+                    "Timeout " => TimerKind::Timeout,
+                    "Every " => TimerKind::Every,
+                    _ => TimerKind::At,
+                };
+                ConditionKind::Timer(kind, self.place(&parts.next()?))
+            }
+            _ => ConditionKind::Code(self.code(pair)?),
+        };
+        Some(Condition { place, kind })
+    }
+
+    fn combination(&mut self, pair: Pair<'_>, place: Place) -> Option<Condition> {
+        let combine =
+            if pair.as_rule() == Rule::condition { ConditionKind::Any } else { ConditionKind::All };
+        let (mut operands, mut negations) = (Vec::new(), 0);
+        for part in pair.into_inner() {
+            match part.as_rule() {
+                Rule::and | Rule::or | Rule::close_paren => {}
+                Rule::not => negations += 1,
+                _ => {
+                    let mut operand = self.condition(part)?;
+                    // Any run of them means one or two, and so cannot deepen the tree.
+                    for _ in 0..negations.min(2 - negations % 2) {
+                        operand = Condition {
+                            place: operand.place,
+                            kind: ConditionKind::Not(operand.into()),
+                        };
+                    }
+                    negations = 0;
+                    operands.push(operand);
+                }
+            }
+        }
+        if operands.len() == 1 {
+            operands.pop()
+        } else {
+            Some(Condition { place, kind: combine(operands) })
+        }
+    }
+
+    fn code(&mut self, pair: Pair<'_>) -> Option<Code> {
+        if pair.as_rule() == Rule::block {
+            return Some(Code::Block(self.place(&pair)));
+        }
+        let mut parts = pair.into_inner();
+        Some(Code::Call {
+            name: self.name(&parts.next()?),
+            arguments: parts.next().map(|it| self.place(&it)),
+        })
+    }
+
+    pub(super) fn actions(&mut self, pair: Pair<'_>) -> Option<Vec<Action>> {
+        let actions = pair.into_inner().filter(|it| it.as_rule() == Rule::action);
+        actions.map(|action| self.action(action)).collect()
+    }
+
+    fn action(&mut self, pair: Pair<'_>) -> Option<Action> {
+        let place = self.place(&pair);
+        let mut parts = pair.into_inner();
+        let body = parts.next()?;
+        let kind = match body.as_rule() {
+            Rule::output => self.output(body)?,
+            _ => ActionKind::Code(self.code(body)?),
+        };
+        Some(Action { place, kind, fallible: parts.next().is_some() })
+    }
+
+    fn output(&mut self, pair: Pair<'_>) -> Option<ActionKind> {
+        let mut parts = pair.into_inner().filter(|it| it.as_rule() != Rule::comma);
+        let first = parts.next()?;
+        let verb = match (first.as_rule(), first.as_str()) {
+            (Rule::argument, _) => Verb::Send(self.place(&first)),
+            (_, "Reply ") => Verb::Reply,
+            (_, "Emit ") => Verb::Emit,
+            (_, "Raise ") => Verb::Raise,
+            _ => Verb::Publish,
+        };
+        let payload = parts.next()?;
+        let payload = match payload.as_rule() {
+            Rule::block => Payload::Block(self.place(&payload)),
+            _ => Payload::Named(self.target(payload)?),
+        };
+        Some(ActionKind::Output(verb, payload))
+    }
+}

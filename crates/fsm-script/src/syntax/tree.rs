@@ -1,0 +1,188 @@
+//! A script as it is written, before any name is looked up.
+
+use crate::source::Place;
+
+/// A name as the user wrote it, without quotes.
+#[derive(Clone, Debug)]
+pub(crate) struct Name {
+    pub text: String,
+    pub place: Place,
+    pub quoted: bool,
+}
+
+/// The sections under one `Script:` or `Protocol:`, or before either.
+#[derive(Debug, Default)]
+pub(crate) struct Scope {
+    pub header: Option<Header>,
+    /// The keyword of each section that is present.
+    pub headings: Vec<Name>,
+    pub includes: Vec<Name>,
+    pub parents: Vec<Name>,
+    pub states: Vec<State>,
+    pub start: Option<Target>,
+    pub finals: Vec<Name>,
+    pub variables: Vec<Variable>,
+    pub parameters: Vec<Variable>,
+    pub shared: Vec<Variable>,
+    pub shared_type: Option<Place>,
+    pub declarations: Vec<Declaration<Condition>>,
+    pub initiators: Vec<Declaration<Vec<Action>>>,
+    pub key: Option<Name>,
+    pub policy: Option<Name>,
+    pub rules: Vec<Rule>,
+    pub functions: Vec<Place>,
+    pub derives: Vec<Place>,
+    pub visibility: Option<Place>,
+    pub error_type: Option<Place>,
+    pub capacity: Option<Capacity>,
+    pub allowed: Vec<Name>,
+    /// Rules that did not parse.
+    pub bad_rules: Vec<Place>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Header {
+    pub attributes: Place,
+    pub name: Name,
+    pub generics: Place,
+    pub where_clause: Place,
+}
+
+#[derive(Debug)]
+pub(crate) struct State {
+    pub attributes: Place,
+    pub name: Name,
+    pub fields: Vec<Field>,
+    pub options: Vec<Setting>,
+    pub children: Vec<State>,
+}
+
+/// An option in square brackets.
+#[derive(Debug)]
+pub(crate) struct Setting {
+    pub name: Name,
+    pub value: Option<Name>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Capacity {
+    pub queue: Option<Name>,
+    pub options: Vec<Setting>,
+}
+
+/// A field where it is declared, or a name bound to one. `..` is a field of that name.
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub attributes: Place,
+    pub name: Name,
+    pub mutable: bool,
+    pub ty: Option<Place>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Variable {
+    pub attributes: Place,
+    pub name: Name,
+    pub ty: Place,
+    pub value: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ItemKind {
+    Event,
+    Message,
+    Output,
+}
+
+/// A line under `Events:` or `InitiateBy:`, with what follows its arrow.
+#[derive(Debug)]
+pub(crate) struct Declaration<T> {
+    pub attributes: Place,
+    pub kind: ItemKind,
+    pub name: Name,
+    pub fields: Option<Vec<Field>>,
+    pub handler: Option<T>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub place: Place,
+    pub options: Vec<Setting>,
+    /// Empty for `*`.
+    pub sources: Vec<Name>,
+    pub sources_place: Place,
+    pub data: Option<Vec<Field>>,
+    pub condition: Condition,
+    pub actions: Vec<Action>,
+    pub target: Option<Target>,
+}
+
+/// A state to enter or an item to make, with the values of its fields.
+#[derive(Debug)]
+pub(crate) struct Target {
+    pub place: Place,
+    pub name: Name,
+    pub arguments: Vec<Place>,
+    pub history: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Condition {
+    pub place: Place,
+    pub kind: ConditionKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum ConditionKind {
+    Any(Vec<Condition>),
+    All(Vec<Condition>),
+    Not(Box<Condition>),
+    Input { kind: ItemKind, look: bool, name: Name, bindings: Option<Vec<Field>> },
+    Timer(TimerKind, Place),
+    Code(Code),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TimerKind {
+    Timeout,
+    Every,
+    At,
+}
+
+/// Rust for a rule to run. A call without arguments may turn out to be a built-in.
+#[derive(Debug)]
+pub(crate) enum Code {
+    /// With its braces.
+    Block(Place),
+    /// The arguments are with their parentheses.
+    Call { name: Name, arguments: Option<Place> },
+}
+
+#[derive(Debug)]
+pub(crate) struct Action {
+    pub place: Place,
+    pub kind: ActionKind,
+    pub fallible: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum ActionKind {
+    Code(Code),
+    Output(Verb, Payload),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verb {
+    /// With the receiver.
+    Send(Place),
+    Reply,
+    Emit,
+    Raise,
+    Publish,
+}
+
+#[derive(Debug)]
+pub(crate) enum Payload {
+    Named(Target),
+    Block(Place),
+}
