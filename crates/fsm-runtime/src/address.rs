@@ -56,6 +56,15 @@ impl Default for Agent {
     }
 }
 
+impl From<&'static str> for Agent {
+    /// For names written in the program: it panics as [`Agent::new`] does.
+    #[inline]
+    #[track_caller]
+    fn from(name: &'static str) -> Self {
+        Self::new(name)
+    }
+}
+
 impl FromStr for Agent {
     type Err = AgentNameError;
 

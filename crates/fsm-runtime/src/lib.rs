@@ -11,6 +11,9 @@ mod address;
 #[cfg(feature = "behaviour")]
 pub mod behaviour;
 mod context;
+mod coordinated;
+#[cfg(feature = "coordinator")]
+mod coordinator;
 mod engine;
 mod error;
 mod item;
@@ -20,16 +23,23 @@ mod machine;
 mod macros;
 pub mod observe;
 mod reason;
+#[cfg(feature = "coordinator")]
+mod sequence;
 mod time;
 
 pub use address::{Address, Agent, AgentNameError, Envelope, MachineId};
 pub use context::{Context, Host, Observed};
+pub use coordinated::{Coordinated, KeyOf};
+#[cfg(feature = "coordinator")]
+pub use coordinator::{Abort, Coordinator, Count, DeadReason, Report, StartError};
 pub use engine::{EnabledTransitions, Transition, Undelivered};
 pub use error::{Cause, Cycle, Error, ErrorOf, UnknownState};
 pub use item::{Input, InputOf, Item, Mail, NoMail, Output, OutputOf};
 pub use machine::{Delivery, Machine, Protocol, Script};
 pub use observe::Observer;
 pub use reason::Reason;
+#[cfg(feature = "coordinator")]
+pub use sequence::SequenceDiagram;
 pub use time::Time;
 
 /// What generated code needs. It may change in any release.
@@ -39,5 +49,6 @@ pub mod __private {
     pub use fsm_macros::compile;
 
     pub use crate::__require_storage as require_storage;
+    pub use crate::coordinated::{Coordinated, Interest, Keyed, Payload, Unique};
     pub use crate::engine::*;
 }

@@ -66,6 +66,16 @@ fn take_queued<P: Protocol, M: Rules<InputOf<P>, S, Protocol = P>, S>(
     })
 }
 
+/// Takes out an item that no rule has handled, from a machine that will not run again.
+#[inline]
+pub fn take_waiting<M: Rules<I, S>, I, S>(machine: &mut M) -> Option<InputOf<M::Protocol>> {
+    let queue = machine.queue_mut().get_mut()?;
+    [Line::Raised, Line::Parked, Line::Delivered].into_iter().find_map(|line| {
+        let entry = core::iter::from_fn(|| queue.remove(line, 0)).find(|entry| !entry.looked)?;
+        M::Queue::to_owned(entry.item)
+    })
+}
+
 /// Takes the oldest queued event that `wanted` accepts.
 pub fn event_received<P: Protocol, M: Rules<InputOf<P>, S, Protocol = P>, S>(
     machine: &mut M,
