@@ -7,6 +7,10 @@ use crate::{Context, ErrorOf, InputOf, Machine, Protocol};
 /// A protocol whose machines a coordinator can hold: a lone script's struct, or the enum of a
 /// `Protocol:`. Scripts are numbered as in [`Protocol::SCRIPTS`].
 pub trait Coordinated: Protocol + Machine<Protocol = Self> {
+    /// For each script, an octal digit for each kind of item.
+    #[doc(hidden)]
+    const INTERESTS: &'static [&'static [u8]];
+
     #[doc(hidden)]
     #[inline]
     fn script_index(&self) -> usize {
@@ -15,7 +19,11 @@ pub trait Coordinated: Protocol + Machine<Protocol = Self> {
 
     /// What a script makes of input of this [`kind`](crate::Item::kind) that names no machine.
     #[doc(hidden)]
-    fn interest(script: usize, kind: usize) -> Interest;
+    #[inline(always)]
+    fn interest(script: usize, kind: usize) -> Interest {
+        let digit = Self::INTERESTS[script][kind];
+        Interest { listens: digit & 1 != 0, starts: digit & 2 != 0, keyed: digit & 4 != 0 }
+    }
 
     #[doc(hidden)]
     fn initiate_script(
@@ -41,10 +49,12 @@ pub trait Coordinated: Protocol + Machine<Protocol = Self> {
         false
     }
 
-    /// Feeds `hasher` the field of `input` that is the key of `script`.
+    /// Feeds `hasher` the field of `input` that is the key of `script`, if it has that field.
     #[doc(hidden)]
     #[inline]
-    fn hash_key_in(_script: usize, _input: &InputOf<Self>, _hasher: &mut impl Hasher) {}
+    fn hash_key_in(_script: usize, _input: &InputOf<Self>, _hasher: &mut impl Hasher) -> bool {
+        false
+    }
 
     /// Whether `input` carries this machine's key.
     #[doc(hidden)]
@@ -72,18 +82,40 @@ pub struct Interest {
     pub keyed: bool,
 }
 
-impl Interest {
-    /// The script has no use for it.
-    pub const NONE: Self = Self { listens: false, starts: false, keyed: false };
-}
-
 /// A script whose `Key:` is of type `K`. It is no associated type, so that it may be private.
-pub trait Keyed<K>: Machine {
+pub trait Keyed<K: Hash + Eq>: Machine {
     /// The script's position in the protocol.
     const SCRIPT_INDEX: usize;
 
     /// The key of `machine`, if that is of this script.
     fn key_of(machine: &Self::Protocol) -> Option<&K>;
+
+    /// The field of `input` that has the key's name.
+    fn key_in(input: &InputOf<Self::Protocol>) -> Option<&K>;
+
+    /// This script's part of [`Coordinated::hash_key`].
+    #[inline]
+    fn hash_key_of(machine: &Self::Protocol, hasher: &mut impl Hasher) -> bool {
+        Self::key_of(machine).inspect(|key| key.hash(hasher)).is_some()
+    }
+
+    /// This script's part of [`Coordinated::hash_key_in`].
+    #[inline]
+    fn hash_key_in(input: &InputOf<Self::Protocol>, hasher: &mut impl Hasher) -> bool {
+        Self::key_in(input).inspect(|key| key.hash(hasher)).is_some()
+    }
+
+    /// This script's part of [`Coordinated::has_key_in`].
+    #[inline]
+    fn is_named_by(machine: &Self::Protocol, input: &InputOf<Self::Protocol>) -> bool {
+        Self::key_of(machine).is_some_and(|key| Some(key) == Self::key_in(input))
+    }
+
+    /// This script's part of [`Coordinated::has_key_of`].
+    #[inline]
+    fn share_key(machine: &Self::Protocol, other: &Self::Protocol) -> bool {
+        Self::key_of(machine).is_some_and(|key| Some(key) == Self::key_of(other))
+    }
 }
 
 /// The type of the field that script `S` names under `Key:`.
@@ -102,6 +134,12 @@ impl<K: Hash + Eq, S: Keyed<K>> KeyOf<S> for K {
     fn is_key_of(&self, machine: &S::Protocol) -> bool {
         S::key_of(machine) == Some(self)
     }
+}
+
+/// The copy of an event from an enum without fields, which may have no variants either.
+#[inline]
+pub fn copy_plain<T: Copy>(event: &T) -> Option<T> {
+    Some(*event)
 }
 
 /// A field of an event. `Payload(field).copy()` is its clone if its type has one, and else `None`,

@@ -49,6 +49,6 @@ pub mod __private {
     pub use fsm_macros::compile;
 
     pub use crate::__require_storage as require_storage;
-    pub use crate::coordinated::{Coordinated, Interest, Keyed, Payload, Unique};
+    pub use crate::coordinated::{Coordinated, Interest, Keyed, Payload, Unique, copy_plain};
     pub use crate::engine::*;
 }

@@ -1,5 +1,6 @@
 //! What is wrong with a protocol whose names all resolve.
 
+mod key;
 mod reach;
 mod shadow;
 mod spin;
@@ -19,6 +20,7 @@ pub(crate) fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut 
         let all = [reach::check(&view), shadow::check(&view), spin::check(&view), outbox(&view)];
         found.extend(all.into_iter().flatten().filter(|it| !is_allowed(it, &machine.allowed)));
     }
+    found.extend(key::check(protocol, diagnostics));
     let unused = unused::check(source, protocol, diagnostics);
     found.extend(unused.into_iter().filter(|it| !is_allowed(it, &protocol.allowed)));
     found.into_iter().for_each(|diagnostic| diagnostics.push(diagnostic));

@@ -13,6 +13,7 @@ mod hooks;
 mod items;
 mod machine;
 mod protocol;
+mod routing;
 mod select;
 mod start;
 mod states;
@@ -36,7 +37,8 @@ pub(crate) fn expand(
     let machines =
         protocol.machines.iter().map(|machine| MachineExpander::new(&types, machine).expand());
     let (items, common) = (items::expand(&types), protocol::expand(&types));
-    quote!(#(#machines)* #items #common)
+    let routing = routing::expand(&types);
+    quote!(#(#machines)* #items #common #routing)
 }
 
 /// A number without a type suffix.

@@ -59,7 +59,6 @@ pub(crate) struct Machine<'a> {
     pub start: Option<Target<'a>>,
     pub parameters: Vec<&'a tree::Variable>,
     pub variables: Vec<&'a tree::Variable>,
-    #[expect(dead_code, reason = "for the coordinator")]
     pub key: Option<&'a Name>,
     pub functions: Vec<Function>,
     /// The inputs that it declares under `Events:`, or inherits from its protocol's.
@@ -324,6 +323,12 @@ impl<'a> Machine<'a> {
         };
         let rules = || self.hooks.iter().filter(is_sure).chain([branch]).map(|it| &it.rule);
         (rules().map(|it| count(it, false)).sum(), rules().map(|it| count(it, true)).sum())
+    }
+
+    /// The parameter or variable that `Key:` names.
+    pub fn key_field(&self) -> Option<&'a tree::Variable> {
+        let key = self.key?;
+        self.parameters.iter().chain(&self.variables).copied().find(|it| it.name.text == key.text)
     }
 
     pub fn function(&self, name: &str) -> Option<&Function> {

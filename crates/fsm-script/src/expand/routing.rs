@@ -1,0 +1,201 @@
+//! What a coordinator needs: which input each script has a use for, and its `Key:`.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::number;
+use super::protocol::machine_type;
+use super::types::Types;
+use crate::model::{Guard, Machine, field_ident};
+use crate::syntax::tree::{Field, ItemKind};
+
+pub(super) fn expand(types: &Types<'_>) -> TokenStream {
+    let protocol = types.protocol;
+    let scripts = || protocol.machines.iter().enumerate();
+    let tables = protocol.machines.iter().map(|it| Literal::byte_string(&interests(types, it)));
+
+    let variants = || protocol.machines.iter().map(|machine| &machine.name);
+    let take_waiting = quote!(fsm_rt::take_waiting::<_, fsm_rt::InputOf<Self>, _>);
+    let (script_index, take_waiting) = if protocol.lone {
+        (None, quote!(#take_waiting(self)))
+    } else {
+        let (indices, all, again) = (scripts().map(|it| number(it.0)), variants(), variants());
+        let script_index = quote! {
+            #[inline]
+            fn script_index(&self) -> usize {
+                match self { #(Self::#all(_) => #indices,)* }
+            }
+        };
+        (Some(script_index), quote!(match self { #(Self::#again(it) => #take_waiting(it),)* }))
+    };
+
+    let (initiate, copy_event, key_methods) =
+        (initiate(types), copy_event(types), key_methods(types));
+    let coordinated = types.this.implement(
+        &quote!(fsm_rt::Coordinated for),
+        &quote! {
+            const INTERESTS: &'static [&'static [u8]] = &[#(#tables),*];
+            #script_index
+            #initiate
+            #[inline]
+            fn copy_event(event: &Self::Event) -> fsm_rt::Option<Self::Event> { #copy_event }
+            #[inline]
+            fn take_waiting(&mut self) -> fsm_rt::Option<fsm_rt::InputOf<Self>> { #take_waiting }
+            #key_methods
+        },
+    );
+    let keyed = scripts().filter_map(|(index, machine)| keyed(types, index, machine));
+    types.scope(&quote!(#coordinated #(#keyed)*))
+}
+
+/// An octal digit for each item of the protocol, as `Interest` reads it.
+fn interests(types: &Types<'_>, machine: &Machine<'_>) -> Vec<u8> {
+    const LISTENS: u8 = 1;
+    const STARTS: u8 = 2;
+    const KEYED: u8 = 4;
+    let mut digits: Vec<u8> = (types.protocol.items.iter())
+        .map(|(_, item)| b'0' | key_among(machine, item.fields).map_or(0, |_| KEYED))
+        .collect();
+
+    let by_rules = machine.branches.iter().flat_map(|it| it.inputs()).map(|input| input.item);
+    // Input that a script only declares can be taken by nothing but these functions.
+    let functions = machine.functions.iter().map(|function| function.place);
+    let takes_from_queue = functions.chain(machine.acting_rust()).any(|place| {
+        ["event_received", "message_received"].iter().any(|it| types.source.contains(place, it))
+    });
+    let declared = machine.declared.iter().copied().filter(|_| takes_from_queue);
+    by_rules.chain(declared).for_each(|item| digits[item] |= LISTENS);
+    machine.initiators.iter().for_each(|initiator| digits[initiator.input.item] |= STARTS);
+    // `checkFsmID` would turn away every offer, so no machine need be visited.
+    for filter in machine.filters.iter().filter(|it| matches!(it.guard, Guard::Addressed)) {
+        if digits[filter.input.item] & KEYED == 0 {
+            digits[filter.input.item] &= !LISTENS;
+        }
+    }
+    digits
+}
+
+fn key_among<'a>(machine: &Machine<'_>, fields: &'a [Field]) -> Option<&'a Field> {
+    let key = machine.key_field()?;
+    fields.iter().find(|field| field.name.text == key.name.text)
+}
+
+fn initiate(types: &Types<'_>) -> Option<TokenStream> {
+    let scripts = types.protocol.machines.iter().enumerate();
+    let arms: Vec<_> = scripts
+        .filter(|(_, machine)| !machine.initiators.is_empty())
+        .map(|(index, machine)| {
+            let (index, ty, name) = (number(index), machine_type(types, machine), &machine.name);
+            let wrap = (!types.protocol.lone).then(|| quote!(.map(Self::#name)));
+            quote!(#index => <#ty>::initiate(trigger, cx) #wrap,)
+        })
+        .collect();
+    (!arms.is_empty()).then(|| {
+        quote! {
+            #[inline]
+            fn initiate_script(
+                script: usize,
+                trigger: fsm_rt::InputOf<Self>,
+                cx: &mut fsm_rt::Context<Self>,
+            ) -> fsm_rt::Result<Self, fsm_rt::ErrorOf<Self>> {
+                match script {
+                    #(#arms)*
+                    _ => fsm_rt::Err(fsm_rt::unhandled(trigger)),
+                }
+            }
+        }
+    })
+}
+
+/// Field by field, so that a broadcast needs no `Derive: Clone`.
+fn copy_event(types: &Types<'_>) -> TokenStream {
+    let events = || types.protocol.items.of_kind(ItemKind::Event).map(|(_, item)| item);
+    if events().all(|event| event.fields.is_empty()) {
+        return quote!(fsm_rt::copy_plain(event));
+    }
+    let ty = &types.enum_of(ItemKind::Event).ident;
+    let arms = events().map(|event| {
+        let variant = &event.variant;
+        let names = event.fields.iter().map(|it| field_ident(types.source, &it.name, true));
+        let (names, locals): (Vec<_>, Vec<_>) =
+            names.zip(0_usize..).map(|(name, n)| (name, format_ident!("field_{n}"))).unzip();
+        quote! {
+            #ty::#variant { #(#names: #locals),* } => {
+                #ty::#variant { #(#names: fsm_rt::Payload(#locals).copy()?),* }
+            }
+        }
+    });
+    quote! {
+        use fsm_rt::Unique as _;
+        fsm_rt::Some(match event { #(#arms)* })
+    }
+}
+
+fn key_methods(types: &Types<'_>) -> Option<TokenStream> {
+    let scripts = types.protocol.machines.iter().enumerate();
+    let (indices, keyed): (Vec<_>, Vec<_>) = scripts
+        .filter(|(_, machine)| machine.key_field().is_some())
+        .map(|(index, machine)| (number(index), machine_type(types, machine)))
+        .unzip();
+    if keyed.is_empty() {
+        return None;
+    }
+    Some(quote! {
+        #[inline]
+        fn hash_key(&self, hasher: &mut impl ::core::hash::Hasher) -> bool {
+            #(<#keyed as fsm_rt::Keyed<_>>::hash_key_of(self, hasher))||*
+        }
+        #[inline]
+        fn hash_key_in(
+            script: usize,
+            input: &fsm_rt::InputOf<Self>,
+            hasher: &mut impl ::core::hash::Hasher,
+        ) -> bool {
+            #(script == #indices && <#keyed as fsm_rt::Keyed<_>>::hash_key_in(input, hasher))||*
+        }
+        #[inline]
+        fn has_key_in(&self, input: &fsm_rt::InputOf<Self>) -> bool {
+            #(<#keyed as fsm_rt::Keyed<_>>::is_named_by(self, input))||*
+        }
+        #[inline]
+        fn has_key_of(&self, other: &Self) -> bool {
+            #(<#keyed as fsm_rt::Keyed<_>>::share_key(self, other))||*
+        }
+    })
+}
+
+fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> Option<TokenStream> {
+    let (source, protocol, key) = (types.source, &types.this, machine.key_field()?);
+    let (index, ty, field) =
+        (number(index), source.stream(key.ty), field_ident(source, &key.name, true));
+    let key_of = if types.protocol.lone {
+        quote!(fsm_rt::Some(&machine.#field))
+    } else {
+        let (protocol, variant) = (&protocol.ident, &machine.name);
+        quote!(match machine { #protocol::#variant(it) => fsm_rt::Some(&it.#field), _ => fsm_rt::None })
+    };
+    let inputs = types.protocol.items.iter().filter(|(_, item)| item.kind != ItemKind::Output);
+    let arms = inputs.filter_map(|(_, item)| {
+        // With the span of the item's field, where a key of another type is then an error.
+        let field = field_ident(source, &key_among(machine, item.fields)?.name, true);
+        let (ty, variant) = (&types.enum_of(item.kind).ident, &item.variant);
+        let body = quote!(#ty::#variant { #field, .. });
+        let pattern = match item.kind {
+            ItemKind::Event => quote!(fsm_rt::Input::Event(#body)),
+            _ => quote!(fsm_rt::Input::Message(fsm_rt::Envelope { body: #body, .. })),
+        };
+        Some(quote!(#pattern => fsm_rt::Some(#field),))
+    });
+    Some(machine_type(types, machine).implement(
+        &quote!(fsm_rt::Keyed<#ty> for),
+        &quote! {
+            const SCRIPT_INDEX: usize = #index;
+            #[inline]
+            fn key_of(machine: &#protocol) -> fsm_rt::Option<&#ty> { #key_of }
+            #[inline]
+            fn key_in(input: &fsm_rt::InputOf<#protocol>) -> fsm_rt::Option<&#ty> {
+                match input { #(#arms)* _ => fsm_rt::None }
+            }
+        },
+    ))
+}
