@@ -9,11 +9,13 @@ use quote::quote;
 use crate::diagnostic::Diagnostic;
 use crate::load::{Loader, canonical};
 use crate::source::{File, Source};
+use crate::syntax::Unit;
 use crate::{check, expand, model};
 
 /// A script, with the files that it includes, parsed and checked.
 pub struct Compilation {
     pub(crate) source: Source,
+    pub(crate) units: Vec<Unit>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// `None` if it was not asked for, or if not even the types could be made.
     pub(crate) code: Option<TokenStream>,
@@ -123,7 +125,7 @@ impl Compilation {
         let code = protocol
             .zip(runtime)
             .map(|(protocol, runtime)| expand::expand(&source, &protocol, runtime));
-        Self { source, diagnostics: diagnostics.into_sorted(), code }
+        Self { source, units, diagnostics: diagnostics.into_sorted(), code }
     }
 
     /// The file that was compiled.

@@ -9,7 +9,7 @@ use quote::{quote, quote_spanned};
 use crate::source::{MAX_NESTING, Place, Source};
 
 /// Past this many, more diagnostics would only bury the first.
-const MAX_SHOWN: usize = 100;
+pub(crate) const MAX_SHOWN: usize = 100;
 
 /// A kind of warning, by its name under `Allow:`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -49,7 +49,7 @@ pub fn expand_macro(input: TokenStream) -> TokenStream {
     for file in &mut loader.source.files {
         file.path = file.path.strip_prefix(&package).unwrap_or(&file.path).to_owned();
     }
-    let Compilation { source, diagnostics, code } = Compilation::finish(loader, Some(&runtime));
+    let Compilation { source, diagnostics, code, .. } = Compilation::finish(loader, Some(&runtime));
     // build.rs has shown its warnings, with the real paths.
     let diagnostics = diagnostics
         .iter()

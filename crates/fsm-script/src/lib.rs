@@ -8,6 +8,7 @@ mod check;
 mod compile;
 mod diagnostic;
 mod expand;
+mod fragments;
 mod invocation;
 mod load;
 mod model;
@@ -15,4 +16,5 @@ mod source;
 mod syntax;
 
 pub use compile::{Compilation, Goal, ReadError};
+pub use fragments::{Fragment, FragmentError};
 pub use invocation::expand_macro;

@@ -1,0 +1,59 @@
+//! `fsmc expand`.
+
+use std::path::Path;
+
+use fsm_script::Goal;
+use syn::{Expr, ImplItem, Item, Stmt, parse_quote};
+
+use crate::check::compile;
+use crate::output::{Failure, print};
+
+/// prettyplease prints no empty lines, so this call holds the place of each.
+const GAP: &str = "fsm_empty_line!();";
+
+pub fn run(path: &Path) -> Result<(), Failure> {
+    let code = compile(path, Goal::Expand)?.code().cloned().unwrap_or_default();
+    let mut file: syn::File = syn::parse2(code).map_err(|error| {
+        Failure::Message(format!("`{}` does not give valid Rust: {error}", path.display()))
+    })?;
+    let gap: syn::ItemMacro = syn::parse_str(GAP)?;
+    file.items.iter_mut().for_each(|item| space_inside(item, &gap));
+    space(&mut file.items, &Item::Macro(gap), |_| false);
+
+    let text = prettyplease::unparse(&file);
+    let lines = text.split_inclusive('\n').map(|line| if line.trim() == GAP { "\n" } else { line });
+    print(lines.collect::<String>().as_bytes())
+}
+
+fn space_inside(item: &mut Item, gap: &syn::ItemMacro) {
+    match item {
+        Item::Impl(block) => {
+            let is_short = |item: &ImplItem| match item {
+                ImplItem::Const(constant) => constant.attrs.is_empty(),
+                other => matches!(other, ImplItem::Type(_)),
+            };
+            space(&mut block.items, &parse_quote!(#gap), is_short);
+        }
+        Item::Const(constant) => {
+            let Expr::Block(syn::ExprBlock { block, .. }) = &mut *constant.expr else { return };
+            for statement in &mut block.stmts {
+                if let Stmt::Item(item) = statement {
+                    space_inside(item, gap);
+                }
+            }
+            let is_short = |statement: &Stmt| matches!(statement, Stmt::Item(Item::Use(_)));
+            space(&mut block.stmts, &Stmt::Item(Item::Macro(gap.clone())), is_short);
+        }
+        _ => {}
+    }
+}
+
+/// Puts `gap` between neighbours, unless both are short.
+fn space<T: Clone>(items: &mut Vec<T>, gap: &T, is_short: impl Fn(&T) -> bool) {
+    for item in std::mem::take(items) {
+        if items.last().is_some_and(|last| !is_short(last) || !is_short(&item)) {
+            items.push(gap.clone());
+        }
+        items.push(item);
+    }
+}
