@@ -124,7 +124,10 @@ impl<P: Protocol, S> Context<P, S> {
     /// How many more items the outbox can hold.
     #[inline]
     pub fn room(&self) -> usize {
-        P::OUTBOX_BOUND.saturating_sub(self.outbox.len())
+        match P::OUTBOX_BOUND {
+            usize::MAX => usize::MAX,
+            bound => bound.saturating_sub(self.outbox.len()),
+        }
     }
 
     /// Takes the oldest item out of the outbox.

@@ -117,12 +117,18 @@ pub trait Definition: Sized {
     const USES: Uses;
     /// The bounds.
     const LIMITS: Limits;
-    /// The leaves of a small hierarchy, for each of which the optimiser gets a copy of the
+    /// Whether this is a small hierarchy, for whose every leaf the optimiser gets a copy of the
     /// dispatch, so that exits and entries are chosen when compiling.
-    const FLATTENED: &'static [Self::State] = &[];
+    const IS_FLATTENED: bool = false;
 
     /// The current leaf.
     fn state(&self) -> Self::State;
+
+    /// Calls `then` with `state`; if flattened, from one `match` arm for each leaf.
+    #[inline(always)]
+    fn in_leaf<R>(state: Self::State, then: impl FnOnce(Self::State) -> R) -> R {
+        then(state)
+    }
 
     /// Whether `state` is final.
     #[inline(always)]

@@ -22,7 +22,7 @@ impl<T: Iterator> Iterator for Undelivered<T> {
 }
 
 /// Queues each of `items` that passes its filter, and hands the others back through the context.
-#[inline]
+#[inline(always)]
 pub fn deliver<P, M, S, T>(
     machine: &mut M,
     items: T,
@@ -77,7 +77,8 @@ pub(super) fn obstacle<M: Rules<I, S>, I, S>(
 
 #[inline]
 fn is_full<M: Rules<I, S>, I, S>(machine: &M) -> bool {
-    machine.queue().get().is_some_and(|queue| queue.len(Line::Delivered) >= M::LIMITS.queue)
+    M::LIMITS.queue != usize::MAX
+        && machine.queue().get().is_some_and(|queue| queue.len(Line::Delivered) >= M::LIMITS.queue)
 }
 
 /// Appends to the lane of delivered items or of raised events.

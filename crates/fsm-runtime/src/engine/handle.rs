@@ -19,29 +19,26 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
     if is_busy(machine, host.context()) {
-        return handle_when_busy(machine, item, delivery, host);
+        // Wrapping makes a copy here, so that the short way can keep the item in registers.
+        return handle_when_busy(machine, Entry::new(item), delivery, host);
     }
     let state = machine.state();
     if M::USES.filters && !M::is_final(state) && !machine.admits(&item, delivery, host.context()) {
         return hand_back::<M, I, S>(host, item, Reason::Filtered);
     }
     show::<M, S>(host, || Happening::Delivered { input: item.name() });
-
-    macro_rules! offer_in_each_leaf {
-        ($($index:literal)*) => {$(
-            if const { $index < M::FLATTENED.len() } {
-                let leaf = M::FLATTENED[$index];
-                if state == leaf {
-                    return offer(machine, leaf, item, host);
-                }
-            }
-        )*};
-    }
-    if const { M::FLATTENED.is_empty() } {
+    if const { !M::IS_FLATTENED } {
         return offer(machine, state, item, host);
     }
-    offer_in_each_leaf!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-    hand_back::<M, I, S>(host, item, Reason::Finished)
+    // A closure of its own for each kind of input keeps the optimiser from merging the arms.
+    macro_rules! for_kinds {
+        ($($kind:pat),*) => {
+            match item.kind() {
+                $($kind => M::in_leaf(state, #[inline(always)] |leaf| offer(machine, leaf, item, host)),)*
+            }
+        };
+    }
+    for_kinds!(0, 1, 2, 3, 4, _)
 }
 
 /// Fires rules until none is enabled.
@@ -124,7 +121,7 @@ fn offer<M: Rules<I, S>, I: Item, S>(
         },
         Choice::Refused => hand_back::<M, I, S>(host, item, Reason::Refused),
         choice if (M::USES.looks || M::USES.parking) && choice != Choice::Unhandled => {
-            go_on_with(machine, item, choice, host)
+            go_on_with(machine, Entry::new(item), choice, host)
         }
         _ if M::is_final(state) => hand_back::<M, I, S>(host, item, Reason::Finished),
         _ => hand_back::<M, I, S>(host, item, Reason::Unhandled),
@@ -159,12 +156,12 @@ fn hand_back<M: Rules<I, S>, I: Item, S>(
 #[inline(never)]
 fn handle_when_busy<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
-    item: I,
+    entry: Entry<I>,
     delivery: Delivery,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
     let mut pulse = Pulse::new(machine, host);
-    pulse.accept(item, delivery);
+    pulse.accept(entry.item, delivery);
     pulse.begin()
 }
 
@@ -180,9 +177,9 @@ fn go_on<M: Rules<I, S>, I: Item, S>(
 #[inline(never)]
 fn go_on_with<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
-    item: I,
+    entry: Entry<I>,
     choice: Choice,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
-    Pulse::new(machine, host).go_on_with(item, choice)
+    Pulse::new(machine, host).go_on_with(entry, choice)
 }

@@ -18,6 +18,8 @@ pub trait Lane<T> {
     fn get_mut(&mut self, index: usize) -> Option<&mut T>;
     /// Puts an item at `index`, which is at most the length, unless the storage is full.
     fn insert(&mut self, index: usize, item: T) -> Result<(), T>;
+    /// Appends an item, unless the storage is full.
+    fn push_back(&mut self, item: T) -> Result<(), T>;
     /// Takes out the item at `index`.
     fn remove(&mut self, index: usize) -> Option<T>;
 
@@ -28,12 +30,12 @@ pub trait Lane<T> {
     }
 
     /// Appends an item, unless there are `bound` already.
-    #[inline]
+    #[inline(always)]
     fn push_within(&mut self, bound: usize, item: T) -> Result<(), T> {
         if bound != usize::MAX && self.len() >= bound {
             return Err(item);
         }
-        self.insert(self.len(), item)
+        self.push_back(item)
     }
 }
 
@@ -64,6 +66,11 @@ impl<T> Lane<T> for Absent {
 
     #[inline]
     fn insert(&mut self, _: usize, item: T) -> Result<(), T> {
+        Err(item)
+    }
+
+    #[inline]
+    fn push_back(&mut self, item: T) -> Result<(), T> {
         Err(item)
     }
 
@@ -130,18 +137,26 @@ impl<T> Lane<T> for VecDeque<T> {
 
     #[inline]
     fn insert(&mut self, index: usize, item: T) -> Result<(), T> {
-        if index == self.len() {
-            self.push_back(item);
-        } else {
-            self.insert(index, item);
-        }
+        self.insert(index, item);
         Ok(())
     }
 
-    #[inline]
-    fn remove(&mut self, index: usize) -> Option<T> {
-        if index == 0 { self.pop_front() } else { self.remove(index) }
+    #[inline(always)]
+    fn push_back(&mut self, item: T) -> Result<(), T> {
+        self.push_back(item);
+        Ok(())
     }
+
+    #[inline(always)]
+    fn remove(&mut self, index: usize) -> Option<T> {
+        if index == 0 { self.pop_front() } else { remove_inner(self, index) }
+    }
+}
+
+#[cfg(feature = "alloc")]
+#[inline(never)]
+fn remove_inner<T>(lane: &mut VecDeque<T>, index: usize) -> Option<T> {
+    lane.remove(index)
 }
 
 #[cfg(feature = "heapless")]
@@ -168,12 +183,14 @@ impl<T, const N: usize> Lane<T> for heapless::Deque<T, N> {
 
     #[inline]
     fn insert(&mut self, index: usize, item: T) -> Result<(), T> {
-        if index == self.len() {
-            return self.push_back(item);
-        }
         self.push_front(item)?;
         (0..index).for_each(|position| self.swap(position, position + 1));
         Ok(())
+    }
+
+    #[inline]
+    fn push_back(&mut self, item: T) -> Result<(), T> {
+        self.push_back(item)
     }
 
     #[inline]

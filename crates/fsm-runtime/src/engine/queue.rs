@@ -130,7 +130,7 @@ impl<I, L: Lane<Entry<I>>> Queue<I, [L]> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn remove(&mut self, line: Line, index: usize) -> Option<Entry<I>> {
         let lane = self.lanes.get_mut(line as usize)?;
         let entry = lane.remove(index)?;
@@ -147,7 +147,7 @@ impl<I, L: Lane<Entry<I>>> Queue<I, [L]> {
 
 impl<I: Item, L: Lane<Entry<I>>> Queue<I, [L]> {
     /// Appends an item to a lane, unless that holds `bound` items already.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, line: Line, bound: usize, mut entry: Entry<I>) -> Result<(), Entry<I>> {
         let Some(lane) = self.lanes.get_mut(line as usize) else { return Err(entry) };
         self.serial = self.serial.wrapping_add(1);

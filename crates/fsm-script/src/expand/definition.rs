@@ -12,7 +12,7 @@ use super::{bound, number};
 use crate::model::{Action, Delay, Moment, StateId, Timer, Trigger};
 use crate::syntax::tree::{TimerKind, Verb};
 
-/// The runtime has room for this many copies of the dispatch.
+/// Each leaf costs the optimiser a copy of the dispatch.
 const MOST_FLATTENED: usize = 16;
 
 impl MachineExpander<'_> {
@@ -51,10 +51,7 @@ impl MachineExpander<'_> {
         );
         let uses = self.uses();
         let leaves: Vec<_> = self.unfinished_leaves(None).collect();
-        let is_flattened = self.is_nested && !self.is_large && leaves.len() <= MOST_FLATTENED;
-        let flattened = leaves.iter().map(|&leaf| self.state(leaf));
-        let flattened =
-            is_flattened.then(|| quote!(const FLATTENED: &'static [#state] = &[#(#flattened),*];));
+        let flattened = self.in_leaf();
 
         let idle =
             machine.branches.iter().filter(|branch| matches!(branch.trigger, Trigger::Nothing));
@@ -111,6 +108,27 @@ impl MachineExpander<'_> {
             }
             #(#predicates)*
             #(#optional)*
+        })
+    }
+
+    fn in_leaf(&self) -> Option<TokenStream> {
+        let (states, state) = (&self.machine.states, &self.state_type);
+        if !self.is_nested || self.is_large || states.leaves(None).count() > MOST_FLATTENED {
+            return None;
+        }
+        // No parent is ever the current state, but naming each spares the jump its range check.
+        let arms = states.leaves(None).map(|leaf| {
+            let entering =
+                states.path(leaf).take_while(|&outer| states.initial_leaf(outer) == leaf);
+            let (pattern, leaf) = (self.any_of(entering), self.state(leaf));
+            quote!(#pattern => then(#leaf),)
+        });
+        Some(quote! {
+            const IS_FLATTENED: bool = !::core::cfg!(debug_assertions);
+            #[inline(always)]
+            fn in_leaf<FsmResult>(state: #state, then: impl ::core::ops::FnOnce(#state) -> FsmResult) -> FsmResult {
+                match state { #(#arms)* }
+            }
         })
     }
 

@@ -9,20 +9,24 @@ use crate::engine::{Choice, Entry, JoinPart, Line, QueueSlot, Rules};
 use crate::{Cause, Error, Host, Item, Output, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn offer(&mut self, spot: Spot) {
         let Some(entry) = entry(self.machine, (&self.raised, &self.own), spot) else { return };
         let state = self.machine.state();
         let choice = self.machine.select(state, &entry.item, 0, entry.looked, self.host.context());
-        self.follow(choice, spot);
-    }
-
-    pub(in crate::engine) fn follow(&mut self, choice: Choice, spot: Spot) {
         match choice {
             Choice::Take(branch) => self.fire_on::<1>(branch, &[(spot, false)], spot),
+            _ => self.follow(choice, spot),
+        }
+    }
+
+    #[inline(never)]
+    pub(in crate::engine) fn follow(&mut self, choice: Choice, spot: Spot) {
+        match choice {
+            Choice::Take(branch) => self.fire_on_one(branch, spot, false),
             Choice::Glance(branch) if M::USES.looks && M::USES.context => self.glance(branch, spot),
             Choice::Look(branch) | Choice::Glance(branch) if M::USES.looks => {
-                self.fire_on::<1>(branch, &[(spot, true)], spot);
+                self.fire_on_one(branch, spot, true);
             }
             Choice::Defer(_) if M::USES.parking => self.defer(spot),
             Choice::Join(branch) if M::USES.parking => self.join(branch, spot),
@@ -31,8 +35,12 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         }
     }
 
+    fn fire_on_one(&mut self, branch: usize, spot: Spot, look: bool) {
+        self.fire_on::<1>(branch, &[(spot, look)], spot);
+    }
+
     /// Fires `branch` on the items at these spots, each with whether it is only looked at.
-    #[inline]
+    #[inline(always)]
     fn fire_on<const N: usize>(&mut self, branch: usize, spots: &[(Spot, bool)], trigger: Spot) {
         // From the back, so that taking one item does not move the next.
         let mut order: [usize; N] = core::array::from_fn(|part| part);
@@ -88,7 +96,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             }
         }
         let Spot::Queued(line, index) = spot else {
-            return self.fire_on::<1>(branch, &[(spot, true)], spot);
+            return self.fire_on_one(branch, spot, true);
         };
         let Some((input, sender)) = self.set_looked(line, index, true) else { return };
         if let Some((reply_to, sender)) = self.machine.reply_to_mut().zip(sender) {
@@ -163,7 +171,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         entry(self.machine, (&self.raised, &self.own), spot)
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove(&mut self, spot: Spot) -> Option<Entry<I>> {
         match spot {
             Spot::Queued(line, index) => self.machine.queue_mut().get_mut()?.remove(line, index),

@@ -93,8 +93,8 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     }
 
     /// Runs the rest of a pulse in which `choice` has been made for the caller's item.
-    pub(super) fn go_on_with(&mut self, item: I, choice: Choice) -> Outcome<M, I> {
-        self.own = Some(Entry::new(item));
+    pub(super) fn go_on_with(&mut self, entry: Entry<I>, choice: Choice) -> Outcome<M, I> {
+        self.own = Some(entry);
         self.follow(choice, Spot::Own);
         self.run()
     }
@@ -125,11 +125,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
             }
             self.examined = true;
         }
-        if let Some(spot) = self.next_from_outside() {
-            self.offer(spot);
-            return true;
-        }
-        self.fire_idle(blocking, true)
+        self.offer_from_outside() || self.fire_idle(blocking, true)
     }
 
     #[inline]
@@ -156,17 +152,20 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
         self.raised.is_some()
     }
 
+    /// Each lane has its own call of `offer`, which the optimiser fits to it.
     #[inline]
-    fn next_from_outside(&self) -> Option<Spot> {
-        if let Some(queue) = self.machine.queue().get() {
-            if M::USES.parking && !queue.recalled().is_empty() {
-                return Some(Spot::Queued(Line::Parked, queue.recalled().start));
+    fn offer_from_outside(&mut self) -> bool {
+        match self.machine.queue().get() {
+            Some(queue) if M::USES.parking && !queue.recalled().is_empty() => {
+                self.offer(Spot::Queued(Line::Parked, queue.recalled().start));
             }
-            if queue.len(Line::Delivered) > 0 {
-                return Some(Spot::Queued(Line::Delivered, 0));
+            Some(queue) if queue.len(Line::Delivered) > 0 => {
+                self.offer(Spot::Queued(Line::Delivered, 0))
             }
+            _ if self.own.is_some() => self.offer(Spot::Own),
+            _ => return false,
         }
-        self.own.is_some().then_some(Spot::Own)
+        true
     }
 
     /// Notes that `branch` has fired.
