@@ -10,7 +10,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     /// Fires the earliest due timer whose other conditions hold.
     #[inline]
     pub(super) fn fire_due_timer(&mut self) -> bool {
-        let mut after = self.timer_failed.then_some((Clock::OVERDUE, Some(usize::MAX)));
+        let mut after = self.timer_failed.map(|branch| (Clock::OVERDUE, Some(branch)));
         while let Some((turn, timer)) = next_due(self.machine, self.host.context().now, after) {
             after = Some(turn);
             match timer.branch {
@@ -64,9 +64,11 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             }
             (Cause::NoRoom, _) => self.machine.clocks_mut()[timer.slot] = before,
             (_, TimerKind::Every) => {}
-            _ => timer.mark(self.machine.clocks_mut(), Clock::OVERDUE),
+            _ => {
+                timer.mark(self.machine.clocks_mut(), Clock::OVERDUE);
+                self.timer_failed = self.timer_failed.max(Some(branch));
+            }
         }
-        self.timer_failed = true;
         self.fail(cause);
     }
 

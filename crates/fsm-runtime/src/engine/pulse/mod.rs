@@ -39,9 +39,10 @@ pub(super) struct Pulse<'a, M: Rules<I, S>, I, S, H> {
     cycle: Option<Cycle>,
     /// No timer or onward rule was enabled, and nothing has fired since.
     examined: bool,
-    /// A timer's action failed in this state, and gets its next try in the next pulse.
-    timer_failed: bool,
-    /// Likewise for a rule without input.
+    /// The last branch whose timer's action failed in this state, and is now overdue. It, and the
+    /// overdue timers before it, get their next try in the next pulse.
+    timer_failed: Option<usize>,
+    /// Whether a rule without input failed in this state, and waits likewise.
     idle_failed: bool,
     halted: bool,
     shared: PhantomData<S>,
@@ -60,7 +61,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
             steps: 0,
             cycle: None,
             examined: false,
-            timer_failed: false,
+            timer_failed: None,
             idle_failed: false,
             shared: PhantomData,
         }
@@ -173,7 +174,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     fn fired(&mut self, branch: usize, moved: bool) {
         self.examined = false;
         if moved {
-            (self.timer_failed, self.idle_failed) = (false, false);
+            (self.timer_failed, self.idle_failed) = (None, false);
             recall_parked(self.machine);
             let state = self.machine.state();
             self.halted = M::is_final(state) || M::is_blocking(state);
