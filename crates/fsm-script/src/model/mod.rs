@@ -101,6 +101,8 @@ pub(crate) struct Branch<'a> {
     pub source: Option<StateId>,
     pub trigger: Trigger<'a>,
     pub guard: Option<Guard<'a>>,
+    /// Whether it has no target, or one that leads back to its source.
+    pub comes_back: bool,
 }
 
 #[derive(Clone)]
@@ -188,8 +190,7 @@ impl<'a> Branch<'a> {
 
     /// Whether it needs no input and leads back to its own state, and so goes last.
     pub fn is_looping(&self) -> bool {
-        matches!(self.trigger, Trigger::Nothing)
-            && self.rule.target.is_none_or(|target| Some(target.state) == self.source)
+        matches!(self.trigger, Trigger::Nothing) && self.comes_back
     }
 }
 

@@ -69,12 +69,16 @@ impl<'a> Resolver<'a, '_> {
         let bound: std::collections::BTreeSet<&str> = bound.into_iter().chain(IMPLICIT).collect();
         let mut branches = Vec::new();
         for &source in &sources {
+            let comes_back = rule.target.is_none_or(|target| {
+                source.is_some_and(|source| self.splitter.states.leads_back(source, target))
+            });
             for (trigger, guard) in &ways {
                 let branch = Branch {
                     rule: rule.clone(),
                     source,
                     trigger: trigger.clone(),
                     guard: guard.clone(),
+                    comes_back,
                 };
                 self.check_branch(&branch);
                 self.check_names(&branch, &bound);

@@ -199,6 +199,12 @@ impl<'a> States<'a> {
         (outer..self[outer].end).contains(&inner)
     }
 
+    /// Whether going from `source` to `target` leaves `source` and enters it again.
+    pub fn leads_back(&self, source: StateId, target: Target<'_>) -> bool {
+        self.contains(target.state, source)
+            && (target.history || self.contains(source, target.leaf))
+    }
+
     /// The leaves in a state, or in the whole machine.
     pub fn leaves(&self, within: Option<StateId>) -> impl Iterator<Item = StateId> + '_ {
         within.map_or(0..self.len(), |id| id..self[id].end).filter(|&id| self.is_leaf(id))
