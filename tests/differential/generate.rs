@@ -1,0 +1,34 @@
+//! The part of a build script that writes the random scripts into a Rust file.
+
+#[path = "script/mod.rs"]
+mod script;
+
+use std::fmt::Write;
+use std::ops::Range;
+use std::path::Path;
+
+use script::Script;
+pub use script::Storage;
+
+/// Writes the scripts of the seeds in `FSM_SEEDS`, or else of a few, whose storage is `wanted`.
+pub fn write_scripts(wanted: impl Fn(Storage) -> bool) {
+    let (mut modules, mut table) = (String::new(), String::new());
+    for seed in seeds() {
+        let script = Script::random(seed);
+        if wanted(script.storage) {
+            let queue = if script.storage == Storage::NoQueue { "no_queue" } else { "queue" };
+            writeln!(modules, "subject! {{ seed_{seed} {queue} {{\n{script}}} }}").unwrap();
+            write!(table, "({seed}, seed_{seed}::start), ").unwrap();
+        }
+    }
+    let code = format!("{modules}pub const COMPILED: &[(u64, Start)] = &[{table}];\n");
+    let folder = std::env::var_os("OUT_DIR").unwrap();
+    std::fs::write(Path::new(&folder).join("random_scripts.rs"), code).unwrap();
+}
+
+fn seeds() -> Range<u64> {
+    println!("cargo::rerun-if-env-changed=FSM_SEEDS");
+    let Ok(text) = std::env::var("FSM_SEEDS") else { return 0..24 };
+    let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
+    text.split_once("..").and_then(parse).expect("`FSM_SEEDS` is a range, such as 100..200")
+}

@@ -1,0 +1,132 @@
+//! Random scripts as plain data. build.rs prints them, and the reference interprets them.
+
+mod random;
+mod text;
+
+/// The position of a state in [`Script::states`].
+pub type StateId = usize;
+/// Which event or message: those below [`MESSAGE`] are events.
+pub type Kind = usize;
+
+/// The one kind that is a message.
+pub const MESSAGE: Kind = 4;
+/// Under a filter, items of this kind are delivered only if their id is not a multiple of three.
+pub const FILTERED: Kind = 3;
+/// The bound on delivered items, and on raised events, in a bounded script.
+pub const QUEUE: usize = 6;
+/// The bound on parked items in a bounded script.
+pub const PARKED: usize = 3;
+/// The most `Raise` actions in a script.
+pub const RAISES: usize = 3;
+
+pub struct Script {
+    /// Each parent before its children.
+    pub states: Vec<State>,
+    pub start: StateId,
+    pub rules: Vec<Rule>,
+    pub storage: Storage,
+    pub has_filter: bool,
+    /// Whether actions take `cx`, and so can see when items are handed back between them.
+    pub passes_context: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Storage {
+    Growing,
+    Bounded,
+    NoQueue,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub parent: Option<StateId>,
+    pub blocking: bool,
+    pub is_final: bool,
+}
+
+#[derive(Default)]
+pub struct Rule {
+    /// Empty for a teleport.
+    pub sources: Vec<StateId>,
+    pub urgent: bool,
+    /// Joined by `OR`.
+    pub triggers: Vec<Trigger>,
+    /// Joined by `AND`.
+    pub guards: Vec<Guard>,
+    pub defers: bool,
+    pub fallible: bool,
+    pub effect: Option<Effect>,
+    pub target: Option<Target>,
+}
+
+/// Times are in milliseconds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trigger {
+    Nothing,
+    Take(Kind),
+    Look(Kind),
+    Join(Kind, Kind),
+    Timeout(u64),
+    ComputedTimeout,
+    Every(u64),
+    At,
+    Entry,
+    Exit,
+    During,
+}
+
+#[derive(Clone, Copy)]
+pub enum Guard {
+    /// Holds this many times in a hundred, depending on the item and on the actions so far.
+    Chance(u32),
+    Elapsed(u64),
+    NotElapsed(u64),
+}
+
+#[derive(Clone, Copy)]
+pub enum Effect {
+    Raise(Kind),
+    /// Sets the variable that `At` reads to this long from now.
+    Alarm(Option<u64>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub state: StateId,
+    pub history: bool,
+}
+
+impl Script {
+    /// `state` and its ancestors, innermost first.
+    pub fn path(&self, state: StateId) -> Vec<StateId> {
+        std::iter::successors(Some(state), |&it| self.states[it].parent).collect()
+    }
+
+    pub fn contains(&self, outer: StateId, inner: StateId) -> bool {
+        self.path(inner).contains(&outer)
+    }
+
+    pub fn children(&self, parent: Option<StateId>) -> impl Iterator<Item = StateId> {
+        (0..self.states.len()).filter(move |&it| self.states[it].parent == parent)
+    }
+
+    pub fn initial_leaf(&self, state: StateId) -> StateId {
+        self.children(Some(state)).next().map_or(state, |child| self.initial_leaf(child))
+    }
+
+    pub fn is_leaf(&self, state: StateId) -> bool {
+        self.initial_leaf(state) == state
+    }
+
+    /// Whether a rule of `source` is internal, or leaves that state and enters it again.
+    pub fn loops(&self, rule: &Rule, source: StateId) -> bool {
+        rule.target.is_none_or(|target| {
+            self.contains(target.state, source)
+                && (target.history || self.contains(source, self.initial_leaf(target.state)))
+        })
+    }
+
+    pub fn ever_loops(&self, rule: &Rule) -> bool {
+        rule.target.is_none() || rule.sources.iter().any(|&source| self.loops(rule, source))
+    }
+}

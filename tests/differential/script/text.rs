@@ -1,0 +1,133 @@
+//! A script in the script language.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{
+    Effect, FILTERED, Guard, Kind, MESSAGE, PARKED, QUEUE, Rule, Script, StateId, Storage, Target,
+    Trigger,
+};
+
+impl Display for Script {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "Script: Random\nError: usize\nAllow: unreachable_state, shadowed_rule, dead_end, unused_input"
+        )?;
+        match self.storage {
+            Storage::Growing => {}
+            Storage::Bounded => writeln!(f, "Capacity: {QUEUE} [parked = {PARKED}, outbox = 128]")?,
+            Storage::NoQueue => writeln!(f, "Capacity: 0 [outbox = 128]")?,
+        }
+        writeln!(f, "States: {}\nStartState: s{}", self.state_list(None), self.start)?;
+        if let Some(state) = self.states.iter().position(|it| it.is_final) {
+            writeln!(f, "FinalStates: <s{state}>")?;
+        }
+        writeln!(f, "Variables:\n    world: World\n    alarm: Option<Time>\nEvents:")?;
+        for kind in 0..=MESSAGE {
+            let prefix = if kind == MESSAGE { "msg" } else { "event" };
+            let is_filtered = self.has_filter && kind == FILTERED;
+            let filter = if is_filtered { " -> { !id.is_multiple_of(3) }" } else { "" };
+            writeln!(f, "    {prefix}:K{kind}(id: u32){filter}")?;
+        }
+        writeln!(f, "Rules:")?;
+        self.rules
+            .iter()
+            .enumerate()
+            .try_for_each(|(number, rule)| self.write_rule(number, rule, f))
+    }
+}
+
+impl Script {
+    fn state_list(&self, parent: Option<StateId>) -> String {
+        let states = self.children(parent).map(|state| {
+            let options = if self.states[state].blocking { "[blocking]" } else { "" };
+            let children = (!self.is_leaf(state)).then(|| self.state_list(Some(state)));
+            format!("s{state}{options}{}", children.unwrap_or_default())
+        });
+        format!("<{}>", join(states, " "))
+    }
+
+    fn write_rule(&self, number: usize, rule: &Rule, f: &mut Formatter<'_>) -> fmt::Result {
+        // The expression for the id of the item, where the rule borrows it and where it owns it.
+        let (borrowed, owned) = match rule.triggers[..] {
+            [Trigger::Join(..)] => ("pair(*id, *other)", "pair(id, other)"),
+            [Trigger::Take(_)] | [Trigger::Take(_), Trigger::Take(_)] => ("*id", "id"),
+            _ if rule.sees_its_item() => ("*id", "id.to_owned()"),
+            _ => ("0", "0"),
+        };
+        let triggers = rule.triggers.iter().map(|&it| trigger(it, number, rule.sees_its_item()));
+        let guards = rule.guards.iter().map(|guard| match guard {
+            Guard::Chance(odds) => {
+                format!(" AND {{ self.world.holds({number}, {borrowed}, {odds}) }}")
+            }
+            Guard::Elapsed(delay) => format!(" AND Timeout({delay}ms)"),
+            Guard::NotElapsed(delay) => format!(" AND NOT Timeout({delay}ms)"),
+        });
+        let sources = match &rule.sources[..] {
+            [] => "*".to_owned(),
+            [source] => format!("s{source}"),
+            sources => format!("<{}>", join(sources.iter().map(|it| format!("s{it}")), " ")),
+        };
+        let urgent = if rule.urgent { ", urgent" } else { "" };
+        let (triggers, guards) = (join(triggers, " OR "), join(guards, ""));
+        write!(f, "    [name = r{number}{urgent}] {sources} | ({triggers}){guards} -> ")?;
+        if rule.defers {
+            return writeln!(f, "Defer;");
+        }
+
+        let flush = if self.passes_context { "self.flush(cx); " } else { "" };
+        if rule.fallible {
+            write!(f, "{{ {flush}self.world.attempt({number}, {borrowed}) }}?, ")?;
+        }
+        write!(f, "{{ {flush}self.world.act({number}, {owned}) }}")?;
+        match rule.effect {
+            Some(Effect::Raise(kind)) => write!(f, ", Raise(K{kind}(self.world.fresh_id()))")?,
+            Some(Effect::Alarm(Some(delay))) => {
+                write!(f, ", {{ self.alarm = Some(cx.now() + Duration::from_millis({delay})) }}")?;
+            }
+            Some(Effect::Alarm(None)) => write!(f, ", {{ self.alarm = None }}")?,
+            None => {}
+        }
+        match rule.target {
+            Some(Target { state, history: true }) => writeln!(f, " | History(s{state});"),
+            Some(Target { state, history: false }) => writeln!(f, " | s{state};"),
+            None => writeln!(f, ";"),
+        }
+    }
+}
+
+impl Rule {
+    /// Whether every trigger has an item, so that guards and actions can use its id.
+    pub fn sees_its_item(&self) -> bool {
+        let has_item = |it| matches!(it, Trigger::Take(_) | Trigger::Look(_) | Trigger::Join(..));
+        self.triggers.iter().copied().all(has_item)
+    }
+}
+
+fn trigger(trigger: Trigger, rule: usize, binds: bool) -> String {
+    let input = |kind: Kind, verb: &str, name: &str| {
+        let noun = if kind == MESSAGE { "Message" } else { "Event" };
+        format!("{noun}{verb}(K{kind}({}))", if binds { name } else { "_" })
+    };
+    match trigger {
+        Trigger::Nothing => "noCondition".to_owned(),
+        Trigger::Take(kind) => input(kind, "Received", "id"),
+        Trigger::Look(kind) => input(kind, "", "id"),
+        Trigger::Join(first, second) => {
+            format!("{} AND {}", input(first, "Received", "id"), input(second, "Received", "other"))
+        }
+        Trigger::Timeout(delay) => format!("Timeout({delay}ms)"),
+        Trigger::ComputedTimeout => {
+            format!("Timeout(Duration::from_millis(self.world.delay({rule})))")
+        }
+        Trigger::Every(period) => format!("Every({period}ms)"),
+        Trigger::At => "At(self.alarm)".to_owned(),
+        Trigger::Entry => "Entry".to_owned(),
+        Trigger::Exit => "Exit".to_owned(),
+        Trigger::During => "During".to_owned(),
+    }
+}
+
+fn join(parts: impl Iterator<Item = String>, separator: &str) -> String {
+    parts.collect::<Vec<_>>().join(separator)
+}
