@@ -16,6 +16,9 @@ mod coordinated;
 mod coordinator;
 mod engine;
 mod error;
+#[cfg(feature = "explore")]
+pub mod explore;
+mod inspect;
 mod item;
 #[cfg(feature = "kqml")]
 pub mod kqml;
@@ -51,4 +54,5 @@ pub mod __private {
     pub use crate::__require_storage as require_storage;
     pub use crate::coordinated::{Coordinated, Interest, Keyed, Payload, Unique, copy_plain};
     pub use crate::engine::*;
+    pub use crate::inspect::{Inside, Inspected, Member};
 }

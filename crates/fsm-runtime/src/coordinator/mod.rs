@@ -21,6 +21,8 @@ use core::time::Duration;
 pub(crate) use self::population::{Among, Population};
 pub use self::report::{Abort, DeadReason, Report, StartError};
 use self::slab::{Slab, slot_of};
+#[cfg(feature = "explore")]
+pub(crate) use self::step::panic_message;
 pub(crate) use self::step::{Router, Stage};
 use crate::{
     Agent, Context, Coordinated, Envelope, Input, InputOf, KeyOf, Machine, MachineId, Mail,

@@ -10,6 +10,7 @@ mod definition;
 mod docs;
 mod fire;
 mod hooks;
+mod inspect;
 mod items;
 mod machine;
 mod protocol;
@@ -38,7 +39,8 @@ pub(crate) fn expand(
         protocol.machines.iter().map(|machine| MachineExpander::new(&types, machine).expand());
     let (items, common) = (items::expand(&types), protocol::expand(&types));
     let routing = routing::expand(&types);
-    quote!(#(#machines)* #items #common #routing)
+    let inspection = inspect::expand(&types);
+    quote!(#(#machines)* #items #common #routing #inspection)
 }
 
 /// A number without a type suffix.

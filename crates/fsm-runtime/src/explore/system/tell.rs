@@ -1,0 +1,128 @@
+//! Putting steps and states into words.
+
+use std::string::{String, ToString};
+use std::vec::Vec;
+use std::{format, iter};
+
+use super::local::{Local, locate};
+use super::timers::Expiry;
+use super::{Agents, Stimulus};
+use crate::explore::counterexample::Cause;
+use crate::explore::search::{Id, Manner, Move, Position, Source};
+use crate::explore::{Explorable, Step};
+use crate::{Agent, Input, InputOf, Item, MachineId, Mail};
+
+/// An event, or a message with its sender.
+pub(super) fn input<P: Explorable>(input: &InputOf<P>) -> String {
+    match input {
+        Input::Event(_) => body::<P>(input),
+        Input::Message(mail) => format!("{} from {}", body::<P>(input), mail.from().agent),
+    }
+}
+
+fn body<P: Explorable>(input: &InputOf<P>) -> String {
+    match input {
+        Input::Event(event) => format!("{event:?}"),
+        Input::Message(mail) => format!("{:?}", mail.body()),
+    }
+}
+
+/// A machine's script and agent, and its number if the agent has had several.
+pub(super) fn machine<P: Explorable>(agent: Agent, local: &Local<P>, place: usize) -> String {
+    let script = local.places[place].machine().map_or("machine", |it| it.script().name);
+    match local.places.len() {
+        1 => format!("{agent}'s {script}"),
+        _ => format!("{agent}'s {script} {}", place + 1),
+    }
+}
+
+/// The items in a machine's queue.
+pub(super) fn waiting<P: Explorable>(machine: &P) -> impl Iterator<Item = InputOf<P>> + use<P> {
+    let mut machine = machine.clone();
+    iter::from_fn(move || machine.take_waiting())
+}
+
+fn timer(expiry: Expiry) -> String {
+    match expiry {
+        Expiry::Clock { delay, .. } => format!("the {delay:?} timer"),
+        Expiry::Alarm(time) => format!("the alarm for {time}"),
+    }
+}
+
+/// The name by which a step is replayed.
+pub(super) fn label<P: Explorable>(agents: &Agents<'_, P>, local: Id, action: &Move) -> String {
+    let agent = agents.agent(action.agent);
+    let who = |id: &MachineId| {
+        let place = locate(id.get()).map_or(0, |(_, place)| place);
+        machine(agent, agents.local(action.agent, local), place)
+    };
+    let overtaking = |count| match count {
+        0 => String::new(),
+        _ => format!(", with {count} ahead of it"),
+    };
+    match agents.stimulus(action.stimulus) {
+        Stimulus::Start => format!("{agent} starts"),
+        Stimulus::Input(item) | Stimulus::Offer(item) => {
+            let item = input::<P>(item);
+            match action.manner {
+                Manner::Plain => format!("{agent} gets {item}"),
+                Manner::Overtaking(count) => format!("{agent} gets {item}{}", overtaking(count)),
+                Manner::Repeated(count) => {
+                    format!("{agent} gets a copy of {item}{}", overtaking(count))
+                }
+                Manner::Lost(count) => format!("{item} to {agent} is lost{}", overtaking(count)),
+            }
+        }
+        Stimulus::Answer(id, event) => format!("{} gets the answer {event:?}", who(id)),
+        Stimulus::Request(id, _) => format!("{} awaits an answer", who(id)),
+        Stimulus::Poll(id) => format!("{} is pulsed", who(id)),
+        Stimulus::Timer(id, expiry) => format!("{} of {} fires", timer(*expiry), who(id)),
+        Stimulus::Echo => format!("{agent} routes published events"),
+    }
+}
+
+pub(super) fn step<P: Explorable>(
+    agents: &mut Agents<'_, P>,
+    local: Id,
+    action: &Move,
+    label: String,
+) -> Step {
+    let is_lost = matches!(action.manner, Manner::Lost(_));
+    let cause = match agents.stimulus(action.stimulus) {
+        Stimulus::Input(input) | Stimulus::Offer(input) => {
+            let (from, item) = (input.sender().unwrap_or_default().agent, body::<P>(input));
+            if is_lost { Cause::Loss { from, item } } else { Cause::Arrival { from, item } }
+        }
+        Stimulus::Answer(_, event) => {
+            Cause::Arrival { from: Agent::HOST, item: format!("{event:?}") }
+        }
+        Stimulus::Timer(_, expiry) => Cause::Timer(format!("{} fires", timer(*expiry))),
+        _ => Cause::Nothing,
+    };
+    let mut effects = Vec::new();
+    if !is_lost {
+        agents.run(local, action, Some(&mut effects));
+    }
+    Step { label, agent: agents.agent(action.agent), cause, effects }
+}
+
+/// A line for each machine and each message on its way.
+pub(super) fn standing<P: Explorable>(agents: &Agents<'_, P>, at: Position<'_>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (&agent, local) in agents.explorer.agents.keys().zip(agents.locals(at)) {
+        for (index, place) in local.places.iter().enumerate() {
+            let Some(held) = place.machine() else { continue };
+            let verb = if place.live().is_some() { "is" } else { "has finished" };
+            let who = machine(agent, local, index);
+            lines.push(format!("{who} {verb} in `{}`", held.state_name()));
+            lines.extend(waiting(held).map(|item| "  and holds ".to_string() + &input::<P>(&item)));
+        }
+    }
+    for (source, item) in at.in_flight() {
+        if let (Source::Agent(_), Some(item @ Input::Message(mail))) = (source, agents.input(item))
+        {
+            lines.push(format!("{} is on its way to {}", input::<P>(item), mail.to().agent));
+        }
+    }
+    lines
+}
