@@ -100,7 +100,9 @@ fn names_in(source: &Source, places: &[Place]) -> HashSet<String> {
         let mut name = String::new();
         for index in place.indices() {
             match source[index].kind {
-                Kind::Ident if name.ends_with('-') => name.push_str(source.word(index)),
+                Kind::Ident | Kind::Literal if name.ends_with('-') => {
+                    name.push_str(source.word(index))
+                }
                 Kind::Ident => name = source.word(index).trim_start_matches("r#").to_owned(),
                 Kind::Literal => name = source.string(index).unwrap_or_default(),
                 _ if source.word(index) == "-" => name.push('-'),
