@@ -91,7 +91,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     fn glance(&mut self, branch: usize, mut spot: Spot) {
         if let Some(own) = self.own.take_if(|_| spot == Spot::Own) {
             match enqueue(self.machine, Line::Delivered, own) {
-                Ok(()) => spot = Spot::Queued(Line::Delivered, 0),
+                Ok(()) => (spot, self.own_is_queued) = (Spot::Queued(Line::Delivered, 0), true),
                 Err(own) => self.own = Some(own),
             }
         }

@@ -29,6 +29,8 @@ pub(super) struct Pulse<'a, M: Rules<I, S>, I, S, H> {
     host: &'a mut H,
     /// The item that the caller brought, which comes after all that is queued.
     own: Option<Entry<I>>,
+    /// Whether that item has gone to the queue to be looked at, as the only delivered one.
+    own_is_queued: bool,
     /// The oldest event that was raised in this call and has not been handled.
     raised: Option<Entry<I>>,
     /// What the call will return.
@@ -56,6 +58,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
             machine,
             host,
             own: None,
+            own_is_queued: false,
             raised: None,
             error: None,
             steps: 0,

@@ -16,7 +16,8 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     /// The others go to the outbox.
     #[cold]
     pub(super) fn report(&mut self, error: Error<I, ActionError<M>>, about: Spot) {
-        let displaced = if about == Spot::Own || self.error.is_none() {
+        let own = if self.own_is_queued { Spot::Queued(Line::Delivered, 0) } else { Spot::Own };
+        let displaced = if about == own || self.error.is_none() {
             self.error.replace(error)
         } else {
             Some(error)
