@@ -1,5 +1,7 @@
 //! The random scripts, compiled for real, each behind the same interface.
 
+use std::fmt::Debug;
+
 use fsm_runtime::{Cause, Error, Output};
 
 use crate::world::{Call, Failure, Outcome, Step};
@@ -9,16 +11,18 @@ pub type Subject = Box<dyn FnMut(Call) -> Outcome>;
 /// Starts a machine. What `new` did is part of the outcome of the first call.
 pub type Start = fn() -> Subject;
 
-fn failure<I>(error: Error<I, usize>, id: fn(I) -> u32) -> Failure {
+fn failure<I, F: Debug>(error: Error<I, F>, id: fn(I) -> u32) -> Failure {
     match (error.cause, error.item.map(id)) {
         (Cause::Returned(reason), Some(id)) => Failure::Returned { id, reason },
-        (Cause::Action { error: rule, .. }, id) => Failure::Action { rule, id },
-        (cause, _) => panic!("{cause}"),
+        (Cause::Action { rule, .. }, id) => {
+            Failure::Action { rule: rule[1..].parse().unwrap(), id }
+        }
+        (cause, _) => panic!("{cause:?}"),
     }
 }
 
-fn record<E, M, O>(
-    output: Output<E, M, O, usize>,
+fn record<E, M, O, F: Debug>(
+    output: Output<E, M, O, F>,
     id: fn(fsm_runtime::Input<E, M>) -> u32,
     outcome: &mut Outcome,
 ) {
@@ -31,8 +35,8 @@ fn record<E, M, O>(
     }
 }
 
-macro_rules! queue {
-    ($machine:ident $cx:ident $call:ident) => {
+macro_rules! call_on_queue {
+    (queue $machine:ident $cx:ident $call:ident) => {
         match $call {
             Call::Deliver(item) => {
                 let undelivered = match input(item) {
@@ -51,10 +55,7 @@ macro_rules! queue {
             },
         }
     };
-}
-
-macro_rules! no_queue {
-    ($machine:ident $cx:ident $call:ident) => {
+    (no_queue $machine:ident $cx:ident $call:ident) => {
         panic!("{:?} needs a queue", $call)
     };
 }
@@ -110,7 +111,7 @@ macro_rules! subject {
                             cx.advance(Duration::from_millis(millis));
                             Ok(())
                         }
-                        Call::Deliver(_) | Call::FireFirst => $queue!(machine cx call),
+                        Call::Deliver(_) | Call::FireFirst => call_on_queue!($queue machine cx call),
                     };
                     machine.flush(&mut cx);
                     let outcome = std::mem::take(&mut machine.world.outcome);

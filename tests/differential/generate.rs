@@ -16,7 +16,7 @@ pub fn write_scripts(wanted: impl Fn(Storage) -> bool) {
     for seed in seeds() {
         let script = Script::random(seed);
         if wanted(script.storage) {
-            let queue = if script.storage == Storage::NoQueue { "no_queue" } else { "queue" };
+            let queue = if script.storage.has_queue() { "queue" } else { "no_queue" };
             writeln!(modules, "subject! {{ seed_{seed} {queue} {{\n{script}}} }}").unwrap();
             write!(table, "({seed}, seed_{seed}::start), ").unwrap();
         }

@@ -37,7 +37,7 @@ fn has_during(script: &Script) -> bool {
 #[test]
 fn handling_an_item_is_delivering_it_and_pulsing() {
     for_each_run(|run| {
-        if run.script.storage == Storage::NoQueue {
+        if !run.script.storage.has_queue() {
             return Ok(0);
         }
         let (mut handling, mut delivering, mut compared) = ((run.start)(), (run.start)(), 0);
@@ -79,7 +79,7 @@ fn filtered_as_finished(mut summary: Summary) -> Summary {
 #[test]
 fn a_batch_is_its_items_one_by_one() {
     for_each_run(|run| {
-        if run.script.storage == Storage::NoQueue || notices_pulses(run.script) {
+        if !run.script.storage.has_queue() || notices_pulses(run.script) {
             return Ok(0);
         }
         let (mut batching, mut single) = ((run.start)(), (run.start)());
@@ -114,7 +114,7 @@ fn a_batch_is_its_items_one_by_one() {
 #[test]
 fn firing_the_first_enabled_transition_again_and_again_is_a_pulse() {
     for_each_run(|run| {
-        if run.script.storage == Storage::NoQueue || has_during(run.script) {
+        if !run.script.storage.has_queue() || has_during(run.script) {
             return Ok(0);
         }
         let mut compared = 0;

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use crate::compiled::{COMPILED, Start};
 use crate::reference::Reference;
-use crate::script::{MESSAGE, QUEUE, Script, Storage};
+use crate::script::{MESSAGE, QUEUE, Script};
 use crate::world::{Call, Item, Outcome};
 
 const RUNS_PER_SCRIPT: u64 = 40;
@@ -59,7 +59,7 @@ impl<'a> Run<'a> {
 }
 
 fn random_calls(script: &Script, rng: &mut Rng) -> Vec<Call> {
-    let has_queue = script.storage != Storage::NoQueue;
+    let has_queue = script.storage.has_queue();
     // The first outcome holds what `new` did, and nothing else.
     let mut calls = vec![Call::Advance(0)];
     for _ in 0..ROUNDS_PER_RUN {

@@ -63,6 +63,10 @@ pub struct Outcome {
     pub nothing_enabled: bool,
 }
 
+/// The error of `?` actions.
+#[derive(Debug)]
+pub struct Unlucky;
+
 /// A machine's variables. Every action changes what guards, `?` actions and delays give next.
 #[derive(Debug, Default)]
 pub struct World {
@@ -87,9 +91,9 @@ impl World {
         1000 + self.actions
     }
 
-    pub fn attempt(&mut self, rule: usize, id: u32) -> Result<(), usize> {
+    pub fn attempt(&mut self, rule: usize, id: u32) -> Result<(), Unlucky> {
         self.outcome.steps.push(Step::Attempt { rule, id });
-        if self.roll(rule, !id).u32(..3) == 0 { Err(rule) } else { Ok(()) }
+        if self.roll(rule, !id).u32(..3) == 0 { Err(Unlucky) } else { Ok(()) }
     }
 
     pub fn act(&mut self, rule: usize, id: u32) {

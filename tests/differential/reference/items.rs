@@ -108,6 +108,8 @@ impl<'a> Reference<'a> {
         } else {
             self.remove(place);
             self.parked.push(held);
+            // From now on it comes back through the context, like any that is queued.
+            self.own.take_if(|own| *own == held.item.id);
         }
     }
 

@@ -35,6 +35,14 @@ pub enum Storage {
     Growing,
     Bounded,
     NoQueue,
+    /// Not even an outbox, so that the script builds with no feature of the runtime.
+    Nothing,
+}
+
+impl Storage {
+    pub fn has_queue(self) -> bool {
+        matches!(self, Self::Growing | Self::Bounded)
+    }
 }
 
 #[derive(Default)]

@@ -39,8 +39,12 @@ impl Script {
     pub fn random(seed: u64) -> Self {
         use Feature::*;
         let mut rng = Rng::with_seed(seed);
-        let storage = [Storage::Growing, Storage::Bounded, Storage::Growing, Storage::NoQueue];
-        let storage = storage[((seed + seed / 16) % 4) as usize];
+        let storage = match (seed + seed / 16) % 8 {
+            1 | 5 => Storage::Bounded,
+            3 => Storage::Nothing,
+            7 => Storage::NoQueue,
+            _ => Storage::Growing,
+        };
         let is_large = seed.is_multiple_of(16);
         let richness = if is_large { 90 } else { rng.u32(35..100) };
 
@@ -52,12 +56,14 @@ impl Script {
             features.extend([During, Blocking].into_iter().filter(|_| rng.bool()));
         }
         features.extend([Raise, Defer, Joins]);
-        if storage == Storage::NoQueue {
+        if !storage.has_queue() {
             features.retain(|it| ![Raise, Defer, Joins, Blocking].contains(it));
         }
+        let has_outbox = storage != Storage::Nothing;
+        features.retain(|&it| has_outbox || it != Fallible);
         features.retain(|_| rng.u32(..100) < richness);
 
-        let (has_filter, passes_context) = (rng.u32(..4) == 0, rng.bool());
+        let (has_filter, passes_context) = (rng.u32(..4) == 0, rng.bool() && has_outbox);
         let (states, rules) = (Vec::new(), Vec::new());
         let script = Self { states, start: 0, rules, storage, has_filter, passes_context };
         let (states, rules) =

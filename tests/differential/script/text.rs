@@ -9,14 +9,16 @@ use super::{
 
 impl Display for Script {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "Script: Random\nError: usize\nAllow: unreachable_state, shadowed_rule, dead_end, unused_input"
-        )?;
+        writeln!(f, "Script: Random")?;
+        writeln!(f, "Allow: unreachable_state, shadowed_rule, dead_end, unused_input")?;
+        if self.rules.iter().any(|rule| rule.fallible) {
+            writeln!(f, "Error: Unlucky")?;
+        }
         match self.storage {
             Storage::Growing => {}
             Storage::Bounded => writeln!(f, "Capacity: {QUEUE} [parked = {PARKED}, outbox = 128]")?,
             Storage::NoQueue => writeln!(f, "Capacity: 0 [outbox = 128]")?,
+            Storage::Nothing => writeln!(f, "Capacity: 0")?,
         }
         writeln!(f, "States: {}\nStartState: s{}", self.state_list(None), self.start)?;
         if let Some(state) = self.states.iter().position(|it| it.is_final) {
