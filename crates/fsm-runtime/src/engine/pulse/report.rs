@@ -3,13 +3,14 @@
 use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
 use crate::engine::{ActionError, Line, Outcome, QueueSlot, Rules};
-use crate::{Cause, Error, Host, Item, Output, Reason};
+use crate::{Cause, Error, Host, Item, Output, Protocol, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
-    /// Whether one more error would have somewhere to go.
+    /// Whether one more error would have somewhere to go. Without an outbox there are no `?`
+    /// actions and no queued items, and so no more errors to come.
     #[inline]
     pub(super) fn can_report(&mut self) -> bool {
-        self.error.is_none() || self.host.context().room() > 0
+        self.error.is_none() || M::Protocol::OUTBOX_BOUND == 0 || self.host.context().room() > 0
     }
 
     /// Keeps the error about the caller's own item, or else the first, for the call to return.
