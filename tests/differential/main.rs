@@ -4,6 +4,7 @@
 //! `FSM_SEEDS=100..200 cargo test -p fsm-tests --test differential`.
 
 mod compiled;
+mod corners;
 mod properties;
 mod reference;
 mod run;

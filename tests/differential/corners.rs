@@ -1,0 +1,68 @@
+//! Corners that random scripts reach too seldom to guard, each in its smallest script.
+
+use fsm_runtime::{Context, Input, Output, fsm_script};
+
+fsm_script! {
+    Script: Busy
+    Capacity: [steps = 20]
+    States: <job<first second> cancelled>
+    StartState: first
+    FinalStates: <cancelled>
+    Events:
+        event:Next
+        event:Cancel
+    Rules:
+        first  | noCondition | job
+        first  | EventReceived(Next) | second
+        second | noCondition | History(job)
+        job    | EventReceived(Cancel) | cancelled
+}
+
+#[test]
+fn a_loop_through_a_parent_or_through_history_lets_input_go_first() {
+    let mut cx = Context::new();
+    let mut busy = Busy::new(&mut cx);
+    busy.deliver_events([BusyEvent::Next, BusyEvent::Cancel], &mut cx);
+    busy.pulse(&mut cx).unwrap();
+    assert!(busy.final_state());
+}
+
+fsm_script! {
+    Script: Failing
+    Error: &'static str
+    Derive: PartialEq
+    States: <waiting looked done>
+    StartState: waiting
+    FinalStates: <done>
+    Variables:
+        ready: bool
+    Events:
+        event:Ask
+    Rules:
+        waiting | Timeout(0s) -> { Err::<(), _>("timer") }?
+        waiting | Timeout(0s) AND { self.ready } | done
+        waiting | Event(Ask) -> touch(cx) | looked
+        looked  | EventReceived(Ask) -> { Err::<(), _>("ask") }?
+    Functions:
+        fn touch(&self, _: &mut FailingContext) {}
+}
+
+#[test]
+fn a_timer_that_keeps_failing_does_not_hold_back_another() {
+    let mut cx = Context::new();
+    let mut machine = Failing::new(&mut cx);
+    machine.pulse(&mut cx).unwrap_err();
+    machine.ready = true;
+    machine.pulse(&mut cx).unwrap_err();
+    assert!(machine.final_state());
+}
+
+#[test]
+fn the_caller_gets_the_error_about_its_item_after_a_look_at_it() {
+    let mut cx = Context::new();
+    let error = Failing::new(&mut cx).handle_event(FailingEvent::Ask, &mut cx).unwrap_err();
+    assert_eq!(error.item, Some(Input::Event(FailingEvent::Ask)));
+    assert!(
+        matches!(cx.next_output(), Some(Output::Failed(it)) if it.action_error() == Some(&"timer"))
+    );
+}
