@@ -14,6 +14,8 @@ mod context;
 mod coordinated;
 #[cfg(feature = "coordinator")]
 mod coordinator;
+#[cfg(feature = "tokio")]
+pub mod driver;
 mod engine;
 mod error;
 #[cfg(feature = "explore")]
@@ -28,6 +30,8 @@ pub mod observe;
 mod reason;
 #[cfg(feature = "coordinator")]
 mod sequence;
+#[cfg(feature = "coordinator")]
+pub mod simulator;
 mod time;
 
 pub use address::{Address, Agent, AgentNameError, Envelope, MachineId};
@@ -35,6 +39,8 @@ pub use context::{Context, Host, Observed};
 pub use coordinated::{Coordinated, KeyOf};
 #[cfg(feature = "coordinator")]
 pub use coordinator::{Abort, Coordinator, Count, DeadReason, Report, StartError};
+#[cfg(feature = "tokio")]
+pub use driver::Driver;
 pub use engine::{EnabledTransitions, Transition, Undelivered};
 pub use error::{Cause, Cycle, Error, ErrorOf, UnknownState};
 pub use item::{Input, InputOf, Item, Mail, NoMail, Output, OutputOf};
@@ -43,6 +49,8 @@ pub use observe::Observer;
 pub use reason::Reason;
 #[cfg(feature = "coordinator")]
 pub use sequence::SequenceDiagram;
+#[cfg(feature = "coordinator")]
+pub use simulator::Simulator;
 pub use time::Time;
 
 /// What generated code needs. It may change in any release.

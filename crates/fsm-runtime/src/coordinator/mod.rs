@@ -21,7 +21,7 @@ use core::time::Duration;
 pub(crate) use self::population::{Among, Population};
 pub use self::report::{Abort, DeadReason, Report, StartError};
 use self::slab::{Slab, slot_of};
-#[cfg(feature = "explore")]
+#[cfg(any(feature = "explore", feature = "tokio"))]
 pub(crate) use self::step::panic_message;
 pub(crate) use self::step::{Router, Stage};
 use crate::{
@@ -150,26 +150,42 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         &mut self,
         items: impl IntoIterator<Item = (Option<MachineId>, I)>,
     ) {
-        let mut items = items.into_iter().map(|(to, input)| (to, input.into())).fuse();
-        loop {
-            self.batch.extend(items.by_ref().take(LOOKAHEAD));
-            if self.batch.is_empty() {
-                return;
-            }
-            self.machines.warm::<LOOKAHEAD>(&self.batch);
-            for (to, input) in self.batch.drain(..) {
+        self.run_batch(items.into_iter().map(|(to, input)| (to, input.into())), |_| {});
+    }
+
+    /// Handles each item, and calls `then` after it.
+    #[inline]
+    pub(crate) fn run_batch(
+        &mut self,
+        mut items: impl Iterator<Item = (Option<MachineId>, InputOf<P>)>,
+        mut then: impl FnMut(&mut Self),
+    ) {
+        let mut batch = core::mem::take(&mut self.batch);
+        let mut may_have_more = true;
+        while may_have_more {
+            batch.extend(items.by_ref().take(LOOKAHEAD));
+            may_have_more = batch.len() == LOOKAHEAD;
+            self.machines.warm::<LOOKAHEAD>(&batch);
+            for (to, input) in batch.drain(..) {
                 self.router.handle(&mut self.machines, to, input);
+                then(self);
             }
         }
+        self.batch = batch;
     }
 
     /// Moves the clock to `now`, if that is later, and runs a round: one pulse for each machine
     /// with a due timer, earliest first, and for each that polls. Tells whether any rule fired.
     pub fn advance_to(&mut self, now: impl Into<Time>) -> bool {
+        self.run_round(now.into(), true)
+    }
+
+    /// A round, which leaves out the machines that only poll unless `poll` says otherwise.
+    pub(crate) fn run_round(&mut self, now: Time, poll: bool) -> bool {
         self.router.stage.fired = false;
         self.router.route_published(&mut self.machines);
         self.router.stage.cx.set_now(now);
-        self.machines.list_round(self.now(), &mut self.round);
+        self.machines.list_round(self.now(), poll, &mut self.round);
         for group in self.round.chunks(LOOKAHEAD) {
             self.machines.warm_slots(group.iter().map(|&(_, id)| slot_of(id)));
             for &(_, id) in group {

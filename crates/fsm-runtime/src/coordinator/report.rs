@@ -76,6 +76,8 @@ pub enum DeadReason {
 pub enum Abort {
     /// A condition, action or hook panicked, with this message.
     Panicked(String),
+    /// The async handler of an item that it emitted panicked, with this message.
+    HandlerPanicked(String),
     /// It took a key that another live machine has.
     KeyInUse,
 }
@@ -110,6 +112,7 @@ impl fmt::Display for Abort {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Panicked(message) => write!(f, "it panicked: {message}"),
+            Self::HandlerPanicked(message) => write!(f, "its handler panicked: {message}"),
             Self::KeyInUse => DeadReason::KeyInUse.fmt(f),
         }
     }

@@ -56,10 +56,11 @@ impl<P: Coordinated> Slab<P> {
     }
 
     /// Lists the machines to pulse in a round at `now`, each once: those with a due timer,
-    /// earliest first, and then those that poll.
+    /// earliest first, and then, if `poll` says so, those that poll.
     pub(in crate::coordinator) fn list_round(
         &mut self,
         now: Time,
+        poll: bool,
         round: &mut Vec<(Time, MachineId)>,
     ) {
         let slots = &mut self.slots;
@@ -81,6 +82,9 @@ impl<P: Coordinated> Slab<P> {
         });
         // Ties go by slot, so that the order does not depend on how the wheel came to be filled.
         round.sort_unstable_by_key(|&(deadline, id)| (deadline, super::slot_of(id)));
+        if !poll {
+            return;
+        }
         let is_listed = |slot| self.deadline_at(slot).is_some_and(|deadline| deadline <= now);
         let polling = self.polling.iter().filter(|&slot| !is_listed(slot));
         round.extend(polling.map(|slot| (now, self.id_at(slot))));
