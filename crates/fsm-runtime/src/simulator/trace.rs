@@ -87,7 +87,7 @@ impl Display for Record {
             What::Lost { .. } => write!(f, "{text} is lost"),
             What::Event => write!(f, "gets {text}"),
             What::Emitted => write!(f, "emits {text}"),
-            What::Finished => write!(f, "ends in {text}"),
+            What::Finished => write!(f, "finishes: {text}"),
             What::DeadLetter(reason) => write!(f, "dead letter {text}: {reason}"),
             What::Failed => write!(f, "fails: {text}"),
         }
