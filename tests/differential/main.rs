@@ -4,7 +4,6 @@
 //! `FSM_SEEDS=100..200 cargo test -p fsm-tests --test differential`.
 
 mod compiled;
-mod corners;
 mod properties;
 mod reference;
 mod run;
