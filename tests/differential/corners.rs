@@ -34,6 +34,7 @@ fsm_script! {
     States: <waiting looked done>
     StartState: waiting
     FinalStates: <done>
+    Allow: cannot_finish
     Variables:
         ready: bool
     Events:

@@ -15,6 +15,7 @@ struct Task {
 
 fsm_script! {
     Protocol: Market
+    Allow: unreceived_message
     Derive: Debug, PartialEq
     Events:
         msg:cfp(task: Task)   msg:propose(price: u32)   msg:refuse

@@ -5,13 +5,17 @@ use std::path::Path;
 use fsm_script::Goal;
 use syn::{Expr, ImplItem, Item, Stmt, parse_quote};
 
-use crate::check::compile;
+use crate::input::compile;
 use crate::output::{Failure, print};
 
 /// prettyplease prints no empty lines, so this call holds the place of each.
 const GAP: &str = "fsm_empty_line!();";
 
 pub fn run(path: &Path) -> Result<(), Failure> {
+    if crate::behaviour::is_json(path) {
+        let message = "a behaviour is loaded at run time, so it has no Rust to show";
+        return Err(Failure::Message(format!("cannot expand `{}`: {message}", path.display())));
+    }
     let code = compile(path, Goal::Expand)?.code().cloned().unwrap_or_default();
     let mut file: syn::File = syn::parse2(code).map_err(|error| {
         Failure::Message(format!("`{}` does not give valid Rust: {error}", path.display()))

@@ -1,7 +1,11 @@
 //! `fsmc`: checks, expands, analyses and draws scripts and behaviours.
 
+mod analyze;
+mod behaviour;
 mod check;
+mod diagram;
 mod expand;
+mod input;
 mod output;
 mod rust;
 
@@ -9,7 +13,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use fsm_chart::diagram::Format;
 
+use crate::input::Input;
 use crate::output::Failure;
 
 /// Checks, expands, analyses and draws state-machine scripts and behaviours.
@@ -18,7 +25,7 @@ use crate::output::Failure;
 enum Command {
     /// Report errors and warnings, without building anything
     Check {
-        /// Scripts, or folders of them
+        /// Scripts, behaviours (.json), or folders of them
         #[arg(required = true, value_name = "FILE")]
         paths: Vec<PathBuf>,
         /// Fail on warnings too
@@ -30,6 +37,32 @@ enum Command {
         /// A script
         file: PathBuf,
     },
+    /// Print whether each machine can keep going, how, and what its loops earn
+    Analyze {
+        #[command(flatten)]
+        input: Input,
+        /// Print JSON, for tools
+        #[arg(long)]
+        json: bool,
+    },
+    /// Draw the machines
+    Diagram {
+        #[command(flatten)]
+        input: Input,
+        /// svg, png and pdf need Graphviz [default: as the output's name says, or else dot]
+        #[arg(long, short, ignore_case = true, value_parser = formats())]
+        format: Option<Format>,
+        /// Write to this file, not to standard output
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+        /// Lay it out from left to right
+        #[arg(long)]
+        horizontal: bool,
+    },
+}
+
+fn formats() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| name.parse())
 }
 
 impl Command {
@@ -37,6 +70,10 @@ impl Command {
         match self {
             Self::Check { paths, deny_warnings } => check::run(&paths, deny_warnings),
             Self::Expand { file } => expand::run(&file),
+            Self::Analyze { input, json } => analyze::run(&input, json),
+            Self::Diagram { input, format, output, horizontal } => {
+                diagram::run(&input, format, output.as_deref(), horizontal)
+            }
         }
     }
 }

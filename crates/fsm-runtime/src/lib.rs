@@ -33,6 +33,7 @@ mod sequence;
 #[cfg(feature = "coordinator")]
 pub mod simulator;
 mod time;
+mod verdict;
 
 pub use address::{Address, Agent, AgentNameError, Envelope, MachineId};
 pub use context::{Context, Host, Observed};
@@ -52,6 +53,7 @@ pub use sequence::SequenceDiagram;
 #[cfg(feature = "coordinator")]
 pub use simulator::Simulator;
 pub use time::Time;
+pub use verdict::Verdict;
 
 /// What generated code needs. It may change in any release.
 #[doc(hidden)]
@@ -63,4 +65,5 @@ pub mod __private {
     pub use crate::coordinated::{Coordinated, Interest, Keyed, Payload, Unique, copy_plain};
     pub use crate::engine::*;
     pub use crate::inspect::{Inside, Inspected, Member};
+    pub use crate::verdict::Verdict;
 }

@@ -77,7 +77,7 @@ impl Compilation {
         let mut files = Vec::new();
         for path in paths {
             let before = files.len();
-            find_scripts(path, &mut files).map_err(|cause| ReadError::new(path, cause))?;
+            files.extend(find_files(path, &["script"])?);
             if files.len() == before {
                 return Err(ReadError::new(
                     path,
@@ -109,7 +109,8 @@ impl Compilation {
 
     /// Generates code if there is a path for the `runtime`.
     pub(crate) fn finish(loader: Loader, runtime: Option<&TokenStream>) -> Self {
-        let Loader { source, units, mut diagnostics, .. } = loader;
+        let Loader { mut source, mut units, mut diagnostics, .. } = loader;
+        crate::policy::lower(&mut source, &mut units, &mut diagnostics);
         let damaged = units.iter().any(|unit| unit.damaged);
         // With a section unread, every later complaint may be a follow-on.
         let mut discarded = crate::diagnostic::Diagnostics::default();
@@ -160,7 +161,18 @@ impl Compilation {
     }
 }
 
-fn find_scripts(path: &Path, found: &mut Vec<PathBuf>) -> std::io::Result<()> {
+/// `path` if it is a file, or else the files in and below it with one of these extensions.
+///
+/// # Errors
+///
+/// If a folder cannot be read.
+pub fn find_files(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, ReadError> {
+    let mut found = Vec::new();
+    search(path, extensions, &mut found).map_err(|cause| ReadError::new(path, cause))?;
+    Ok(found)
+}
+
+fn search(path: &Path, extensions: &[&str], found: &mut Vec<PathBuf>) -> std::io::Result<()> {
     if !path.is_dir() {
         found.push(path.to_owned());
         return Ok(());
@@ -172,10 +184,11 @@ fn find_scripts(path: &Path, found: &mut Vec<PathBuf>) -> std::io::Result<()> {
         // Editors leave hidden lock files, and Cargo's folder holds our own copies.
         let is_skipped = entry.file_name().as_encoded_bytes().starts_with(b".")
             || path.join("CACHEDIR.TAG").exists();
-        let is_script =
-            path.extension().is_some_and(|it| it.eq_ignore_ascii_case("script")) && !path.is_dir();
-        if !is_skipped && (is_script || entry.file_type()?.is_dir()) {
-            find_scripts(&path, found)?;
+        let extension = path.extension().unwrap_or_default();
+        let is_wanted =
+            extensions.iter().any(|it| extension.eq_ignore_ascii_case(it)) && !path.is_dir();
+        if !is_skipped && (is_wanted || entry.file_type()?.is_dir()) {
+            search(&path, extensions, found)?;
         }
     }
     Ok(())

@@ -20,9 +20,19 @@ impl Lint {
     pub const SHADOWED_RULE: Self = Self("shadowed_rule");
     pub const DEAD_END: Self = Self("dead_end");
     pub const UNUSED_INPUT: Self = Self("unused_input");
+    pub const CANNOT_FINISH: Self = Self("cannot_finish");
+    pub const NO_PROGRESS: Self = Self("no_progress");
+    pub const UNRECEIVED_MESSAGE: Self = Self("unreceived_message");
 
-    pub const ALL: &[Self] =
-        &[Self::UNREACHABLE_STATE, Self::SHADOWED_RULE, Self::DEAD_END, Self::UNUSED_INPUT];
+    pub const ALL: &[Self] = &[
+        Self::UNREACHABLE_STATE,
+        Self::SHADOWED_RULE,
+        Self::DEAD_END,
+        Self::UNUSED_INPUT,
+        Self::CANNOT_FINISH,
+        Self::NO_PROGRESS,
+        Self::UNRECEIVED_MESSAGE,
+    ];
 }
 
 #[derive(Clone, Debug)]

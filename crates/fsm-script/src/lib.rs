@@ -4,6 +4,7 @@
 //! through [`build`], and for tools, through [`Compilation`].
 
 pub mod build;
+mod chart;
 mod check;
 mod compile;
 mod diagnostic;
@@ -12,9 +13,11 @@ mod fragments;
 mod invocation;
 mod load;
 mod model;
+mod policy;
 mod source;
 mod syntax;
 
-pub use compile::{Compilation, Goal, ReadError};
+pub use chart::ScriptChart;
+pub use compile::{Compilation, Goal, ReadError, find_files};
 pub use fragments::{Fragment, FragmentError};
 pub use invocation::expand_macro;

@@ -11,6 +11,7 @@ impl Display for Script {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "Script: Random")?;
         writeln!(f, "Allow: unreachable_state, shadowed_rule, dead_end, unused_input")?;
+        writeln!(f, "Allow: cannot_finish")?;
         if self.rules.iter().any(|rule| rule.fallible) {
             writeln!(f, "Error: Unlucky")?;
         }

@@ -117,7 +117,7 @@ pub enum Source<S = String> {
 /// Where a transition leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target<S = String> {
-    /// Into this state. Source and target are left and entered even if one holds the other.
+    /// Into this state. Its parents stay active if they are; it is itself left and entered again.
     State(S),
     /// Into the innermost state that was last active in this parent.
     History(S),
@@ -155,6 +155,8 @@ pub struct Transition {
     pub timer: Option<Timer>,
     /// It is tried before the others.
     pub urgent: bool,
+    /// It only puts its event off: it hides later transitions, but is no move of the game.
+    pub defers: bool,
 }
 
 impl Transition {
@@ -176,7 +178,16 @@ impl Transition {
     /// From any kind of source to any kind of target.
     pub fn between(source: Source, event: impl Into<String>, target: Target) -> Self {
         let event = event.into();
-        Self { source, event, target, guard: None, action: None, timer: None, urgent: false }
+        Self {
+            source,
+            event,
+            target,
+            guard: None,
+            action: None,
+            timer: None,
+            urgent: false,
+            defers: false,
+        }
     }
 
     /// Adds a condition.
@@ -197,5 +208,10 @@ impl Transition {
     /// Has it tried before the others.
     pub fn urgent(self) -> Self {
         Self { urgent: true, ..self }
+    }
+
+    /// Makes it put its event off, and go nowhere.
+    pub fn defers(self) -> Self {
+        Self { defers: true, target: Target::Internal, ..self }
     }
 }

@@ -32,8 +32,8 @@ impl Display for Dot<'_> {
             writeln!(f, "    start [id=\"start\", shape=point, width=0.14];")?;
             self.entry_arrow(f, "start", start)?;
         }
-        for (index, children) in diagram.children.iter().enumerate() {
-            if let Some(&first) = children.first() {
+        for (index, &entry) in diagram.entries.iter().enumerate() {
+            if let Some(first) = entry {
                 self.entry_arrow(f, &format!("node{index}"), first)?;
             }
         }

@@ -33,8 +33,8 @@ impl Display for Mermaid<'_> {
         if let Some(NodeId(start)) = diagram.start {
             writeln!(f, "    start{DOT} --> node{start}")?;
         }
-        for (index, children) in diagram.children.iter().enumerate() {
-            if let Some(NodeId(first)) = children.first() {
+        for (index, entry) in diagram.entries.iter().enumerate() {
+            if let Some(NodeId(first)) = entry {
                 writeln!(f, "    start{index} --> node{first}")?;
             }
             self.node_style(f, NodeId(index))?;

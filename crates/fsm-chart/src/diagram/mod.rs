@@ -32,6 +32,8 @@ pub struct Diagram {
     name: String,
     nodes: Vec<Node>,
     children: Vec<Vec<NodeId>>,
+    /// For each frame, the node that its dot points at.
+    entries: Vec<Option<NodeId>>,
     edges: Vec<Edge>,
 }
 
@@ -138,6 +140,7 @@ impl Diagram {
             name: name.into(),
             nodes: Vec::new(),
             children: Vec::new(),
+            entries: Vec::new(),
             edges: Vec::new(),
         }
     }
@@ -147,15 +150,33 @@ impl Diagram {
         let id = NodeId(self.nodes.len());
         if let Some(parent) = node.parent {
             self.children[parent.0].push(id);
+            self.entries[parent.0].get_or_insert(id);
         }
         self.nodes.push(node);
         self.children.push(Vec::new());
+        self.entries.push(None);
         id
     }
 
     /// Adds an edge.
     pub fn edge(&mut self, edge: Edge) {
         self.edges.push(edge);
+    }
+
+    /// Adds all of `other`, in a frame with its name. Its element ids become positions here.
+    pub fn add_framed(&mut self, other: Self) {
+        let frame = self.node(Node::new(other.name));
+        let moved = |NodeId(index)| NodeId(frame.0 + 1 + index);
+        for node in other.nodes {
+            self.node(Node { id: None, parent: Some(node.parent.map_or(frame, moved)), ..node });
+        }
+        let entries = std::iter::once(other.start).chain(other.entries);
+        for (entry, given) in self.entries[frame.0..].iter_mut().zip(entries) {
+            *entry = given.map(moved).or(*entry);
+        }
+        for edge in other.edges {
+            self.edge(Edge { id: None, from: moved(edge.from), to: moved(edge.to), ..edge });
+        }
     }
 
     /// The diagram in Graphviz's language.

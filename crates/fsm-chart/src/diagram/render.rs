@@ -7,6 +7,9 @@ use std::str::FromStr;
 
 use super::Diagram;
 
+/// Graphviz's time grows steeply with the size, and nobody can read such a picture.
+const MAX_PICTURE: usize = 1_000;
+
 /// What a diagram can be turned into. It parses from, and shows as, its name in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -59,6 +62,7 @@ impl Diagram {
         match format {
             Format::Dot => Ok(self.to_dot().into_bytes()),
             Format::Mermaid => Ok(self.to_mermaid().into_bytes()),
+            _ if self.nodes.len().max(self.edges.len()) > MAX_PICTURE => Err(RenderError::TooLarge),
             Format::Svg | Format::Png | Format::Pdf => run_graphviz(&self.to_dot(), format),
         }
     }
@@ -102,6 +106,8 @@ fn run_graphviz(dot: &str, format: Format) -> Result<Vec<u8>, RenderError> {
 pub enum RenderError {
     /// No format has this name.
     UnknownFormat(String),
+    /// The diagram has over 1,000 nodes, or over 1,000 edges.
+    TooLarge,
     /// `dot` is not on the `PATH`.
     GraphvizMissing,
     /// `dot` failed, with this status and message.
@@ -117,6 +123,11 @@ impl fmt::Display for RenderError {
                 let names = Format::ALL.map(Format::name).join(", ");
                 write!(f, "`{name}` is not a diagram format; the formats are {names}")
             }
+            Self::TooLarge => write!(
+                f,
+                "a picture may have at most {MAX_PICTURE} states and as many arrows; use the dot \
+                 format, and lay it out with Graphviz's `sfdp`"
+            ),
             Self::GraphvizMissing => f.write_str(
                 "pictures need Graphviz, and its `dot` program is not on the PATH; install it \
                  (https://graphviz.org/download/), or use the dot or mermaid format",

@@ -118,12 +118,72 @@ fn a_strategy_remembers_what_it_has_seen_before_a_timeout() {
     assert_eq!(lines, [(Some(1), "start"), (Some(2), "leave")]);
 }
 
+#[test]
+fn a_parents_rule_into_its_own_child_does_not_restart_its_clock() {
+    let with = |target| {
+        let chart = haggling().transition(timeout("talks", "done"));
+        forced(chart.on("talks", "again", target))
+    };
+    assert_eq!(with("offered"), None);
+    assert_eq!(with("talks").unwrap(), "open (again)");
+}
+
+#[test]
+fn a_timeout_into_its_own_child_fires_once() {
+    let escalating = || {
+        Statechart::builder("Ticket")
+            .state(State::new("open").environment())
+            .state(State::new("waiting").parent("open"))
+            .state(State::new("escalated").parent("open"))
+            .state(State::new("done").final_state())
+            .on("waiting", "ping", "waiting")
+            .transition(timeout("open", "escalated"))
+    };
+    let solved = || escalating().on("escalated", "solve", "done");
+    assert_eq!(forced(solved()), None);
+    assert_eq!(forced(escalating()).unwrap(), "after 5s ()");
+    assert_eq!(
+        forced(solved().on("escalated", "calm", "waiting")).unwrap(),
+        "after 5s calm (ping)"
+    );
+    assert!(forced(solved().on("escalated", "reopen", "open")).unwrap().contains("reopen"));
+}
+
+#[test]
+fn a_deferred_event_is_no_move_but_hides_later_ones() {
+    let waiting = |event| {
+        Statechart::builder("Waiting")
+            .state(State::new("w").environment())
+            .state(State::new("done").final_state())
+            .transition(Transition::internal("w", event).defers())
+            .on("w", "finish", "done")
+    };
+    assert_eq!(forced(waiting("ping")), None);
+    assert_eq!(forced(waiting("finish")).unwrap(), " ()");
+}
+
+#[test]
+fn traps_leave_out_the_states_that_only_lead_to_them() {
+    let states = ["slope", "ping", "pong", "pit", "island"].map(State::new);
+    let chart = (states.into_iter().fold(haggling(), Builder::state))
+        .on("new", "slip", "slope")
+        .on("slope", "left", "pong")
+        .on("slope", "right", "pit")
+        .on("ping", "hit", "pong")
+        .on("pong", "hit", "ping");
+    let chart = chart.build().unwrap();
+    let traps = chart.analyze().unwrap().traps();
+    let traps: Vec<_> = traps.iter().map(|trap| names(&chart, trap)).collect();
+    assert_eq!(traps, [vec!["ping", "pong"], vec!["pit"]]);
+}
+
 /// Leaves 0 to 3 are inside a timed parent, and 4 and 5 outside.
 struct Model {
     owners: [Player; 6],
     priorities: [u32; 6],
     /// Each leaf's targets. 6 is the parent, which restarts the clock.
     targets: [Vec<usize>; 6],
+    /// One that leads to a leaf inside the parent fires only once for each entry.
     timeout: usize,
 }
 
@@ -137,7 +197,7 @@ impl Model {
             targets: std::array::from_fn(|_| {
                 (0..rng.usize(1..3)).map(|_| rng.usize(..7)).collect()
             }),
-            timeout: rng.usize(4..7),
+            timeout: rng.usize(2..7),
         }
     }
 
@@ -159,21 +219,26 @@ impl Model {
     /// in all and the controller `TURNS` in a row, after which each has to leave.
     fn winners(&self) -> Vec<Player> {
         const TURNS: usize = 12;
+        const PENDING: usize = 6 * TURNS * TURNS;
         let number =
             |leaf: usize, theirs: usize, ours: usize| leaf % 6 + 6 * (theirs + TURNS * ours);
+        let spent_or_outside = |to| if to < 4 { PENDING + to } else { number(to, 0, 0) };
         let mut game = GameBuilder::default();
-        for vertex in 0..6 * TURNS * TURNS {
+        for vertex in 0..PENDING {
             let (leaf, theirs, ours) = (vertex % 6, vertex / 6 % TURNS, vertex / 6 / TURNS);
             let (theirs, ours) = match self.owners[leaf] {
                 Player::Environment => (theirs + 1, 0),
                 Player::Controller => (theirs, ours + 1),
             };
-            let targets =
-                self.targets[leaf].iter().copied().chain((leaf < 4).then_some(self.timeout));
-            let edges = targets.filter_map(|to| match leaf < 4 && to < 4 {
-                true => (theirs.max(ours) < TURNS).then(|| (number(to, theirs, ours), 0)),
-                false => Some((number(to, 0, 0), 0)),
+            let edges = self.targets[leaf].iter().filter_map(|&to| match leaf < 4 && to < 4 {
+                true => (theirs.max(ours) < TURNS).then(|| number(to, theirs, ours)),
+                false => Some(number(to, 0, 0)),
             });
+            let edges = edges.chain((leaf < 4).then(|| spent_or_outside(self.timeout)));
+            game.add_vertex(self.owners[leaf], self.priorities[leaf], edges.map(|to| (to, 0)));
+        }
+        for leaf in 0..4 {
+            let edges = self.targets[leaf].iter().map(|&to| (spent_or_outside(to), 0));
             game.add_vertex(self.owners[leaf], self.priorities[leaf], edges);
         }
         let solution = game.build(0).unwrap().solve_parity(&Limits::default()).unwrap();
@@ -210,7 +275,11 @@ fn random_timed_charts_agree_with_explicit_clocks() {
         assert_eq!(run.cycle.iter().map(|step| chart.priority(step.to)).max().unwrap() % 2, 1);
         let parent = fsm_chart::Target::State("6".into());
         assert!(
-            run.cycle.iter().any(|step| step.to.0 >= 4 || chart[step.transition].target == parent)
+            model.timeout < 4
+                || run
+                    .cycle
+                    .iter()
+                    .any(|step| step.to.0 >= 4 || chart[step.transition].target == parent)
         );
     }
     assert!((100..350).contains(&failures), "{failures} failures test one side too little");

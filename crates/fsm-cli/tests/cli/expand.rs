@@ -29,7 +29,7 @@ fn windows_files_give_the_same_code() {
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let folder = Folder::with(&[("a.script", DOOR)]);
-    for command in ["expand", "check"] {
+    for command in ["expand", "check", "analyze", "diagram"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = folder.command(&[command, "a.script"]);

@@ -1,6 +1,9 @@
 //! `fsmc`, run as a user runs it.
 
+mod analyze;
+mod behaviours;
 mod check;
+mod diagram;
 mod expand;
 
 use std::path::Path;
@@ -23,6 +26,24 @@ Rules:
 Functions:
     fn count(&mut self) { self.visitors += 1 }
     fn is_new(&self) -> bool { self.visitors == 0 }
+";
+
+const REVIEW: &str = "\
+Script: Review
+States: <draft open<review[environment] fixing[payoff = -3]> merged[payoff = 0.5] closed>
+StartState: draft
+FinalStates: <merged closed>
+Allow: no_progress
+Events:
+    event:Submit  event:Approve(score: u8)  event:Object  event:Push  event:Withdraw
+Rules:
+    draft  | EventReceived(Submit) | open
+    review | EventReceived(Approve(score)) AND { *score > 1 } -> notify(score) | merged
+    review | EventReceived(Object) | fixing
+    review | Timeout(2d) | closed
+    fixing | EventReceived(Push) | review
+    fixing | Entry -> { println!(\"<b>&</b>\") }
+    *      | EventReceived(Withdraw) AND is_stale() | draft
 ";
 
 /// A scratch folder in which the command runs.
@@ -75,6 +96,13 @@ impl Run {
             assert!(self.stderr.contains(message), "no `{message}` in:\n{}", self.stderr);
         }
     }
+}
+
+/// The findings of `fsmc analyze --json` for the first machine in a file.
+fn findings(name: &str, text: &str) -> serde_json::Value {
+    let run = Folder::with(&[(name, text)]).run(&["analyze", "--json", name]);
+    run.assert(0, &[]);
+    run.stdout.parse::<serde_json::Value>().unwrap()["machines"][0].take()
 }
 
 /// Runs one command on one script.

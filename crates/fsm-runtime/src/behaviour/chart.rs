@@ -19,16 +19,18 @@ use super::wildcards::{Args, Literal};
 impl Definition {
     /// The machine as a chart, whose states have the same names and order.
     ///
-    /// Any action but `nop` may fail, so it is a guard. A transition that is not ready needs its
-    /// request as an event, and a state with such a transition belongs to the environment. A delay
-    /// is a timer. A state that nothing leaves is final.
+    /// An action may fail, or be passed over for a request or by a policy, so it is a guard. A
+    /// transition that is not ready needs its request as an event, and a state with such a
+    /// transition belongs to the environment. A delay is a timer. A state that can be reached and
+    /// that nothing leaves is final.
     pub fn to_statechart(&self) -> Result<Statechart, Error> {
         let mut chart = Statechart::builder(self.title());
+        let reached = self.reached();
         for (index, (state, exits)) in self.states.values().zip(&self.exits).enumerate() {
             let mut node = fsm_chart::State::new(&state.name);
             node.initial = index == self.initial;
             node.blocking = state.is_blocking();
-            node.is_final = exits.is_empty();
+            node.is_final = exits.is_empty() && reached[index];
             node.environment =
                 exits.iter().any(|exit| self.transitions[exit.transition].ready == Ready::No);
             node.notes
@@ -41,17 +43,30 @@ impl Definition {
         chart.build().map_err(|error| Error::new(ErrorKind::State, error.to_string()))
     }
 
+    /// Whether the initial state leads to each state.
+    fn reached(&self) -> Vec<bool> {
+        let mut reached = std::vec![false; self.exits.len()];
+        let mut pending = std::vec![self.initial];
+        while let Some(state) = pending.pop() {
+            if reached.get_mut(state).is_some_and(|seen| !core::mem::replace(seen, true)) {
+                pending.extend(self.exits[state].iter().map(|exit| exit.to));
+            }
+        }
+        reached
+    }
+
     fn chart_transition(&self, exit: &Exit) -> fsm_chart::Transition {
         let source = &self.transitions[exit.transition];
         let (call, delay) = (call_text(&source.on.action, &source.on.args), &source.times[DELAY]);
         let mut transition = fsm_chart::Transition::new(&source.from, "", &source.to);
         transition.urgent = source.high_priority;
-        transition.guard = (source.on.action != NOP).then_some(call);
+        transition.guard = Some(call);
         if source.ready == Ready::No {
             transition.event = format!("request {}", source.on.action);
         } else if delay.is_on() {
             transition.event = format!("after {}s", Literal(&delay.to_json()));
             transition.timer = Some(Timer::Timeout);
+            transition.guard.take_if(|_| source.on.action == NOP);
         }
         transition
     }

@@ -1,9 +1,11 @@
 //! What is wrong with a protocol whose names all resolve.
 
 mod key;
+mod progress;
 mod reach;
 mod shadow;
 mod spin;
+mod unreceived;
 mod unused;
 
 use std::collections::HashSet;
@@ -18,9 +20,14 @@ pub(crate) fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut 
     for machine in &protocol.machines {
         let view = View::new(source, &protocol.items, machine, diagnostics);
         let all = [reach::check(&view), shadow::check(&view), spin::check(&view), outbox(&view)];
+        let before = found.len();
         found.extend(all.into_iter().flatten().filter(|it| !is_allowed(it, &machine.allowed)));
+        if diagnostics.errors == 0 {
+            found.extend(progress::check(&view, &found[before..]));
+        }
     }
     found.extend(key::check(protocol, diagnostics));
+    found.extend(unreceived::check(source, protocol, diagnostics));
     let unused = unused::check(source, protocol, diagnostics);
     found.extend(unused.into_iter().filter(|it| !is_allowed(it, &protocol.allowed)));
     found.into_iter().for_each(|diagnostic| diagnostics.push(diagnostic));

@@ -109,7 +109,7 @@ impl<'a> MachineExpander<'a> {
         let debug = (!has_debug).then(|| {
             fallback_debug(&self.this, &quote!(f.debug_struct(#name).field("state", &self.fsm_state).finish_non_exhaustive()))
         });
-        let methods = [self.constructors(), self.api(), self.hook_methods()];
+        let methods = [self.constructors(), self.api(), self.hook_methods(), self.policy_methods()];
         let methods = self.this.implement(&quote!(), &methods.into_iter().collect());
         let parts =
             [self.script_table(), methods, self.definition(), self.rules(), self.state_impls()];

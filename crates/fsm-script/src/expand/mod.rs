@@ -13,6 +13,7 @@ mod hooks;
 mod inspect;
 mod items;
 mod machine;
+mod policy;
 mod protocol;
 mod routing;
 mod select;

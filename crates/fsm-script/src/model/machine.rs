@@ -47,6 +47,7 @@ pub(super) fn build<'a>(
         parameters,
         variables,
         key: with_protocol().find_map(|scope| scope.key.as_ref()),
+        policy: super::options::policy(scopes, diagnostics),
         functions: functions(common, lineage, diagnostics),
         declared: with_protocol()
             .flat_map(|it| &it.declarations)

@@ -10,6 +10,7 @@ mod inherit;
 mod items;
 mod machine;
 mod names;
+mod options;
 mod protocol;
 mod rules;
 mod states;
@@ -60,6 +61,8 @@ pub(crate) struct Machine<'a> {
     pub parameters: Vec<&'a tree::Variable>,
     pub variables: Vec<&'a tree::Variable>,
     pub key: Option<&'a Name>,
+    /// The states that come from a `Policy:`, with their verdicts and actions.
+    pub policy: &'a [fsm_chart::State],
     pub functions: Vec<Function>,
     /// The inputs that it declares under `Events:`, or inherits from its protocol's.
     pub declared: Vec<ItemId>,

@@ -153,6 +153,7 @@ impl<'a> States<'a> {
         let (id, name) = (self.list.len(), &declarations[0].name);
         let options: Vec<_> = declarations.iter().flat_map(|state| &state.options).collect();
         options.iter().for_each(|option| check_option(option, diagnostics));
+        declarations.iter().for_each(|it| super::options::check_values(&it.options, diagnostics));
         let blocking = options.iter().any(|option| option.name.text == "blocking");
         self.by_name.insert(&name.text, id);
         self.list.push(State {

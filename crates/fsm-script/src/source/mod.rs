@@ -3,6 +3,7 @@
 //! Every later stage holds [`Place`]s in this list. So the user's own tokens go into the generated
 //! code, and both our errors and rustc's land on them.
 
+mod derived;
 mod file;
 mod scan;
 mod trees;
@@ -70,8 +71,12 @@ pub(crate) struct Token {
 
 enum Origin {
     Tree(TokenTree),
-    Closing(Span),
-    File { file: usize, bytes: Range<usize> },
+    /// A closing bracket, or a token that the compiler wrote.
+    Span(Span),
+    File {
+        file: usize,
+        bytes: Range<usize>,
+    },
 }
 
 pub(crate) struct File {
@@ -128,7 +133,7 @@ impl Source {
         match self.tokens.get(index).map(|token| &token.origin) {
             Some(Origin::Tree(TokenTree::Group(group))) => group.span_open(),
             Some(Origin::Tree(tree)) => tree.span(),
-            Some(Origin::Closing(span)) => *span,
+            Some(Origin::Span(span)) => *span,
             Some(Origin::File { .. }) | None => self.anchor,
         }
     }

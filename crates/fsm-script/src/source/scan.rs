@@ -50,8 +50,16 @@ impl Source {
 
     /// `place` on one line, spaced as people write it, and cut short after about `limit` bytes.
     pub fn excerpt(&self, place: Place, limit: usize) -> String {
+        self.spaced(place, limit, 0)
+    }
+
+    /// An excerpt of the inside of a block, where `-` joins no names.
+    pub fn excerpt_rust(&self, place: Place, limit: usize) -> String {
+        self.spaced(place, limit, 1)
+    }
+
+    fn spaced(&self, place: Place, limit: usize, mut braces: usize) -> String {
         let mut text = String::new();
-        let mut braces = 0_usize;
         for index in place.indices().filter(|&index| self[index].kind != Kind::Doc) {
             if text.len() > limit {
                 text.push_str(" ...");
@@ -90,6 +98,7 @@ impl Source {
             ("!", "(" | "[") => true,
             (_, "(" | "[") if ends_operand(index - 1) => true,
             (_, "!") if ends_operand(index - 1) => !is_joint(index),
+            (_, "-") if is_joint(index) && self.word(index + 1) == ">" => false,
             ("-", _) | (_, "-") if !in_rust => previous != "-" || word == ">" || follows_operand,
             ("&", _) if is_second_mark => false,
             ("*" | "&" | "!" | "-", _) if !follows_operand => true,

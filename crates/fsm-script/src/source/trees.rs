@@ -53,7 +53,7 @@ impl Source {
         };
         self.push(Kind::Close, open.to_owned(), Origin::Tree(tree));
         self.read_trees(group.stream(), depth + 1)?;
-        let close = self.push(Kind::Close, close.to_owned(), Origin::Closing(group.span_close()));
+        let close = self.push(Kind::Close, close.to_owned(), Origin::Span(group.span_close()));
         self.tokens[start].kind = Kind::Open { close };
         Ok(())
     }

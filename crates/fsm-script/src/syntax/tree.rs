@@ -29,6 +29,8 @@ pub(crate) struct Scope {
     pub initiators: Vec<Declaration<Vec<Action>>>,
     pub key: Option<Name>,
     pub policy: Option<Name>,
+    /// The states that the policy has become, which are in `states` too.
+    pub policy_states: Vec<fsm_chart::State>,
     pub rules: Vec<Rule>,
     pub functions: Vec<Place>,
     pub derives: Vec<Place>,

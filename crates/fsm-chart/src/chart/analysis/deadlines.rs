@@ -8,11 +8,13 @@
 //! To make that one parity condition, priorities count only when the timed state is left. Inside,
 //! a vertex remembers the highest so far, and has a priority below all real ones that says who is
 //! stalling. Only the outermost timed state matters, since leaving it restarts all clocks inside.
+//! A timeout that leads to a state inside its own makes that one timed until it has fired.
 
 use std::collections::HashMap;
 
 use super::Analysis;
-use crate::chart::{StateId, Statechart, Timer, TransitionId};
+use super::clocks::{Clocks, Spent};
+use super::moves::Move;
 use crate::game::{Game, GameBuilder, GameError, Player};
 
 const CONTROLLER_STALLS: u32 = 1;
@@ -24,13 +26,19 @@ const LOWEST_REAL: u32 = 4;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Position {
     /// In a leaf, having seen `highest` since the clock started.
-    In { leaf: usize, highest: u32 },
+    In { leaf: usize, spent: Spent, highest: u32 },
     /// On the way from a timed state to `leaf`; `highest` now counts.
-    Leaving { leaf: usize, highest: u32 },
+    Leaving { leaf: usize, spent: Spent, highest: u32 },
+}
+
+impl Position {
+    fn entering(plain: &Game, leaf: usize, spent: Spent) -> Self {
+        Self::In { leaf, spent, highest: plain.priority(leaf) }
+    }
 }
 
 pub(super) struct TimedGame {
-    /// Its first vertices are the leaves, just entered. A vertex `In` a leaf has that leaf's edges.
+    /// Its first vertices are the leaves, just entered.
     pub game: Game,
     pub positions: Vec<Position>,
     /// The edge of the plain game that each edge stands for, if any.
@@ -38,38 +46,48 @@ pub(super) struct TimedGame {
 }
 
 impl TimedGame {
-    pub fn new(analysis: &Analysis<'_>) -> Result<Self, GameError> {
+    pub fn new(analysis: &Analysis<'_>, clocks: &Clocks<'_>) -> Result<Self, GameError> {
         let plain = &analysis.game;
-        let clocks = clock_depths(analysis);
         let real = real_priorities(plain);
+        let timed_depth = |leaf: usize, spent| clocks.timed_depth(analysis.leaves[leaf], spent);
         let mut positions = Positions::new(plain);
         let mut game = GameBuilder::default();
         let (mut origins, mut edges) = (Vec::new(), Vec::new());
         let mut next = 0;
         while let Some(&position) = positions.all.get(next) {
             next += 1;
-            let (leaf, highest) = match position {
-                Position::In { leaf, highest } => (leaf, highest),
-                Position::Leaving { leaf, highest } => {
-                    game.add_vertex(Player::Controller, real(highest), [(leaf, 0)]);
+            let (leaf, spent, highest) = match position {
+                Position::In { leaf, spent, highest } => (leaf, spent, highest),
+                Position::Leaving { leaf, spent, highest } => {
+                    let entered = positions.number(Position::entering(plain, leaf, spent));
+                    game.add_vertex(Player::Controller, real(highest), [(entered, 0)]);
                     origins.push(None);
                     continue;
                 }
             };
+            let timed = timed_depth(leaf, spent);
             for edge in plain.edges(leaf) {
-                let to = plain.target(edge);
-                let target = match clocks[leaf] {
-                    None => to,
-                    Some(depth) if analysis.moves[edge].kept > depth => {
+                let (to, Move { transition, kept }) = (plain.target(edge), analysis.moves[edge]);
+                let after = clocks.after((analysis.leaves[leaf], spent), transition, kept);
+                let Some(now_spent) = after else { continue };
+                let is_still_timed = || now_spent == spent || timed_depth(to, now_spent) == timed;
+                let target = match timed {
+                    None => Position::entering(plain, to, now_spent),
+                    Some(depth) if kept > depth && is_still_timed() => {
                         let highest = highest.max(plain.priority(to));
-                        positions.number(Position::In { leaf: to, highest })
+                        Position::In { leaf: to, spent: now_spent, highest }
                     }
-                    Some(_) => positions.number(Position::Leaving { leaf: to, highest }),
+                    Some(_) => Position::Leaving { leaf: to, spent: now_spent, highest },
                 };
-                edges.push((target, 0));
+                edges.push((positions.number(target), 0));
                 origins.push(Some(edge));
             }
-            let priority = match (clocks[leaf], plain.owner(leaf)) {
+            if edges.is_empty() {
+                // Its only ways out are spent.
+                edges.push((next - 1, 0));
+                origins.push(None);
+            }
+            let priority = match (timed, plain.owner(leaf)) {
                 (None, _) => real(highest),
                 (Some(_), Player::Controller) => CONTROLLER_STALLS,
                 (Some(_), Player::Environment) => ENVIRONMENT_STALLS,
@@ -89,7 +107,7 @@ struct Positions {
 
 impl Positions {
     fn new(plain: &Game) -> Self {
-        let entered = |leaf| Position::In { leaf, highest: plain.priority(leaf) };
+        let entered = |leaf| Position::entering(plain, leaf, 0);
         Self { all: (0..plain.vertex_count()).map(entered).collect(), numbers: HashMap::new() }
     }
 
@@ -113,29 +131,4 @@ fn real_priorities(plain: &Game) -> impl Fn(u32) -> u32 {
     move |priority| {
         LOWEST_REAL + 2 * distinct.partition_point(|&lower| lower < priority) as u32 + priority % 2
     }
-}
-
-/// For each leaf, the depth of the outermost timed state that it is in.
-fn clock_depths(analysis: &Analysis<'_>) -> Vec<Option<usize>> {
-    let chart = analysis.chart;
-    let is_timed: Vec<_> = chart
-        .places
-        .iter()
-        .map(|place| place.transitions.iter().any(|&id| is_deadline(chart, id)))
-        .collect();
-    let teleports: Vec<_> = chart.teleports.iter().filter(|&&id| is_deadline(chart, id)).collect();
-    let clock_depth = |&leaf: &StateId| {
-        // A teleport's timeout runs on the clock of the leaf.
-        let by_teleport = teleports.iter().any(|&&id| chart.teleports_from(id, leaf));
-        let outermost = chart.path(leaf).filter(|state| is_timed[state.0]).last();
-        let timed = outermost.or(by_teleport.then_some(leaf)).filter(|_| !chart.is_final(leaf));
-        timed.map(|state| chart.places[state.0].depth)
-    };
-    analysis.leaves.iter().map(clock_depth).collect()
-}
-
-fn is_deadline(chart: &Statechart, id: TransitionId) -> bool {
-    matches!(chart[id].timer, Some(Timer::Timeout | Timer::Every))
-        && chart[id].guard.is_none()
-        && chart.entered(id).is_some()
 }

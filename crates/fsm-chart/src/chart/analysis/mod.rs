@@ -1,8 +1,11 @@
 //! What can be proved of a chart.
 
+mod clocks;
 mod deadlines;
 mod moves;
 mod progress;
+
+use std::convert::Infallible;
 
 use moves::{Flat, Move};
 pub use progress::{Choice, Progress};
@@ -139,6 +142,28 @@ impl Analysis<'_> {
         let finals: Vec<_> = graph.vertices().filter(is_final).collect();
         let backwards = graph.reversed(|_, _| {}).search(&finals);
         self.leaves_where(|vertex| self.reachable[vertex] && !backwards.reached(vertex as u32))
+    }
+
+    /// The cause of [`cannot_finish`](Self::cannot_finish): each set of those leaves that lead to
+    /// each other and to no other leaf. Sets and their leaves are in the order of the states.
+    pub fn traps(&self) -> Vec<Vec<StateId>> {
+        let graph = &self.game.graph;
+        let (mut traps, mut is_done) = (Vec::new(), vec![false; graph.len()]);
+        let start = self.chart.has_final.then_some(self.game.start() as u32);
+        let Ok(()) = graph.components::<Infallible>(start, |members| {
+            // Components come after all that they lead to.
+            let mut successors = members.iter().flat_map(|&member| graph.successors(member));
+            let is_closed = successors.all(|&next| !is_done[next as usize]);
+            if is_closed && !self.chart.is_final(self.state(members[0] as usize)) {
+                let mut trap: Vec<_> = members.iter().map(|&it| self.state(it as usize)).collect();
+                trap.sort_unstable();
+                traps.push(trap);
+            }
+            members.iter().for_each(|&member| is_done[member as usize] = true);
+            Ok(())
+        });
+        traps.sort_unstable();
+        traps
     }
 
     /// The greatest mean payoff of a run, if every choice goes the controller's way.

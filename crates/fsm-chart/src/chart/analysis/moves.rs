@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::chart::{Source, StateId, Statechart, Target, Timer, TransitionId};
+use crate::chart::{StateId, Statechart, Target, Timer, TransitionId};
 use crate::game::{GameError, Limits};
 use crate::graph::Graph;
 
@@ -85,6 +85,9 @@ impl Flattener<'_> {
                 if transition.timer.is_none() && transition.guard.is_none() {
                     taken_in[events[id.0]] = Some(leaf);
                 }
+                if transition.defers {
+                    continue;
+                }
                 self.push_targets(leaf, id, &mut graph.targets);
                 let kept = kept_states(chart, leaf, id);
                 moves.resize(graph.targets.len(), Move { transition: Some(id), kept });
@@ -121,15 +124,11 @@ fn number_events(chart: &Statechart) -> Vec<usize> {
     transitions.map(|(index, it)| *numbers.entry(it.event.as_str()).or_insert(index)).collect()
 }
 
-/// How many states hold both ends of a transition, and so stay active while it is taken.
+/// How many states stay active while a transition is taken: the target's parents that hold `leaf`.
 fn kept_states(chart: &Statechart, leaf: StateId, id: TransitionId) -> usize {
     let place = |state: StateId| &chart.places[state.0];
     let Some(target) = chart.entered(id) else { return place(leaf).depth + 1 };
-    let source = match chart.links[id.0].source {
-        Source::State(source) => source,
-        Source::Anywhere => leaf,
-    };
-    let (mut from, mut to) = (place(source).parent, place(target).parent);
+    let (mut from, mut to) = (place(leaf).parent, place(target).parent);
     while let (Some(a), Some(b)) = (from, to) {
         if a == b {
             return place(a).depth + 1;

@@ -1,8 +1,9 @@
 //! The progress check: can the controller keep going, whatever the environment does?
 
+use super::clocks::Clocks;
 use super::deadlines::{Position, TimedGame};
 use super::{Analysis, Lasso, Step};
-use crate::chart::StateId;
+use crate::chart::{StateId, TransitionId};
 use crate::game::{GameError, Player, Solution};
 use crate::graph::Graph;
 
@@ -27,7 +28,7 @@ impl Progress {
 }
 
 /// One line of a winning strategy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choice {
     /// The step to take in its leaf.
     pub step: Step,
@@ -35,6 +36,9 @@ pub struct Choice {
     /// visiting a good leaf and then leaving. The line then holds when this is the highest
     /// priority seen since the outermost such state was entered.
     pub highest_seen: Option<u32>,
+    /// Where a leaf has several lines: the timeouts that have fired already, of those that lead to
+    /// a state inside their own.
+    pub fired: Vec<TransitionId>,
 }
 
 impl Analysis<'_> {
@@ -42,33 +46,39 @@ impl Analysis<'_> {
     ///
     /// A timeout that has a target and no guard breaks each loop that does not restart its clock.
     pub fn progress(&self) -> Result<Progress, GameError> {
-        let timed = TimedGame::new(self)?;
+        let clocks = Clocks::new(self.chart);
+        let timed = TimedGame::new(self, &clocks)?;
         let solution = timed.game.solve_parity(&self.limits)?;
         let is_lost = |vertex| solution.winner(vertex) == Player::Environment;
         Ok(Progress {
             counterexample: is_lost(timed.game.start()).then(|| self.forced_run(&timed, &solution)),
             losing: self.leaves_where(|vertex| self.reachable[vertex] && is_lost(vertex)),
-            strategy: self.strategy(&timed, &solution),
+            strategy: self.strategy(&timed, &clocks, &solution),
         })
     }
 
-    fn strategy(&self, timed: &TimedGame, solution: &Solution) -> Vec<Choice> {
+    fn strategy(&self, timed: &TimedGame, clocks: &Clocks<'_>, solution: &Solution) -> Vec<Choice> {
         let choice = |(vertex, &position): (usize, &Position)| {
-            let Position::In { leaf, highest } = position else { return None };
+            let Position::In { leaf, spent, highest } = position else { return None };
             if !self.reachable[leaf] || self.game.owner(leaf) == Player::Environment {
                 return None;
             }
             let next = solution.strategy(vertex)?;
             let edge = timed.game.edges(vertex).find(|&edge| timed.game.target(edge) == next)?;
             let step = self.step(self.state(leaf), timed.origins[edge]?)?;
-            Some(Choice { step, highest_seen: Some(highest) })
+            let fired = if spent == 0 { Vec::new() } else { clocks.fired(step.from, spent) };
+            Some(Choice { step, highest_seen: Some(highest), fired })
         };
         let mut choices: Vec<_> = timed.positions.iter().enumerate().filter_map(choice).collect();
         choices.sort_by_key(|choice| (choice.step.from, choice.highest_seen));
         let mut strategy = Vec::with_capacity(choices.len());
         for lines in choices.chunk_by(|a, b| a.step.from == b.step.from) {
             if lines.iter().all(|line| line.step == lines[0].step) {
-                strategy.push(Choice { highest_seen: None, ..lines[0] });
+                strategy.push(Choice {
+                    step: lines[0].step,
+                    highest_seen: None,
+                    fired: Vec::new(),
+                });
             } else {
                 strategy.extend_from_slice(lines);
             }

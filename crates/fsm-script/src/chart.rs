@@ -1,0 +1,188 @@
+//! A script as a statechart, with its states and its branches in the same order.
+
+use fsm_chart::{Statechart, Timer, Transition};
+
+use crate::Compilation;
+use crate::diagnostic::Diagnostics;
+use crate::model::{self, Branch, Guard, InputUse, Items, Machine, Moment, StateId, Trigger};
+use crate::source::{Place, Source};
+use crate::syntax::tree::{Code, ItemKind, TimerKind};
+
+/// About as long as a piece of Rust may be in a label.
+const LONGEST_TEXT: usize = 40;
+
+/// A script that can run, as a chart to analyse or to draw.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ScriptChart {
+    /// It has the name of the script, and its states have theirs.
+    pub chart: Statechart,
+    /// Whether the script has a `Policy:`, which need never finish.
+    pub is_policy: bool,
+}
+
+impl Compilation {
+    /// The chart of each script that can run; none if there are errors.
+    pub fn charts(&self) -> Vec<ScriptChart> {
+        let protocol = model::build(&self.source, &self.units, &mut Diagnostics::default());
+        let Some(protocol) = protocol.filter(|_| self.errors() == 0) else { return Vec::new() };
+        let (source, items) = (&self.source, &protocol.items);
+        let charts = protocol.machines.iter().filter_map(|machine| {
+            let chart = Charter { source, items, machine, labels: true }.chart()?;
+            Some(ScriptChart { chart, is_policy: !machine.policy.is_empty() })
+        });
+        charts.collect()
+    }
+}
+
+pub(crate) struct Charter<'a> {
+    pub source: &'a Source,
+    pub items: &'a Items<'a>,
+    pub machine: &'a Machine<'a>,
+    /// Whether to spell out guards, actions and hooks, which the checks do not read.
+    pub labels: bool,
+}
+
+impl Charter<'_> {
+    /// `None` only for a machine with errors.
+    pub fn chart(&self) -> Option<Statechart> {
+        let machine = self.machine;
+        let mut states: Vec<_> = machine.states.iter().map(|(id, _)| self.state(id)).collect();
+        states[machine.start?.state].initial = true;
+        let has_final = states.iter().any(|state| state.is_final);
+        for given in machine.policy {
+            let state = &mut states[machine.states.get(&given.name)?];
+            (state.action, state.verdict) = (given.action.clone(), given.verdict);
+            // Where it is the default, it would only crowd the diagram.
+            let is_default = state.is_final || (has_final && given.priority == Some(1));
+            state.priority = state.priority.or(given.priority.filter(|_| !is_default));
+        }
+        for hook in machine.hooks.iter().filter(|_| self.labels) {
+            // A hook on `*` is shown once, where the machine starts.
+            let state = &mut states[hook.source.unwrap_or(machine.start?.state)];
+            let note = self.hook(hook);
+            // A diagram shows a policy's proposal already.
+            let is_proposal = |action| note == format!("entry / Emit({action:?})");
+            if !state.action.as_ref().is_some_and(is_proposal) {
+                state.notes.push(note);
+            }
+        }
+        let chart = Statechart::builder(&machine.written.text);
+        let chart = states.into_iter().fold(chart, fsm_chart::Builder::state);
+        let transitions = machine.branches.iter().map(|branch| self.transition(branch));
+        transitions.fold(chart, fsm_chart::Builder::transition).build().ok()
+    }
+
+    fn name(&self, state: StateId) -> String {
+        self.machine.states[state].name.text.clone()
+    }
+
+    fn state(&self, id: StateId) -> fsm_chart::State {
+        let (state, mut charted) = (&self.machine.states[id], fsm_chart::State::new(self.name(id)));
+        charted.parent = state.parent.map(|parent| self.name(parent));
+        charted.is_final = state.is_final;
+        charted.blocking = state.blocking;
+        charted.environment = state.is_environment();
+        charted.priority = state.priority();
+        charted.payoff = state.payoff().unwrap_or_default();
+        charted
+    }
+
+    fn transition(&self, branch: &Branch<'_>) -> Transition {
+        let rule = &branch.rule;
+        let source = branch.source.map(|source| fsm_chart::Source::State(self.name(source)));
+        let target = match rule.target {
+            Some(target) if target.history => fsm_chart::Target::History(self.name(target.state)),
+            Some(target) => fsm_chart::Target::State(self.name(target.state)),
+            None => fsm_chart::Target::Internal,
+        };
+        let source = source.unwrap_or(fsm_chart::Source::Anywhere);
+        let mut transition = Transition::between(source, self.trigger(branch), target);
+        transition.urgent = rule.urgent;
+        transition.defers = rule.defers;
+        transition.guard = branch.guard.as_ref().map(|guard| self.guard(guard, false));
+        transition.action = self.actions(branch);
+        if let Trigger::Timer(kind, _) = branch.trigger {
+            transition.timer = Some(match kind {
+                TimerKind::Timeout => Timer::Timeout,
+                TimerKind::Every => Timer::Every,
+                TimerKind::At => Timer::At,
+            });
+            // A timer whose `?` action fails does not leave its state.
+            if !rule.attempts.is_empty() {
+                transition.guard.get_or_insert_with(|| "no error".to_owned());
+            }
+        }
+        transition
+    }
+
+    /// Equal texts hide each other, so they differ wherever one rule leaves the other its turn.
+    fn trigger(&self, branch: &Branch<'_>) -> String {
+        match &branch.trigger {
+            Trigger::Inputs(inputs) => {
+                inputs.iter().map(|input| self.input(input)).collect::<Vec<_>>().join(" & ")
+            }
+            Trigger::Timer(TimerKind::Timeout, time) => format!("after {}", self.text(*time)),
+            Trigger::Timer(TimerKind::Every, time) => format!("every {}", self.text(*time)),
+            Trigger::Timer(TimerKind::At, time) => format!("at {}", self.text(*time)),
+            Trigger::Hook(Moment::Entry) => "entry".to_owned(),
+            Trigger::Hook(Moment::Exit) => "exit".to_owned(),
+            Trigger::Hook(Moment::During) => "during".to_owned(),
+            Trigger::Nothing if branch.is_looping() => "when idle".to_owned(),
+            Trigger::Nothing => String::new(),
+        }
+    }
+
+    fn input(&self, input: &InputUse<'_>) -> String {
+        let item = &self.items[input.item];
+        let is_ambiguous = item.kind == ItemKind::Message
+            && self.items.get(ItemKind::Event, &item.name.text).is_some();
+        let prefix = if is_ambiguous { item.kind.prefix() } else { "" };
+        [if input.look { "sees " } else { "" }, prefix, &item.name.text].concat()
+    }
+
+    fn guard(&self, guard: &Guard<'_>, is_operand: bool) -> String {
+        let joined = |operands: &[Guard<'_>], operator| {
+            let operands: Vec<_> = operands.iter().map(|it| self.guard(it, true)).collect();
+            if is_operand {
+                format!("({})", operands.join(operator))
+            } else {
+                operands.join(operator)
+            }
+        };
+        match guard {
+            _ if !self.labels => String::new(),
+            Guard::Any(operands) => joined(operands, " OR "),
+            Guard::All(operands) => joined(operands, " AND "),
+            Guard::Not(inner) => format!("NOT {}", self.guard(inner, true)),
+            Guard::Code(Code::Block(block)) if is_operand => self.text(*block),
+            Guard::Code(Code::Block(block)) => {
+                self.source.excerpt_rust(block.inside(), LONGEST_TEXT)
+            }
+            Guard::Code(Code::Call { name, arguments }) => {
+                format!("{}{}", name.text, self.text(arguments.unwrap_or_default()))
+            }
+            Guard::Elapsed(time) => format!("after {}", self.text(*time)),
+            Guard::Addressed => "checkFsmID".to_owned(),
+            Guard::True => "true".to_owned(),
+        }
+    }
+
+    fn actions(&self, branch: &Branch<'_>) -> Option<String> {
+        let written = branch.rule.syntax.actions.iter().filter(|_| self.labels);
+        let texts = written.map(|action| self.text(action.place));
+        let texts: Vec<_> = texts.filter(|text| !text.starts_with("noFunction")).collect();
+        (!texts.is_empty()).then(|| texts.join(", "))
+    }
+
+    fn hook(&self, hook: &Branch<'_>) -> String {
+        let everywhere = if hook.source.is_none() { "in any state: " } else { "" };
+        let guard = hook.guard.as_ref().map(|guard| format!(" [{}]", self.guard(guard, false)));
+        let actions = self.actions(hook).unwrap_or_default();
+        format!("{everywhere}{}{} / {actions}", self.trigger(hook), guard.unwrap_or_default())
+    }
+
+    fn text(&self, place: Place) -> String {
+        self.source.excerpt(place, LONGEST_TEXT)
+    }
+}
