@@ -1,6 +1,15 @@
 //! The language, compiled for real and run.
 
+mod capacity;
+mod deferral;
+mod guards;
+mod names;
+mod observers;
+mod order;
 mod protocols;
+mod stepping;
+mod timers;
+mod types;
 
 use fsm_runtime::{Context, Item, Output, Protocol, Reason};
 
