@@ -50,7 +50,10 @@ fn a_rule_whose_output_would_not_fit_does_not_fire() {
     small.handle_event(Say, &mut cx).unwrap();
     small.handle_event(Say, &mut cx).unwrap();
     let error = small.handle_event(Say, &mut cx).unwrap_err();
-    assert_eq!((error.cause, error.item, small.state()), (Cause::NoRoom, Some(Input::Event(Say)), SmallState::Idle));
+    assert_eq!(
+        (error.cause, error.item, small.state()),
+        (Cause::NoRoom, Some(Input::Event(Say)), SmallState::Idle)
+    );
 
     small.deliver_events([Say], &mut cx);
     assert_eq!(small.pulse(&mut cx).unwrap_err().cause, Cause::NoRoom);
@@ -92,7 +95,8 @@ fn payloads_and_shared_variables_can_borrow_for_one_call() {
     for line in ["one", "", "unheard"] {
         let line = line.to_owned();
         let mut cx = Context::with_shared(Board { display: &mut display });
-        let outcome = terminal.handle_event(TerminalEvent::Line { text: &line, flags: None }, &mut cx);
+        let outcome =
+            terminal.handle_event(TerminalEvent::Line { text: &line, flags: None }, &mut cx);
         assert_eq!(outcome.is_ok(), line != "unheard");
     }
     let reason = String::from(", two");

@@ -31,7 +31,12 @@ fn a_raised_event_follows_its_transition_and_goes_before_outside_input() {
     let mut machine = Raiser::new(&mut cx);
     machine.deliver_events([RaiserEvent::Go, RaiserEvent::Outer], &mut cx);
     machine.pulse(&mut cx).unwrap();
-    let expected = ["idle -> raised on Go", "raised -> passing on Inner", "passing -> resting", "resting -> idle on Outer"];
+    let expected = [
+        "idle -> raised on Go",
+        "raised -> passing on Inner",
+        "passing -> resting",
+        "resting -> idle on Outer",
+    ];
     assert_eq!(cx.observer.take(), expected);
 }
 
@@ -58,7 +63,10 @@ fn a_spin_ends_in_an_error_that_names_the_cycle() {
     let mut cx = Context::new();
     let error = Raiser::new(&mut cx).handle_event(RaiserEvent::Work, &mut cx).unwrap_err();
     assert!(matches!(error.cause, Cause::Spin(_)));
-    assert_eq!(error.to_string(), "the step limit was reached in the cycle `busy | noCondition | busy`");
+    assert_eq!(
+        error.to_string(),
+        "the step limit was reached in the cycle `busy | noCondition | busy`"
+    );
 }
 
 fsm_script! {
@@ -88,7 +96,8 @@ fn the_fourth_state_gets_what_three_deferred_in_order_and_before_newer_input() {
     use ParkerEvent::{Job, Next};
     let mut cx = Context::new();
     let mut machine = Parker::new(&mut cx);
-    machine.deliver_events([Job { id: 1 }, Next, Job { id: 2 }, Next, Next, Job { id: 3 }], &mut cx);
+    machine
+        .deliver_events([Job { id: 1 }, Next, Job { id: 2 }, Next, Next, Job { id: 3 }], &mut cx);
     machine.pulse(&mut cx).unwrap();
     assert_eq!(machine.jobs, [1, 2, 3]);
 }
@@ -108,14 +117,19 @@ fn a_stray_acknowledgement_does_not_answer_the_next_request() {
     let mut machine = Parker::new(&mut cx);
     machine.deliver_events([ParkerEvent::Ack, ParkerEvent::Next], &mut cx);
     machine.pulse(&mut cx).unwrap();
-    assert_eq!((machine.state(), returned(&mut cx)), (ParkerState::Second, vec![("Ack", Reason::Unhandled)]));
+    assert_eq!(
+        (machine.state(), returned(&mut cx)),
+        (ParkerState::Second, vec![("Ack", Reason::Unhandled)])
+    );
 }
 
 #[test]
 fn parked_items_are_bounded_and_do_not_make_the_machine_deaf() {
     let mut cx = Context::new();
     let mut machine = Parker::new(&mut cx);
-    let parked = (0..).take_while(|&id| machine.handle_event(ParkerEvent::Job { id }, &mut cx).is_ok()).count();
+    let parked = (0..)
+        .take_while(|&id| machine.handle_event(ParkerEvent::Job { id }, &mut cx).is_ok())
+        .count();
     assert_eq!(parked, 4096);
     machine.deliver_events([ParkerEvent::Next, ParkerEvent::Ack], &mut cx);
     machine.pulse(&mut cx).unwrap();
@@ -137,7 +151,9 @@ fsm_script! {
         left    | EventReceived(Leave) | waiting
 }
 
-fn joined(events: impl IntoIterator<Item = JoinerEvent>) -> (Vec<String>, Vec<(&'static str, Reason)>) {
+fn joined(
+    events: impl IntoIterator<Item = JoinerEvent>,
+) -> (Vec<String>, Vec<(&'static str, Reason)>) {
     let mut cx = Context::new();
     let mut machine = Joiner::new(&mut cx);
     events.into_iter().for_each(|event| machine.handle_event(event, &mut cx).unwrap());
@@ -147,19 +163,31 @@ fn joined(events: impl IntoIterator<Item = JoinerEvent>) -> (Vec<String>, Vec<(&
 #[test]
 fn joined_inputs_wait_for_a_partner_that_fits_in_either_order() {
     use JoinerEvent::{Packed, Paid};
-    let (log, _) = joined([Paid { order: 1 }, Paid { order: 2 }, Packed { order: 3 }, Packed { order: 2 }, Paid { order: 3 }]);
+    let (log, _) = joined([
+        Paid { order: 1 },
+        Paid { order: 2 },
+        Packed { order: 3 },
+        Packed { order: 2 },
+        Paid { order: 3 },
+    ]);
     assert_eq!(log, ["ship 2", "ship 3"]);
 }
 
 #[test]
 fn an_input_can_complete_any_of_the_joins_that_name_it() {
     assert_eq!(joined([JoinerEvent::Waived, JoinerEvent::Packed { order: 5 }]).0, ["gift 5"]);
-    assert_eq!(joined(['a', 'b', 'c', 'd', 'e'].map(|by| JoinerEvent::Vote { by })).0, ["ab", "cd"]);
+    assert_eq!(
+        joined(['a', 'b', 'c', 'd', 'e'].map(|by| JoinerEvent::Vote { by })).0,
+        ["ab", "cd"]
+    );
 }
 
 #[test]
 fn half_a_join_is_handed_back_when_its_state_is_left() {
-    assert_eq!(joined([JoinerEvent::Waived, JoinerEvent::Leave]).1, [("Waived", Reason::Unhandled)]);
+    assert_eq!(
+        joined([JoinerEvent::Waived, JoinerEvent::Leave]).1,
+        [("Waived", Reason::Unhandled)]
+    );
 }
 
 fsm_script! {
@@ -208,7 +236,10 @@ fn an_action_can_take_queued_items_even_the_one_looked_at() {
     let mut cx = Context::new();
     let mut gate = Gate::new(&mut cx);
     gate.handle_event(GateEvent::Token, &mut cx).unwrap();
-    gate.deliver_events([GateEvent::Batch, GateEvent::Coin { cents: 1 }, GateEvent::Coin { cents: 2 }], &mut cx);
+    gate.deliver_events(
+        [GateEvent::Batch, GateEvent::Coin { cents: 1 }, GateEvent::Coin { cents: 2 }],
+        &mut cx,
+    );
     gate.pulse(&mut cx).unwrap();
     assert_eq!((gate.state(), gate.opened, gate.banked), (GateState::Shut, 1, vec![1, 2]));
 }

@@ -74,7 +74,8 @@ fn each_guard_runs_once_and_a_false_one_cuts_its_conjunction_short() {
     assert_eq!(writer.log.take(), ["first", "third", "fourth"]);
     assert_eq!((refused.reason(), data(&writer)), (Some(Reason::Refused), Some((&b"ab"[..], 1))));
 
-    let unhandled = writer.handle_event(WriterEvent::Open { handle: Handle(Vec::new()) }, &mut cx).unwrap_err();
+    let unhandled =
+        writer.handle_event(WriterEvent::Open { handle: Handle(Vec::new()) }, &mut cx).unwrap_err();
     assert_eq!(unhandled.reason(), Some(Reason::Unhandled));
 }
 
@@ -84,7 +85,9 @@ fn fallible_actions_run_before_exit_hooks_and_leaving_drops_the_data() {
     let mut writer = opened(&mut cx, b"ab");
     writer.handle_event(WriterEvent::Close, &mut cx).unwrap();
     assert_eq!((writer.log.take(), data(&writer)), (vec!["exit", "action"], None));
-    assert!(matches!(cx.next_output(), Some(Output::Emit(WriterOutput::Saved { bytes, writes: 1 })) if bytes == b"ab!"));
+    assert!(
+        matches!(cx.next_output(), Some(Output::Emit(WriterOutput::Saved { bytes, writes: 1 })) if bytes == b"ab!")
+    );
 }
 
 #[test]
@@ -93,7 +96,9 @@ fn a_failed_action_returns_the_error_and_the_item_and_changes_nothing() {
     let mut writer = opened(&mut cx, b"abc");
     let error = writer.handle_event(write(b"de"), &mut cx).unwrap_err();
     assert_eq!(error.action_error(), Some(&DiskFull));
-    assert!(matches!(&error.item, Some(Input::Event(WriterEvent::Write { bytes })) if bytes == b"de"));
+    assert!(
+        matches!(&error.item, Some(Input::Event(WriterEvent::Write { bytes })) if bytes == b"de")
+    );
     let error: Box<dyn std::error::Error> = error.into();
     assert_eq!(error.to_string(), "`Write` was handed back: rule `write` failed: the disk is full");
 
@@ -106,9 +111,14 @@ fn a_failed_action_returns_the_error_and_the_item_and_changes_nothing() {
 fn an_abort_behind_failing_and_unhandled_items_still_runs() {
     let mut cx = Context::new();
     let mut writer = opened(&mut cx, b"abcd");
-    writer.deliver_events([write(b"1"), WriterEvent::Probe, write(b"2"), WriterEvent::Abort], &mut cx);
+    writer.deliver_events(
+        [write(b"1"), WriterEvent::Probe, write(b"2"), WriterEvent::Abort],
+        &mut cx,
+    );
     let first = writer.pulse(&mut cx).unwrap_err();
-    assert!(matches!(first.item, Some(Input::Event(WriterEvent::Write { bytes })) if bytes == b"1"));
+    assert!(
+        matches!(first.item, Some(Input::Event(WriterEvent::Write { bytes })) if bytes == b"1")
+    );
     assert!(writer.final_state());
     assert!(matches!(cx.next_output(), Some(Output::Returned { reason: Reason::Refused, .. })));
     assert!(matches!(cx.next_output(), Some(Output::Failed(second)) if second.item.is_some()));

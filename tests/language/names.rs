@@ -40,7 +40,9 @@ use hostile::{StateMachine, StateMachineEvent, StateMachineState};
 fn keywords_and_the_generated_codes_own_words_work_as_names() {
     let mut cx = Context::new();
     let mut machine = StateMachine::new(&mut cx);
-    machine.handle_event(StateMachineEvent::Some { item: 2, from: 1, items: 3, r#type: 4 }, &mut cx).unwrap();
+    machine
+        .handle_event(StateMachineEvent::Some { item: 2, from: 1, items: 3, r#type: 4 }, &mut cx)
+        .unwrap();
     assert_eq!((machine.state(), machine.r#fn, machine.queue), (StateMachineState::Match, 21, 6));
     assert_eq!(machine.wait.as_millis(), 1500);
     assert_eq!(StateMachineEvent::SelfTest.name(), "self-test");
@@ -49,7 +51,10 @@ fn keywords_and_the_generated_codes_own_words_work_as_names() {
 #[test]
 fn states_display_and_parse_as_written() {
     let names: Vec<_> = StateMachineState::ALL.iter().map(ToString::to_string).collect();
-    assert_eq!(names, ["type", "match", "none", "some", "3-way hand shake", "café", "a \"quoted\" | `name`"]);
+    assert_eq!(
+        names,
+        ["type", "match", "none", "some", "3-way hand shake", "café", "a \"quoted\" | `name`"]
+    );
     assert_eq!("3-way hand shake".parse(), Ok(StateMachineState::_3WayHandShake));
     let error = "Type".parse::<StateMachineState>().unwrap_err();
     assert_eq!(error.to_string(), "`state-machine` has no state of that name");

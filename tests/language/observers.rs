@@ -28,7 +28,8 @@ fn visit(cx: &mut impl Host<Door>) {
 #[test]
 fn an_observer_sees_every_delivery_transition_and_refusal() {
     let mut seen = Vec::new();
-    let observer = |it: Observation<'_>| seen.push(format!("{} {}: {}", it.time, it.script, it.what));
+    let observer =
+        |it: Observation<'_>| seen.push(format!("{} {}: {}", it.time, it.script, it.what));
     visit(&mut Context::new().observed_by(observer));
     let expected = [
         "Enter delivered",
@@ -53,7 +54,9 @@ impl tracing::Subscriber for Lines {
 
     fn event(&self, event: &tracing::Event<'_>) {
         let mut line = event.metadata().level().to_string();
-        event.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| line += &format!(" {field}={value:?}"));
+        event.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+            line += &format!(" {field}={value:?}")
+        });
         self.0.lock().unwrap().push(line);
     }
 
@@ -70,8 +73,13 @@ impl tracing::Subscriber for Lines {
 #[test]
 fn the_tracer_reports_transitions_and_warns_of_refusals() {
     let lines = Lines::default();
-    tracing::subscriber::with_default(lines.clone(), || visit(&mut Context::new().observed_by(Tracer)));
+    tracing::subscriber::with_default(lines.clone(), || {
+        visit(&mut Context::new().observed_by(Tracer))
+    });
     let lines = lines.0.lock().unwrap();
-    assert_eq!(lines[1], r#"DEBUG message=shut -> open on Pull script="Door" time=3s rule="unlatch""#);
+    assert_eq!(
+        lines[1],
+        r#"DEBUG message=shut -> open on Pull script="Door" time=3s rule="unlatch""#
+    );
     assert_eq!(lines[3..], [r#"WARN message=Pull handed back: unhandled script="Door" time=3s"#]);
 }

@@ -107,9 +107,14 @@ fn history_returns_to_the_last_leaf() {
 
 #[test]
 fn a_teleport_applies_neither_in_its_target_nor_in_a_final_state() {
-    for (before, reason) in [(Home, fsm_runtime::Reason::Unhandled), (Quit, fsm_runtime::Reason::Finished)] {
+    for (before, reason) in
+        [(Home, fsm_runtime::Reason::Unhandled), (Quit, fsm_runtime::Reason::Finished)]
+    {
         let (_, mut tree) = last_of(&[before]);
-        assert_eq!(tree.handle_event(Home, &mut Context::new()).unwrap_err().reason(), Some(reason));
+        assert_eq!(
+            tree.handle_event(Home, &mut Context::new()).unwrap_err().reason(),
+            Some(reason)
+        );
     }
 }
 

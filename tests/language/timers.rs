@@ -48,14 +48,20 @@ fn a_parent_keeps_its_beat_and_leaves_the_clock_of_its_child_alone() {
     run_until(&mut link, &mut cx, Time::from_secs(57));
     link.handle_event(LinkEvent::Ask, &mut cx).unwrap();
     run_until(&mut link, &mut cx, Time::from_millis(71_999));
-    assert_eq!(link.state(), LinkState::Waiting, "the timeout of a state that was left never fires");
+    assert_eq!(
+        link.state(),
+        LinkState::Waiting,
+        "the timeout of a state that was left never fires"
+    );
     run_until(&mut link, &mut cx, Time::from_secs(72));
     assert_eq!((link.state(), link.beats), (LinkState::Idle, vec![10, 20, 30, 40, 50, 60, 70]));
 }
 
 #[test]
 fn a_loop_restarts_the_clock_and_an_internal_rule_does_not() {
-    for (event, state_at_15s) in [(LinkEvent::Extend, LinkState::Waiting), (LinkEvent::Note, LinkState::Idle)] {
+    for (event, state_at_15s) in
+        [(LinkEvent::Extend, LinkState::Waiting), (LinkEvent::Note, LinkState::Idle)]
+    {
         let mut cx = Context::new();
         let mut link = Link::new(&mut cx);
         link.handle_event(LinkEvent::Ask, &mut cx).unwrap();
@@ -72,7 +78,10 @@ fn a_timeout_can_qualify_an_input() {
     let mut link = Link::new(&mut cx);
     link.handle_event(LinkEvent::Ask, &mut cx).unwrap();
     run_until(&mut link, &mut cx, Time::from_millis(2500));
-    assert_eq!(link.handle_event(LinkEvent::Note, &mut cx).unwrap_err().reason(), Some(Reason::Refused));
+    assert_eq!(
+        link.handle_event(LinkEvent::Note, &mut cx).unwrap_err().reason(),
+        Some(Reason::Refused)
+    );
 }
 
 #[test]

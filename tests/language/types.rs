@@ -62,7 +62,10 @@ fn the_scripts_of_a_protocol_share_its_generics() {
     let Some(Output::Send(envelope)) = cx.next_output() else { panic!("nothing was sent") };
     let mut sink = Sink::new(&mut cx);
     sink.handle_message(envelope, &mut cx).unwrap();
-    assert_eq!((cx.shared.last, format!("{sink:?}")), (Some(0), "Sink { state: Open, .. }".to_owned()));
+    assert_eq!(
+        (cx.shared.last, format!("{sink:?}")),
+        (Some(0), "Sink { state: Open, .. }".to_owned())
+    );
 }
 
 fsm_script!("language/scripts/lift.script");
@@ -73,5 +76,8 @@ fn a_file_and_the_file_that_it_includes_compile_through_the_macro() {
     let mut lift = Lift::new(&mut cx);
     lift.handle_event(LiftEvent::Call { floor: 3 }, &mut cx).unwrap();
     lift.handle_event(LiftEvent::Fault, &mut cx).unwrap();
-    assert_eq!((lift.state(), lift.log), (LiftState::Stopped, vec!["to 3 /* 'x' */".to_owned(), "} \"stop\" at 0ns".to_owned()]));
+    assert_eq!(
+        (lift.state(), lift.log),
+        (LiftState::Stopped, vec!["to 3 /* 'x' */".to_owned(), "} \"stop\" at 0ns".to_owned()])
+    );
 }

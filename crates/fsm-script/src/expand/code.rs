@@ -1,6 +1,6 @@
 //! The user's conditions and actions as Rust, with the names that they can see.
 
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
@@ -31,7 +31,7 @@ pub(super) fn initial_value(source: &Source, variable: &Variable) -> TokenStream
         Some(place) => value(source, place),
         // A type without `Default` is then reported where it is written.
         None => {
-            quote_spanned!(proc_macro2::Span::call_site().located_at(source.span(variable.ty.start))=> fsm_rt::Default::default())
+            quote_spanned!(source.generated_span(variable.ty.start)=> fsm_rt::Default::default())
         }
     }
 }
@@ -39,7 +39,7 @@ pub(super) fn initial_value(source: &Source, variable: &Variable) -> TokenStream
 /// The user's block in braces of our own, which no lint calls needless.
 fn braced(source: &Source, block: Place) -> TokenStream {
     let inside = source.stream(block.inside());
-    quote_spanned!(proc_macro2::Span::call_site().located_at(source.span(block.start))=> { #inside })
+    quote_spanned!(source.generated_span(block.start)=> { #inside })
 }
 
 impl MachineExpander<'_> {
@@ -100,10 +100,22 @@ impl MachineExpander<'_> {
             }
             Code::Call { name, arguments: None } => {
                 let span = self.source.span(name.place.start);
-                let trigger =
-                    Ident::new("trigger", proc_macro2::Span::call_site().located_at(span));
+                let trigger = Ident::new("trigger", self.source.generated_span(name.place.start));
                 self.call(name.place, &quote_spanned!(span=> (#trigger)))
             }
+        }
+    }
+
+    /// Where the glue around a guard seems to stand, so that rustc's notes stay on its line.
+    pub(super) fn guard_span(&self, guard: &Guard<'_>) -> Span {
+        match guard {
+            Guard::Any(guards) | Guard::All(guards) => self.guard_span(&guards[0]),
+            Guard::Not(guard) => self.guard_span(guard),
+            Guard::Code(Code::Call { name, .. }) => self.source.generated_span(name.place.start),
+            Guard::Code(Code::Block(place)) | Guard::Elapsed(place) => {
+                self.source.generated_span(place.start)
+            }
+            Guard::Addressed | Guard::True => Span::call_site(),
         }
     }
 
@@ -112,13 +124,14 @@ impl MachineExpander<'_> {
         let each = |guards: &[Guard<'_>]| {
             guards.iter().map(|it| self.guard(it, source)).collect::<Vec<_>>()
         };
+        let span = self.guard_span(guard);
         match guard {
-            Guard::Any(guards) => balanced(&each(guards), &quote!(||)),
-            Guard::All(guards) => balanced(&each(guards), &quote!(&&)),
+            Guard::Any(guards) => balanced(&each(guards), &quote_spanned!(span=> ||), span),
+            Guard::All(guards) => balanced(&each(guards), &quote_spanned!(span=> &&), span),
             Guard::Not(guard) => {
-                // `!` alone would also take an integer.
+                // `!` would also take an integer.
                 let guard = self.guard(guard, source);
-                quote!(!::core::convert::identity::<bool>(#guard))
+                quote_spanned!(span=> (if #guard { false } else { true }))
             }
             Guard::Code(code) => self.code(code),
             Guard::Elapsed(argument) => {
@@ -272,13 +285,13 @@ impl MachineExpander<'_> {
 }
 
 /// Joins operands in groups, since rustc recurses once for each link of a chain.
-fn balanced(operands: &[TokenStream], operator: &TokenStream) -> TokenStream {
+fn balanced(operands: &[TokenStream], operator: &TokenStream, span: Span) -> TokenStream {
     const GROUP: usize = 16;
     if operands.len() > GROUP {
         let groups: Vec<_> =
-            operands.chunks(GROUP).map(|group| balanced(group, operator)).collect();
-        return balanced(&groups, operator);
+            operands.chunks(GROUP).map(|group| balanced(group, operator, span)).collect();
+        return balanced(&groups, operator, span);
     }
     let (first, rest) = (operands.first(), operands.iter().skip(1));
-    quote!((#first #(#operator #rest)*))
+    quote_spanned!(span=> (#first #(#operator #rest)*))
 }

@@ -8,28 +8,14 @@ use quote::quote;
 
 use super::hooks::Route;
 use super::machine::MachineExpander;
+use super::matching::match_number;
 use super::number;
 use crate::model::{Branch, InputUse, Target};
 use crate::source::Place;
 
 impl MachineExpander<'_> {
     pub(super) fn fire(&self) -> TokenStream {
-        let route = Route::new(self);
-        let branches = &self.machine.branches;
-        let mut arms: Vec<(Vec<Literal>, TokenStream)> = Vec::new();
-        let mut positions = HashMap::new();
-        for (index, branch) in branches.iter().enumerate().filter(|(_, branch)| !branch.rule.defers)
-        {
-            let body = self.fire_body(branch, &route);
-            // In a small script rules keep their own arms, so that rustc reports on each.
-            let key = ((!self.is_large).then_some(Rc::as_ptr(&branch.rule)), body.to_string());
-            let position = *positions.entry(key).or_insert(arms.len());
-            match arms.get_mut(position) {
-                Some((indices, _)) => indices.push(number(index)),
-                None => arms.push((vec![number(index)], body)),
-            }
-        }
-        let arms = arms.iter().map(|(indices, body)| quote!(#(#indices)|* => { #body }));
+        let body = self.fire_arms();
         let (this, cx, inline) = (&self.receiver, self.cx_parameter(), self.inline());
         let (state, input, context, error) =
             (&self.state_type, self.types.input(), self.types.context(), self.types.action_error());
@@ -42,11 +28,53 @@ impl MachineExpander<'_> {
                 items: &mut [fsm_rt::Option<#input>],
                 #cx: &mut #context,
             ) -> fsm_rt::Fired<#error> {
-                match branch {
-                    #(#arms)*
-                    _ => fsm_rt::mismatch(),
-                }
+                #body
             }
+        }
+    }
+
+    /// The `match` on the branch. Branches with the same code share an arm: in a small script only
+    /// those of one rule, so that rustc reports on each rule.
+    fn fire_arms(&self) -> TokenStream {
+        let route = Route::new(self);
+        let (mut bodies, mut arm_of) = (Vec::<(Vec<usize>, TokenStream)>::new(), Vec::new());
+        let mut positions = HashMap::new();
+        for (index, branch) in self.machine.branches.iter().enumerate() {
+            let rule = &branch.rule;
+            let body = if rule.defers {
+                quote!(fsm_rt::mismatch())
+            } else {
+                self.fire_body(branch, &route)
+            };
+            let key = ((!self.is_large).then_some(Rc::as_ptr(rule)), body.to_string());
+            let position = *positions.entry(key).or_insert(bodies.len());
+            match bodies.get_mut(position) {
+                Some((branches, _)) => branches.push(index),
+                None => bodies.push((vec![index], body)),
+            }
+            arm_of.push(number(position));
+        }
+        let (otherwise, error) = (quote!(fsm_rt::mismatch()), self.types.action_error());
+        if !self.is_large {
+            let taking = bodies
+                .iter()
+                .filter(|(branches, _)| !self.machine.branches[branches[0]].rule.defers);
+            let arms = taking.map(|(branches, body)| {
+                let branches = branches.iter().copied().map(number);
+                quote!(#(#branches)|* => { #body })
+            });
+            return quote!(match branch { #(#arms)* _ => #otherwise, });
+        }
+        let arms = bodies.iter().enumerate().map(|(position, (_, body))| {
+            let pattern = number(position);
+            (position, quote!(#pattern => { #body }))
+        });
+        let arms: Vec<_> = arms.collect();
+        let body = match_number(&quote!(arm), &arms, &otherwise, &quote!(fsm_rt::Fired<#error>));
+        quote! {
+            static FSM_ARM_OF_BRANCH: &[u32] = &[#(#arm_of),*];
+            let arm = FSM_ARM_OF_BRANCH[branch];
+            #body
         }
     }
 

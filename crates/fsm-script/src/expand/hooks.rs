@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
+use super::matching::{Arm, match_state};
 use super::number;
 use super::types::angled;
 use crate::model::{Branch, Moment, StateId, Target, Timer, Trigger};
@@ -126,7 +127,7 @@ impl<'a> MachineExpander<'a> {
         with_finals: bool,
         write: impl Fn(StateId) -> TokenStream,
     ) -> Vec<(usize, TokenStream)> {
-        let mut levels: BTreeMap<usize, TokenStream> = BTreeMap::new();
+        let mut levels: BTreeMap<usize, Vec<Arm>> = BTreeMap::new();
         let all = &self.machine.states;
         for state in states {
             let Some(leaves) = self
@@ -135,12 +136,9 @@ impl<'a> MachineExpander<'a> {
                 continue;
             };
             let body = write(state);
-            levels.entry(all[state].depth).or_default().extend(quote!(#leaves => { #body }));
+            levels.entry(all[state].depth).or_default().push((state, quote!(#leaves => { #body })));
         }
-        levels
-            .into_iter()
-            .map(|(depth, arms)| (depth, quote!(match state { #arms _ => {} })))
-            .collect()
+        levels.into_iter().map(|(depth, arms)| (depth, match_state(&arms, None))).collect()
     }
 
     /// The work of all states at one moment, in the order in which it runs.
@@ -217,7 +215,7 @@ impl<'a> MachineExpander<'a> {
             (&self.receiver, number(timer.slot), self.cx(), self.timer_argument(timer));
         Some(self.where_timer_runs(
             timer,
-            quote!(#this.fsm_clocks[#slot] = fsm_rt::Clock::after(#cx.now(), #delay);),
+            quote_spanned!(self.source.generated_span(timer.argument.start)=> #this.fsm_clocks[#slot] = fsm_rt::Clock::after(#cx.now(), #delay);),
         ))
     }
 

@@ -14,6 +14,7 @@ mod inspect;
 mod items;
 mod machine;
 mod policy;
+mod matching;
 mod protocol;
 mod routing;
 mod select;

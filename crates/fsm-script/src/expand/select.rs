@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
+use super::matching::{match_number, match_state};
 use super::number;
 use crate::model::{Branch, Guard, InputUse, StateId, Trigger};
 use crate::syntax::tree::Code;
@@ -14,10 +15,12 @@ type Numbered<'a> = (usize, &'a Branch<'a>);
 
 impl<'a> MachineExpander<'a> {
     /// One `match` on the leaf for each urgency and depth, and last the teleports: the order of
-    /// the branches. `write` gives the statements for the branches of one source.
+    /// the branches. `write` gives the statements for the branches of one source, which return
+    /// anything but `nothing`.
     fn in_order(
         &self,
         branches: &[Numbered<'a>],
+        nothing: &TokenStream,
         write: impl Fn(&[Numbered<'a>]) -> TokenStream,
     ) -> TokenStream {
         let level = |(_, branch): &Numbered<'_>| {
@@ -35,9 +38,9 @@ impl<'a> MachineExpander<'a> {
                 let arms = by_source.iter().filter_map(|(&source, branches)| {
                     let (leaves, body) =
                         (self.any_of(self.unfinished_leaves(source))?, write(branches));
-                    Some(quote!(#leaves => { #body }))
+                    Some((source?, quote!(#leaves => { #body })))
                 });
-                quote!(match state { #(#arms)* _ => {} })
+                match_state(&arms.collect::<Vec<_>>(), Some(nothing))
             });
         levels.collect()
     }
@@ -102,7 +105,7 @@ impl<'a> MachineExpander<'a> {
                     .chain([None])
                     .all(|source| last.get(&(source, input.item)).is_none_or(|&it| it <= index))
         };
-        let body = self.in_order(&branches, |branches| {
+        let body = self.in_order(&branches, &quote!(fsm_rt::Choice::Unhandled), |branches| {
             let (mut arms, mut refusals, mut refusable) = (TokenStream::new(), TokenStream::new(), HashSet::new());
             for &(index, branch) in branches {
                 let mut seen = HashSet::new();
@@ -141,14 +144,15 @@ impl<'a> MachineExpander<'a> {
         let rust = branch.guard.as_ref().filter(|_| !is_join).map(Guard::rust).unwrap_or_default();
         let pattern = self.input_pattern(input, &rust, self.whole(input, &rust), false);
         let guard = if is_join { None } else { self.guard_of(branch, Some(input)) };
+        let span = branch.guard.as_ref().map_or_else(Span::call_site, |it| self.guard_span(it));
         let tests = [
-            (!is_last || guard.is_some()).then(|| quote!(from <= #index)),
+            (!is_last || guard.is_some()).then(|| quote_spanned!(span=> from <= #index)),
             input.look.then(|| quote!(!looked)),
             self.outside_target(branch),
             guard,
         ];
         let tests: Vec<_> = tests.into_iter().flatten().collect();
-        let condition = (!tests.is_empty()).then(|| quote!(if #(#tests)&&*));
+        let condition = (!tests.is_empty()).then(|| quote_spanned!(span=> if #(#tests)&&*));
         let choice = match (is_join, rule.defers, input.look) {
             (true, ..) => quote!(Join),
             (_, true, _) => quote!(Defer),
@@ -168,7 +172,7 @@ impl<'a> MachineExpander<'a> {
         if branches.is_empty() {
             return None;
         }
-        let body = self.in_order(&branches, |branches| {
+        let body = self.in_order(&branches, &quote!(fsm_rt::None), |branches| {
             let attempts = branches.iter().map(|&(index, branch)| {
                 let (index, wanted) = (
                     number(index),
@@ -199,20 +203,21 @@ impl<'a> MachineExpander<'a> {
         let branches =
             self.machine.branches.iter().enumerate().filter(|(_, branch)| is_late(branch));
         let arms = branches.filter_map(|(index, branch)| {
-            let (index, rust) = (number(index), branch.guard.as_ref()?.rust());
+            let (pattern, rust) = (number(index), branch.guard.as_ref()?.rust());
             let lets = self
                 .bind_items(branch, &rust, |part, _| (quote!(fsm_rt::Some(items[#part])), false));
             let guard = Self::after_lets(lets, self.guard_of(branch, None)?);
-            Some(quote!(#index => #guard,))
+            Some((index, quote!(#pattern => #guard,)))
         });
-        let arms: TokenStream = arms.collect();
+        let arms: Vec<_> = arms.collect();
+        let body = match_number(&quote!(branch), &arms, &quote!(true), &quote!(bool));
         let (this, cx, input, context) =
             (&self.receiver, self.cx_parameter(), self.types.input(), self.types.context());
         (!arms.is_empty()).then(|| {
             quote! {
                 #[inline]
                 fn guard(&#this, branch: usize, items: &[&#input], #cx: &#context) -> bool {
-                    match branch { #arms _ => true }
+                    #body
                 }
             }
         })

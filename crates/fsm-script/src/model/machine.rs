@@ -187,11 +187,13 @@ fn add_behaviour<'a>(
         .filter(|it| it.name.text == "blocking");
     blocking.for_each(|option| resolver.need_queue("`blocking`", option.name.place));
     let filters: Vec<_> = filters.into_iter().filter_map(|it| resolver.filter(it)).collect();
-    let initiators: Vec<_> = initiators
-        .into_iter()
-        .filter_map(|it| resolver.initiator(it, &machine.parameters))
-        .collect();
     let (mut rules, mut branches, mut broken) = (Vec::new(), Vec::new(), Vec::new());
+    let initiators = initiators.into_iter().filter_map(|declaration| {
+        let initiator = resolver.initiator(declaration, &machine.parameters);
+        broken.extend(initiator.is_none().then_some(declaration.name.place));
+        initiator
+    });
+    let initiators = initiators.collect();
     for (generation, scope) in scopes.iter().enumerate() {
         for syntax in &scope.rules {
             match resolver.rule(syntax, generation) {

@@ -9,11 +9,6 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::Source;
 use crate::syntax::tree::Name;
 
-/// A span where the user wrote `name`, but from the macro, so that lints leave the item alone.
-fn generated_at(source: &Source, name: &Name) -> Span {
-    Span::call_site().located_at(source.span(name.place.start))
-}
-
 /// The name of a variant, or, for a name in capitals that may stay so, of a type.
 pub(super) fn camel_ident(
     source: &Source,
@@ -36,7 +31,7 @@ pub(super) fn camel_ident(
         let message = format!("no Rust name can be made from `{}`", text.escape_debug());
         return Err(Diagnostic::error(name.place, message).help("use letters and digits"));
     }
-    Ok(Ident::new(&camel, generated_at(source, name)))
+    Ok(Ident::new(&camel, source.generated_span(name.place.start)))
 }
 
 /// The variants of one enum, no two of which may get the same Rust name.
@@ -69,7 +64,11 @@ pub(crate) fn field_ident(source: &Source, name: &Name, generated: bool) -> Iden
     const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
         extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
         return static struct trait true try type typeof unsafe unsized use virtual where while yield";
-    let span = if generated { generated_at(source, name) } else { source.span(name.place.start) };
+    let span = if generated {
+        source.generated_span(name.place.start)
+    } else {
+        source.span(name.place.start)
+    };
     match name.text.as_str() {
         text if !is_identifier(text) => Ident::new(&format!("invalid_{}", name.place.start), span),
         text if text.len() <= 8 && KEYWORDS.split(' ').any(|keyword| keyword == text) => {

@@ -11,7 +11,7 @@ mod trees;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 
 pub(crate) use self::trees::respan;
 
@@ -138,6 +138,11 @@ impl Source {
         }
     }
 
+    /// A span at that token, but from the macro, so that lints leave what has it alone.
+    pub fn generated_span(&self, index: usize) -> Span {
+        Span::call_site().located_at(self.span(index))
+    }
+
     /// The file and the bytes of `place`, if it was read from a file.
     pub fn in_file(&self, place: Place) -> Option<(&File, Range<usize>)> {
         let last = place.end.saturating_sub(1).max(place.start);
@@ -165,7 +170,7 @@ impl Source {
             let token = &self[index];
             let whole = token.fragment.as_ref().filter(|(_, end)| *end <= place.end);
             if let Some((fragment, end)) = whole {
-                trees.push(fragment.clone());
+                trees.push(self.parenthesised(fragment, Place { start: index, end: *end }, place));
                 index = *end;
                 continue;
             }
@@ -175,6 +180,19 @@ impl Source {
             index = self.after(index);
         }
         trees.into_iter().collect()
+    }
+
+    /// rustc forgets the invisible brackets of `2 * $sum` when they come from a procedural macro.
+    fn parenthesised(&self, fragment: &TokenTree, at: Place, within: Place) -> TokenTree {
+        let is_operator = |index: usize| {
+            let operators = ["+", "-", "*", "/", "%", "^", "&", "|", "!", ".", "as"];
+            within.indices().contains(&index) && operators.contains(&self.word(index))
+        };
+        let is_operand = is_operator(at.start.wrapping_sub(1)) || is_operator(at.end);
+        if !is_operand || !self.outermost(at).any(is_operator) {
+            return fragment.clone();
+        }
+        Group::new(Delimiter::Parenthesis, fragment.clone().into()).into()
     }
 
     /// The user's tokens as if the macro had made them, so that lints leave them alone.

@@ -64,20 +64,27 @@ impl Parser<'_> {
             return;
         }
         let (start, place) = (junk.as_span().start(), self.place(junk));
-        let (offset, wanted) = match Grammar::parse(expected, &self.text.text[start..]) {
-            Err(error) => match (error.location, error.variant) {
-                (InputLocation::Pos(at), ErrorVariant::ParsingError { positives, .. }) => {
-                    (at, positives)
-                }
-                _ => (0, Vec::new()),
-            },
-            Ok(_) => (0, Vec::new()),
-        };
-        let at = self.text.token_at(start + offset).min(place.end);
+        let (mut offset, mut wanted) = self.failure(expected, start);
+        if wanted.iter().filter_map(|&part| describe(part)).eq(describe(Rule::rule_end)) {
+            // This rule is whole, so the fault is in the next.
+            (offset, wanted) = self.failure(expected, offset);
+        }
+        let at = self.text.token_at(offset).min(place.end);
         let error = self
             .mistyped_heading(place, at)
             .unwrap_or_else(|| self.unexpected(place, at, &wanted, expected));
         self.diagnostics.push(error);
+    }
+
+    /// How far the text from `start` on is what was `expected`, and what could have come next.
+    fn failure(&self, expected: Rule, start: usize) -> (usize, Vec<Rule>) {
+        let error = Grammar::parse(expected, &self.text.text[start..]).err();
+        match error.map(|error| (error.location, error.variant)) {
+            Some((InputLocation::Pos(at), ErrorVariant::ParsingError { positives, .. })) => {
+                (start + at, positives)
+            }
+            _ => (start, Vec::new()),
+        }
     }
 
     /// The error for a `Word:` at or just before `at` that is nearly the heading of a section.
@@ -116,7 +123,9 @@ impl Parser<'_> {
         let error = if at >= junk.end
             && (at >= self.end || SECTIONS.contains(&self.source.word(at)))
         {
-            let last = Place::token(at.saturating_sub(1));
+            let is_joint = at >= 2 && self.source[at - 2].kind == (Kind::Punct { joint: true });
+            let last =
+                Place { start: at.saturating_sub(1 + usize::from(is_joint)), end: at.max(1) };
             Diagnostic::error(last, format!("expected {wanted} after this"))
         } else {
             let length = if self.source[at].kind == (Kind::Punct { joint: true }) { 2 } else { 1 };
