@@ -140,6 +140,7 @@ impl fmt::Display for MachineId {
 
 /// An agent and, optionally, one of its machines. The default is the host.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Address {
     /// The agent.
     pub agent: Agent,
@@ -203,6 +204,7 @@ impl fmt::Display for Address {
 
 /// A message with its addresses. A bare message converts into one from the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Envelope<M> {
     /// The sender, to which a reply goes.
     pub from: Address,

@@ -32,6 +32,8 @@ mod reason;
 mod sequence;
 #[cfg(feature = "coordinator")]
 pub mod simulator;
+#[cfg(feature = "serde")]
+pub mod snapshot;
 mod time;
 mod verdict;
 
@@ -60,10 +62,14 @@ pub use verdict::Verdict;
 pub mod __private {
     #[cfg(feature = "macros")]
     pub use fsm_macros::compile;
+    #[cfg(feature = "serde")]
+    pub use serde;
 
     pub use crate::__require_storage as require_storage;
     pub use crate::coordinated::{Coordinated, Interest, Keyed, Payload, Unique, copy_plain};
     pub use crate::engine::*;
     pub use crate::inspect::{Inside, Inspected, Member};
+    #[cfg(feature = "serde")]
+    pub use crate::snapshot::__private as snapshot;
     pub use crate::verdict::Verdict;
 }

@@ -4,6 +4,8 @@ use core::fmt;
 
 /// Why an event or message was handed back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub enum Reason {
     /// No rule of the current state names it.
     Unhandled,

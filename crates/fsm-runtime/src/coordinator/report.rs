@@ -53,6 +53,8 @@ pub enum Report<P: Protocol> {
 /// Why input became a [`Report::DeadLetter`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub enum DeadReason {
     /// A machine handed it back.
     Returned(Reason),
@@ -68,11 +70,15 @@ pub enum DeadReason {
     AtLimit,
     /// It is an event for several machines, and one of its fields is not `Clone`.
     NotClone,
+    /// It was in a [`Report::Failed`] that was saved, without its error, and restored.
+    Failed,
 }
 
 /// Why a machine was [`Report::Aborted`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub enum Abort {
     /// A condition, action or hook panicked, with this message.
     Panicked(String),
@@ -103,6 +109,7 @@ impl fmt::Display for DeadReason {
             Self::NoTaker => "no machine listens for it, and it starts none",
             Self::KeyInUse => "a live machine has that key",
             Self::AtLimit => "the limit on live machines is reached",
+            Self::Failed => "a rule failed on it",
             Self::NotClone => "it is for several machines, but a field is not `Clone`",
         })
     }

@@ -104,6 +104,13 @@ impl<I, L: Lane<Entry<I>>> Queue<I, [L]> {
         self.recalled.clone()
     }
 
+    /// Has the newest parked item offered again, for a queue that is being restored.
+    #[cfg(feature = "serde")]
+    pub(crate) fn recall_newest(&mut self) {
+        let end = self.len(Line::Parked);
+        self.recalled = if self.recalled.is_empty() { end - 1 } else { self.recalled.start }..end;
+    }
+
     /// Whether any item is waiting to be offered.
     #[inline]
     pub(super) fn has_waiting(&self) -> bool {

@@ -20,7 +20,7 @@ pub(super) fn code_span(text: &str) -> String {
 impl MachineExpander<'_> {
     pub(super) fn docs(&self) -> TokenStream {
         let machine = self.machine;
-        let summary = self.types.documented(machine.attributes, || {
+        let summary = self.types.documented_apart(machine.attributes, || {
             format!("The state machine {}.", code_span(&machine.written.text))
         });
         let name = |id: usize| code_span(&machine.states[id].name.text);

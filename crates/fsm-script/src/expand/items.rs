@@ -20,12 +20,15 @@ fn item_enum(types: &Types<'_>, kind: ItemKind) -> TokenStream {
     let items: Vec<_> = protocol.items.of_kind(kind).collect();
     let is_plain = items.iter().all(|(_, item)| item.fields.is_empty());
     let derive = types.derive(if is_plain { PLAIN_TRAITS } else { &[] }, &protocol.derives);
+    let serde = types.common_serde();
+    let derive_serde = types.derive_serde(serde);
     let variants = items.iter().map(|(_, item)| {
         let docs = types.documented(item.attributes, || {
             format!("The {} {}.", kind.noun(), code_span(&item.name.text))
         });
         let (variant, fields) = (&item.variant, types.variant_fields(item.fields));
-        quote!(#docs #variant #fields)
+        let rename = types.rename(serde, &item.name.text, item.attributes);
+        quote!(#docs #rename #variant #fields)
     });
     let docs = format!(" The {}s of [`{}`].", kind.noun(), protocol.name);
     let (ident, generics, bounds) = (&ty.ident, &ty.generics, &ty.generics.where_clause);
@@ -71,6 +74,7 @@ fn item_enum(types: &Types<'_>, kind: ItemKind) -> TokenStream {
     quote! {
         #[doc = #docs]
         #derive
+        #derive_serde
         #visibility enum #ident #generics #bounds {
             #(#variants,)*
         }

@@ -113,7 +113,8 @@ impl<'a> MachineExpander<'a> {
         let methods = self.this.implement(&quote!(), &methods.into_iter().collect());
         let parts =
             [self.script_table(), methods, self.definition(), self.rules(), self.state_impls()];
-        let implementations = self.types.scope(&quote!(#(#parts)* #debug));
+        let snapshot = self.snapshot();
+        let implementations = self.types.scope(&quote!(#(#parts)* #debug #snapshot));
         quote!(#structure #states #functions #implementations)
     }
 
@@ -231,8 +232,9 @@ impl<'a> MachineExpander<'a> {
         let (types, machine) = (self.types, self.machine);
         let (visibility, runtime) = (&types.visibility, types.runtime);
         let fields = machine.parameters.iter().chain(&machine.variables).map(|field| {
-            let docs = types
-                .documented(field.attributes, || format!("The variable `{}`.", field.name.text));
+            let docs = types.documented_apart(field.attributes, || {
+                format!("The variable `{}`.", field.name.text)
+            });
             let (name, ty) =
                 (field_ident(self.source, &field.name, true), self.source.stream(field.ty));
             quote!(#docs #visibility #name: #ty)

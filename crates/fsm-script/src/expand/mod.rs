@@ -18,6 +18,8 @@ mod policy;
 mod protocol;
 mod routing;
 mod select;
+mod serde;
+mod snapshot;
 mod start;
 mod states;
 mod types;
@@ -42,7 +44,8 @@ pub(crate) fn expand(
     let (items, common) = (items::expand(&types), protocol::expand(&types));
     let routing = routing::expand(&types);
     let inspection = inspect::expand(&types);
-    quote!(#(#machines)* #items #common #routing #inspection)
+    let serde = types.import_serde();
+    quote!(#serde #(#machines)* #items #common #routing #inspection)
 }
 
 /// A number without a type suffix.

@@ -135,6 +135,8 @@ fn shared_struct(types: &Types<'_>, ty: &Type) -> TokenStream {
         .filter(|it| !matches!(source.word(it.end - 1), "Copy" | "Default"))
         .collect();
     let derive = types.derive(&[], &derives);
+    let serde = types.common_serde();
+    let (derive_serde, defaults) = (types.derive_serde(serde), serde.attribute(&quote!(default)));
     let default = ty.implement(
         &quote!(fsm_rt::Default for),
         &quote! {
@@ -151,6 +153,8 @@ fn shared_struct(types: &Types<'_>, ty: &Type) -> TokenStream {
     quote! {
         #[doc = #summary]
         #derive
+        #derive_serde
+        #defaults
         #visibility struct #ident #generics #bounds {
             #(#docs #visibility #names: #field_types,)*
         }
@@ -224,7 +228,8 @@ fn machine_enum(types: &Types<'_>) -> TokenStream {
         || protocol.machines.iter().all(|it| !types.derives(&it.derives, "Debug"));
     let debug_derive = (!has_debug).then(|| quote!(#[derive(Debug)]));
     let debug = has_debug.then_some(debug);
-    let implementations = types.scope(&quote!(#machine #(#conversions)* #debug));
+    let snapshot = super::snapshot::of_machine_enum(types);
+    let implementations = types.scope(&quote!(#machine #(#conversions)* #debug #snapshot));
     let (ident, generics, bounds) = (&this.ident, &this.generics, &this.generics.where_clause);
     quote! {
         #docs

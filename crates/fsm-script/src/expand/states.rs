@@ -16,13 +16,16 @@ impl MachineExpander<'_> {
                 format!("The state {}.", code_span(&state.name.text))
             });
             let variant = &state.variant;
-            quote!(#docs #variant)
+            let rename = types.rename(self.serde(), &state.name.text, state.attributes);
+            quote!(#docs #rename #variant)
         });
         let docs = format!(" The states of [`{0}`](struct@{0}).", self.machine.name);
         let (derive, data) = (types.derive(PLAIN_TRAITS, &[]), self.data_enum());
+        let derive_serde = types.derive_serde(self.serde());
         quote! {
             #[doc = #docs]
             #derive
+            #derive_serde
             #visibility enum #ty {
                 #(#variants,)*
             }
@@ -35,14 +38,18 @@ impl MachineExpander<'_> {
         let variants = self.machine.states.iter().filter_map(|(_, state)| {
             let (variant, fields) = (&state.variant, types.variant_fields(state.fields)?);
             let docs = format!(" The data of {}.", code_span(&state.name.text));
-            Some(quote!(#[doc = #docs] #variant #fields))
+            let rename = types.rename(self.serde(), &state.name.text, state.attributes);
+            let aliases = types.attributes(state.attributes, true);
+            Some(quote!(#[doc = #docs] #rename #aliases #variant #fields))
         });
         let docs = format!(" What the states of [`{0}`](struct@{0}) hold.", self.machine.name);
         let (derive, visibility) = (types.derive(&[], &self.machine.derives), &types.visibility);
         let (ident, generics, bounds) = (&ty.ident, &ty.generics, &ty.generics.where_clause);
+        let derive_serde = types.derive_serde(self.serde());
         Some(quote! {
             #[doc = #docs]
             #derive
+            #derive_serde
             #visibility enum #ident #generics #bounds {
                 #(#variants,)*
             }

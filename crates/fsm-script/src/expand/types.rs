@@ -3,6 +3,7 @@
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
+use super::serde::is_serde;
 use crate::model::{Protocol, field_ident};
 use crate::source::{Kind, Place, Source};
 use crate::syntax::tree::{Field, ItemKind};
@@ -222,13 +223,32 @@ impl<'a> Types<'a> {
 
     /// The user's attributes, after `fallback` if they hold no doc comment.
     pub fn documented(&self, attributes: Place, fallback: impl FnOnce() -> String) -> TokenStream {
+        let (docs, attributes) =
+            (self.fallback(attributes, fallback), self.source.stream(attributes));
+        quote!(#docs #attributes)
+    }
+
+    /// As `documented`, for a machine or its field, whose serde attributes go elsewhere.
+    pub fn documented_apart(
+        &self,
+        attributes: Place,
+        fallback: impl FnOnce() -> String,
+    ) -> TokenStream {
+        if !self.common_serde().is_wanted() {
+            return self.documented(attributes, fallback);
+        }
+        let (docs, attributes) =
+            (self.fallback(attributes, fallback), self.attributes(attributes, false));
+        quote!(#docs #attributes)
+    }
+
+    fn fallback(&self, attributes: Place, fallback: impl FnOnce() -> String) -> TokenStream {
         let source = self.source;
         let has_docs = attributes
             .indices()
             .any(|index| source[index].kind == Kind::Doc || source.word(index) == "doc");
         let fallback = (!has_docs).then(|| format!(" {}", fallback())).into_iter();
-        let attributes = source.stream(attributes);
-        quote!(#(#[doc = #fallback])* #attributes)
+        quote!(#(#[doc = #fallback])*)
     }
 
     /// The braces of a variant, if it has fields.
@@ -250,7 +270,7 @@ impl<'a> Types<'a> {
             always.iter().map(|name| format_ident!("{name}").into_token_stream()).collect();
         for &path in written {
             let name = self.source.word(path.end - 1);
-            if !seen.contains(&name) {
+            if !seen.contains(&name) && !is_serde(self.source, path) {
                 seen.push(name);
                 paths.push(self.source.stream(path));
             }

@@ -50,7 +50,7 @@ pub(crate) struct Slab<P> {
     /// After a restore, this may list slots that are in use.
     vacant: Vec<u32>,
     len: usize,
-    pub(super) limit: usize,
+    pub(crate) limit: usize,
     scripts: Vec<Members>,
     keys: Keys,
     polling: SlotSet,

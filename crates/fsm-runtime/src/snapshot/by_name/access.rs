@@ -1,0 +1,301 @@
+//! The parts of sequences, maps, structs and enums, as the reader hands them to a visitor.
+
+use core::fmt;
+
+use serde::de::value::StrDeserializer;
+use serde::de::{
+    self, DeserializeSeed, EnumAccess, Error as _, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
+use serde::{Deserialize, Deserializer};
+
+use super::Naming;
+use super::read::{Place, Seed, Shape, Visit};
+use crate::snapshot::Error;
+
+pub(super) type Names = &'static [&'static str];
+
+/// A stored length may be damaged, so no more than this is reserved on its word.
+const MOST_RESERVED: usize = 1024;
+
+pub(super) struct Elements<'a, A> {
+    inner: A,
+    place: Place<'a>,
+    count: usize,
+}
+
+impl<'a, A> Elements<'a, A> {
+    pub fn new(inner: A, place: Place<'a>) -> Self {
+        Self { inner, place, count: 0 }
+    }
+}
+
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Elements<'_, A> {
+    type Error = Error;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        self.count += 1;
+        let element = self.place.take(self.inner.next_element_seed(Seed(seed, self.place)));
+        element.map_err(|error| error.within(self.count - 1))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        self.inner.size_hint().map(|len| len.min(MOST_RESERVED))
+    }
+}
+
+pub(super) struct Entries<'a, A>(pub A, pub Place<'a>);
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
+    type Error = Error;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        self.1.take(self.0.next_key_seed(Seed(seed, self.1)))
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        self.1.take(self.0.next_value_seed(Seed(seed, self.1)))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        self.0.size_hint().map(|len| len.min(MOST_RESERVED))
+    }
+}
+
+/// The fields of a tuple variant, which are the values of a map.
+impl<'de, A: MapAccess<'de>> SeqAccess<'de> for Entries<'_, A> {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        self.next_key::<()>()?.map(|()| self.next_value_seed(seed)).transpose()
+    }
+}
+
+/// Reads the name of a field or variant for `seed`, and finds it among `names`.
+struct Name<'a, S> {
+    seed: S,
+    place: Place<'a>,
+    names: Names,
+    /// To skip an unknown field would lose its value, and compact formats cannot.
+    is_field: bool,
+}
+
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Name<'_, S> {
+    type Value = (S::Value, &'static str);
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<Self::Value, D::Error> {
+        match self.place.level.naming {
+            Naming::Native => inner.deserialize_identifier(self),
+            Naming::Spelled => inner.deserialize_str(self),
+        }
+    }
+}
+
+impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for Name<'_, S> {
+    type Value = (S::Value, &'static str);
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    #[inline]
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<Self::Value, E> {
+        self.place.give(match self.names.iter().copied().find(|&known| known == name) {
+            None if self.is_field => Err(Error::unknown_field(name, self.names)),
+            known => {
+                let value = self.seed.deserialize(StrDeserializer::new(name));
+                value.map(|value| (value, known.unwrap_or("?")))
+            }
+        })
+    }
+}
+
+/// The fields of a struct or of a variant.
+pub(super) struct Fields<'a, A> {
+    entries: Entries<'a, A>,
+    names: Names,
+    current: &'static str,
+}
+
+impl<'a, A> Fields<'a, A> {
+    pub fn new(inner: A, place: Place<'a>, names: Names) -> Self {
+        Self { entries: Entries(inner, place), names, current: "" }
+    }
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Fields<'_, A> {
+    type Error = Error;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        let Entries(inner, place) = &mut self.entries;
+        let name = Name { seed, place: *place, names: self.names, is_field: true };
+        let Some((key, name)) = place.take(inner.next_key_seed(name))? else { return Ok(None) };
+        self.current = name;
+        Ok(Some(key))
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        self.entries.next_value_seed(seed).map_err(|error| error.within(self.current))
+    }
+}
+
+/// Visits the fields of a variant that has none.
+struct NoFields;
+
+impl<'de> Visitor<'de> for NoFields {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no fields")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        fields.next_key::<de::IgnoredAny>().map(drop)
+    }
+}
+
+/// An enum, and then its variant: of the format's own kind, or `SPELLED` as a map.
+pub(super) struct Enum<'a, A, const SPELLED: bool> {
+    inner: A,
+    place: Place<'a>,
+    names: Names,
+    variant: &'static str,
+}
+
+pub(super) type NativeEnum<'a, A> = Enum<'a, A, false>;
+pub(super) type SpelledEnum<'a, A> = Enum<'a, A, true>;
+
+impl<'a, A, const SPELLED: bool> Enum<'a, A, SPELLED> {
+    pub fn new(inner: A, place: Place<'a>, names: Names) -> Self {
+        Self { inner, place, names, variant: "" }
+    }
+
+    fn name<S>(&self, seed: S) -> Name<'a, S> {
+        Name { seed, place: self.place, names: self.names, is_field: false }
+    }
+
+    /// Reads what the variant holds.
+    #[inline]
+    fn content<T>(self, read: impl FnOnce(A, Place<'a>) -> Result<T, Error>) -> Result<T, Error> {
+        read(self.inner, self.place).map_err(|error| error.within(self.variant))
+    }
+}
+
+impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for NativeEnum<'a, A> {
+    type Error = Error;
+    type Variant = NativeEnum<'a, A::Variant>;
+
+    #[inline]
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Self::Variant), Error> {
+        let (name, Self { inner, place, names, .. }) = (self.name(seed), self);
+        let ((value, variant), inner) = place.take(inner.variant_seed(name))?;
+        Ok((value, Enum { inner, place, names, variant }))
+    }
+}
+
+impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for NativeEnum<'_, A> {
+    type Error = Error;
+
+    #[inline]
+    fn unit_variant(self) -> Result<(), Error> {
+        if self.place.level.is_extensible {
+            return self.struct_variant(&[], NoFields);
+        }
+        self.content(|inner, place| place.take(inner.unit_variant()))
+    }
+
+    #[inline]
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
+        self.content(|it, place| place.take(it.newtype_variant_seed(Seed(seed, place.deeper()))))
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
+        self.content(|it, at| at.take(it.tuple_variant(len, Visit(visitor, at, Shape::Any))))
+    }
+
+    #[inline]
+    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
+        self.content(|inner, place| {
+            place.take(inner.struct_variant(names, Visit(visitor, place, Shape::Struct(names))))
+        })
+    }
+}
+
+impl<'de, A: MapAccess<'de>> EnumAccess<'de> for SpelledEnum<'_, A> {
+    type Error = Error;
+    type Variant = Self;
+
+    #[inline]
+    fn variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Result<(S::Value, Self), Error> {
+        let name = self.name(seed);
+        let first = self.place.take(self.inner.next_key_seed(name))?;
+        let (value, variant) = first.ok_or_else(|| Error::new("a variant has no name"))?;
+        Ok((value, Self { variant, ..self }))
+    }
+}
+
+impl<'de, A: MapAccess<'de>> VariantAccess<'de> for SpelledEnum<'_, A> {
+    type Error = Error;
+
+    #[inline]
+    fn unit_variant(self) -> Result<(), Error> {
+        self.struct_variant(&[], NoFields)
+    }
+
+    #[inline]
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
+        self.content(|inner, place| {
+            let mut entries = Entries(inner, place.deeper());
+            let value = entries.next_value_seed(seed)?;
+            entries.next_key::<Surplus>().map(|_| value)
+        })
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
+        self.content(|mut inner, place| {
+            place.take(inner.next_value::<()>())?;
+            let mut entries = Entries(inner, place.deeper());
+            let value = visitor.visit_seq(&mut entries)?;
+            entries.next_key::<Surplus>().map(|_| value)
+        })
+    }
+
+    #[inline]
+    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
+        self.content(|mut inner, place| {
+            place.take(inner.next_value::<()>())?;
+            visitor.visit_map(Fields::new(inner, place.deeper(), names))
+        })
+    }
+}
+
+/// A key past the end of a variant.
+enum Surplus {}
+
+impl<'de> Deserialize<'de> for Surplus {
+    fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+        Err(D::Error::custom("more was saved than the variant holds"))
+    }
+}

@@ -1,0 +1,214 @@
+//! The deserializer that reads names, and that keeps the cause and the place of an error.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::fmt;
+
+use serde::de::{DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, de};
+
+use super::access::{Elements, Entries, Fields, Names, NativeEnum, SpelledEnum};
+use super::{EXTENSIBLE, Level, MAX_DEPTH, Naming, TOO_DEEP};
+use crate::snapshot::Error;
+
+pub(crate) fn read<'de, T: Deserialize<'de>>(
+    from: impl Deserializer<'de>,
+    naming: Naming,
+) -> Result<T, Error> {
+    T::deserialize(Reader(from, Place { level: Level::top(naming), error: &Cell::new(None) }))
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub level: Level,
+    /// Carries an error past the format, whose own type may have no room for a message.
+    error: &'a Cell<Option<Error>>,
+}
+
+impl Place<'_> {
+    #[inline]
+    pub fn deeper(self) -> Self {
+        Self { level: self.level.deeper(), ..self }
+    }
+
+    /// Hands a result to the format.
+    #[inline]
+    pub fn give<T, E: de::Error>(self, result: Result<T, Error>) -> Result<T, E> {
+        result.map_err(|error| {
+            self.error.set(Some(error));
+            E::custom("the snapshot does not fit")
+        })
+    }
+
+    /// Takes a result from the format.
+    #[inline]
+    pub fn take<T, E: de::Error>(self, result: Result<T, E>) -> Result<T, Error> {
+        result.map_err(|error| self.error.take().unwrap_or_else(|| Error::new(error)))
+    }
+}
+
+/// A seed whose value is read by name.
+pub(super) struct Seed<'a, S>(pub S, pub Place<'a>);
+
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Seed<'_, S> {
+    type Value = S::Value;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
+        self.1.give(Reader::checked(inner, self.1).and_then(|reader| self.0.deserialize(reader)))
+    }
+}
+
+struct Reader<'a, D>(D, Place<'a>);
+
+impl<'a, D> Reader<'a, D> {
+    #[inline]
+    fn checked(inner: D, place: Place<'a>) -> Result<Self, Error> {
+        if place.level.depth > MAX_DEPTH {
+            return Err(Error::new(TOO_DEEP));
+        }
+        Ok(Self(inner, place))
+    }
+}
+
+macro_rules! forward_requests {
+    ($($method:ident($($argument:ident: $ty:ty),*))*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $($argument: $ty,)* visitor: V) -> Result<V::Value, Error> {
+            self.1.take(self.0.$method($($argument,)* Visit(visitor, self.1, Shape::Any)))
+        }
+    )*};
+}
+
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Reader<'_, D> {
+    type Error = Error;
+
+    forward_requests! {
+        deserialize_any() deserialize_ignored_any() deserialize_identifier() deserialize_bool()
+        deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
+        deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
+        deserialize_f32() deserialize_f64() deserialize_char() deserialize_str() deserialize_string()
+        deserialize_bytes() deserialize_byte_buf() deserialize_option() deserialize_unit()
+        deserialize_seq() deserialize_map() deserialize_tuple(len: usize)
+        deserialize_unit_struct(name: &'static str)
+        deserialize_tuple_struct(name: &'static str, len: usize)
+    }
+
+    #[inline]
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        mut self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        if name == EXTENSIBLE {
+            self.1.level.is_extensible = true;
+            return visitor.visit_newtype_struct(self);
+        }
+        self.1.take(self.0.deserialize_newtype_struct(name, Visit(visitor, self.1, Shape::Any)))
+    }
+
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: Names,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let visitor = Visit(visitor, self.1, Shape::Struct(fields));
+        self.1.take(match self.1.level.naming {
+            Naming::Native => self.0.deserialize_struct(name, fields, visitor),
+            Naming::Spelled => self.0.deserialize_map(visitor),
+        })
+    }
+
+    #[inline]
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        variants: Names,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let visitor = Visit(visitor, self.1, Shape::Enum(variants));
+        self.1.take(match self.1.level.naming {
+            Naming::Native => self.0.deserialize_enum(name, variants, visitor),
+            Naming::Spelled => self.0.deserialize_map(visitor),
+        })
+    }
+
+    #[inline]
+    fn is_human_readable(&self) -> bool {
+        self.0.is_human_readable()
+    }
+}
+
+/// What a visitor has asked for.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    Any,
+    Struct(Names),
+    Enum(Names),
+}
+
+pub(super) struct Visit<'a, V>(pub V, pub Place<'a>, pub Shape);
+
+macro_rules! forward_values {
+    ($($method:ident($($value:ident: $ty:ty)?))*) => {$(
+        #[inline]
+        fn $method<E: de::Error>(self $(, $value: $ty)?) -> Result<V::Value, E> {
+            self.1.give(self.0.$method($($value)?))
+        }
+    )*};
+}
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Visit<'_, V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.expecting(f)
+    }
+
+    forward_values! {
+        visit_none() visit_unit() visit_bool(v: bool) visit_char(v: char)
+        visit_i8(v: i8) visit_i16(v: i16) visit_i32(v: i32) visit_i64(v: i64) visit_i128(v: i128)
+        visit_u8(v: u8) visit_u16(v: u16) visit_u32(v: u32) visit_u64(v: u64) visit_u128(v: u128)
+        visit_f32(v: f32) visit_f64(v: f64)
+        visit_str(v: &str) visit_borrowed_str(v: &'de str) visit_string(v: String)
+        visit_bytes(v: &[u8]) visit_borrowed_bytes(v: &'de [u8]) visit_byte_buf(v: Vec<u8>)
+    }
+
+    #[inline]
+    fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
+        self.1.give(Reader::checked(inner, self.1.deeper()).and_then(|it| self.0.visit_some(it)))
+    }
+
+    #[inline]
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
+        let reader = Reader::checked(inner, self.1.deeper());
+        self.1.give(reader.and_then(|reader| self.0.visit_newtype_struct(reader)))
+    }
+
+    #[inline]
+    fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
+        self.1.give(match self.2 {
+            Shape::Any => self.0.visit_seq(Elements::new(inner, self.1.deeper())),
+            _ => Err(Error::new("expected names, and found a list")),
+        })
+    }
+
+    #[inline]
+    fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
+        let Self(visitor, place, shape) = self;
+        place.give(match shape {
+            Shape::Any => visitor.visit_map(Entries(inner, place.deeper())),
+            Shape::Struct(names) => visitor.visit_map(Fields::new(inner, place.deeper(), names)),
+            Shape::Enum(names) => visitor.visit_enum(SpelledEnum::new(inner, place, names)),
+        })
+    }
+
+    #[inline]
+    fn visit_enum<A: EnumAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
+        let names = if let Shape::Enum(names) = self.2 { names } else { &[] };
+        self.1.give(self.0.visit_enum(NativeEnum::new(inner, self.1, names)))
+    }
+}

@@ -1,0 +1,166 @@
+//! What is saved of one machine, and the checks that it can run again.
+
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize, de};
+
+use super::queue::Waiting;
+use super::timers::{self, SavedTimer, TimerName};
+use super::{is_default, state_named};
+use crate::Address;
+use crate::engine::{Definition, State};
+
+/// What snapshots need to know of a script. States are positions in `Script::states`.
+pub trait Layout: Definition {
+    /// The parent of each state.
+    const PARENTS: &'static [Option<usize>];
+    /// The states that hold data, in order.
+    const WITH_DATA: &'static [usize];
+    /// The states that have a history, as in `history`.
+    const WITH_HISTORY: &'static [usize];
+    /// The timers, in the order of their states.
+    const TIMERS: &'static [TimerName];
+
+    /// The state whose data the machine holds.
+    fn state_of_data(&self) -> Option<usize> {
+        None
+    }
+
+    /// The leaf that was last active in each state that has a history.
+    fn history(&self) -> &[Self::State] {
+        &[]
+    }
+
+    /// As `history`.
+    fn history_mut(&mut self) -> &mut [Self::State] {
+        &mut []
+    }
+}
+
+/// Stands for the data or the input of a script that keeps none.
+#[derive(Serialize, Deserialize)]
+pub enum Nothing {}
+
+/// A machine with states `S`, variables `V`, state data `D`, events `E` and messages `M`.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Machine")]
+pub struct Saved<S, V, D, E, M> {
+    state: S,
+    #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
+    data: Option<D>,
+    variables: V,
+    #[serde(default, skip_serializing_if = "is_default")]
+    reply_to: Option<Address>,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    history: Vec<History<S>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    timers: Vec<SavedTimer>,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    queue: Vec<Waiting<E, M>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct History<S> {
+    of: Cow<'static, str>,
+    leaf: S,
+}
+
+impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
+    /// What is saved of `machine`, around the parts whose types differ between scripts.
+    #[inline]
+    pub fn new<T: Layout<State = S>>(
+        machine: &T,
+        variables: V,
+        data: Option<D>,
+        reply_to: Address,
+        queue: Vec<Waiting<E, M>>,
+    ) -> Self {
+        let history = T::WITH_HISTORY.iter().zip(machine.history());
+        Self {
+            state: machine.state(),
+            data,
+            variables,
+            reply_to: Some(reply_to).filter(|it| *it != Address::HOST),
+            history: history
+                .map(|(&of, &leaf)| History { of: T::SCRIPT.state(of).into(), leaf })
+                .collect(),
+            timers: timers::save(machine),
+            queue,
+        }
+    }
+
+    /// The machine that `build` makes of the parts, if the script can run it.
+    #[inline]
+    pub fn restore<T: Layout<State = S>, F: de::Error>(
+        self,
+        build: impl FnOnce(S, V, Option<D>, Address) -> T,
+        enqueue: impl FnOnce(&mut T, Vec<Waiting<E, M>>) -> Result<(), String>,
+    ) -> Result<T, F>
+    where
+        S: DeserializeOwned,
+    {
+        let reply_to = self.reply_to.unwrap_or_default();
+        let mut machine = build(self.state, self.variables, self.data, reply_to);
+        check_state(&machine)
+            .and_then(|()| restore_history(&mut machine, &self.history))
+            .and_then(|()| timers::restore(&mut machine, &self.timers))
+            .and_then(|()| enqueue(&mut machine, self.queue))
+            .map_err(F::custom)?;
+        Ok(machine)
+    }
+}
+
+/// `state` and the states around it, from the inside out.
+pub(super) fn path<T: Layout>(state: usize) -> impl Iterator<Item = usize> + Clone {
+    core::iter::successors(Some(state), |&state| T::PARENTS[state])
+}
+
+fn is_leaf<T: Layout>(state: usize) -> bool {
+    T::PARENTS.get(state + 1) != Some(&Some(state))
+}
+
+fn holds_data<T: Layout>(state: usize) -> bool {
+    T::WITH_DATA.binary_search(&state).is_ok()
+}
+
+fn check_state<T: Layout>(machine: &T) -> Result<(), String> {
+    let state = machine.state().index();
+    let name = T::SCRIPT.state(state);
+    match machine.state_of_data() {
+        _ if !is_leaf::<T>(state) => {
+            Err(format!("the state `{name}` has children, and the snapshot names none of them"))
+        }
+        None if holds_data::<T>(state) => {
+            Err(format!("the state `{name}` holds data, and the snapshot has none"))
+        }
+        Some(other) if other != state => {
+            Err(format!("the state is `{name}`, but the data is of `{}`", T::SCRIPT.state(other)))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A history that no rule reads any more is left out.
+fn restore_history<T: Layout<State: DeserializeOwned>>(
+    machine: &mut T,
+    saved: &[History<T::State>],
+) -> Result<(), String> {
+    for History { of, leaf } in saved {
+        let Some(parent) = state_named::<T::State>(of).map(State::index) else {
+            return Err(format!("the state `{of:.80}`, which has a history, no longer exists"));
+        };
+        let Ok(slot) = T::WITH_HISTORY.binary_search(&parent) else { continue };
+        let index = leaf.index();
+        let is_inside = path::<T>(index).any(|state| state == parent);
+        if !is_inside || !is_leaf::<T>(index) || holds_data::<T>(index) {
+            let leaf = T::SCRIPT.state(index);
+            return Err(format!("the history of `{of}` cannot lead to `{leaf}`"));
+        }
+        machine.history_mut()[slot] = *leaf;
+    }
+    Ok(())
+}

@@ -1,0 +1,202 @@
+//! Saving and restoring machines and coordinators, in any serde format.
+//!
+//! A script opts in with `Derive: Serialize, Deserialize`. Its snapshots hold everything by name,
+//! so they keep their meaning when the script is reordered or added to. Restoring runs no hooks.
+//!
+//! Machines and coordinators are ordinary serde types. [`restore`] reads them with an [`Error`]
+//! that keeps the cause and the place, which some formats' own errors have no room for.
+
+pub(crate) mod by_name;
+#[cfg(feature = "coordinator")]
+pub(crate) mod coordinator;
+mod error;
+mod machine;
+mod queue;
+#[cfg(feature = "coordinator")]
+pub(crate) mod report;
+mod timers;
+mod values;
+
+use core::fmt;
+use core::marker::PhantomData;
+
+use serde::de::value::StrDeserializer;
+use serde::de::{self, DeserializeSeed, EnumAccess, VariantAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+#[cfg(feature = "coordinator")]
+pub use self::coordinator::Persistent;
+pub use self::error::Error;
+
+/// The version of the format that this release writes. It reads every earlier one too.
+pub const FORMAT: u32 = 1;
+
+/// Restores a machine or a coordinator, as its `Deserialize` does.
+///
+/// # Errors
+///
+/// If the snapshot is damaged, is of a later format, or no longer fits the script.
+pub fn restore<'de, T: Restore>(from: impl Deserializer<'de>) -> Result<T, Error> {
+    T::restore(from)
+}
+
+/// A machine whose script derives `Deserialize`, or a coordinator of such machines.
+pub trait Restore: Sized {
+    #[doc(hidden)]
+    fn restore<'de>(from: impl Deserializer<'de>) -> Result<Self, Error>;
+}
+
+/// A machine whose script derives `Serialize`, or the enum of a protocol whose scripts all do.
+pub trait Save {
+    /// The name of its script.
+    #[doc(hidden)]
+    fn script_name(&self) -> &'static str;
+
+    #[doc(hidden)]
+    fn save<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error>;
+}
+
+/// A machine whose script derives `Deserialize`, or the enum of a protocol whose scripts all do.
+pub trait Load: Sized {
+    /// The names of its scripts, with their aliases.
+    #[doc(hidden)]
+    const NAMES: &'static [&'static str];
+
+    /// Reads a machine of the script at this position in `NAMES`.
+    #[doc(hidden)]
+    fn load<'de, D: Deserializer<'de>>(name: usize, from: D) -> Result<Self, D::Error>;
+}
+
+impl<M: Load> Restore for M {
+    fn restore<'de>(from: impl Deserializer<'de>) -> Result<Self, Error> {
+        by_name::deserialize(from).map(|Versioned { machine: ByScript(machine), .. }| machine)
+    }
+}
+
+/// What generated code needs.
+#[doc(hidden)]
+pub mod __private {
+    use serde::{Deserializer, Serializer, de};
+
+    pub use super::machine::{Layout, Nothing, Saved};
+    pub use super::queue::{enqueue, waiting};
+    pub use super::timers::TimerName;
+    use super::{ByScript, Format, Restore, Versioned, by_name};
+    pub use super::{Load, Save};
+
+    pub fn serialize<S: Serializer>(machine: &impl Save, to: S) -> Result<S::Ok, S::Error> {
+        by_name::serialize(&Versioned { format: Format, machine: ByScript(machine) }, to)
+    }
+
+    pub fn deserialize<'de, T: Restore, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
+        T::restore(from).map_err(de::Error::custom)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Snapshot")]
+struct Versioned<M> {
+    format: Format,
+    machine: M,
+}
+
+/// [`FORMAT`], which is checked as soon as it is read.
+struct Format;
+
+impl Serialize for Format {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_u32(FORMAT)
+    }
+}
+
+impl<'de> Deserialize<'de> for Format {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        match u32::deserialize(from)? {
+            FORMAT => Ok(Self),
+            other => Err(de::Error::custom(format_args!(
+                "the snapshot is of format {other}, and this release reads format {FORMAT}"
+            ))),
+        }
+    }
+}
+
+/// A machine under the name of its script.
+pub(crate) struct ByScript<M>(pub M);
+
+impl<M: Save> Serialize for ByScript<&M> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        struct Body<'a, M>(&'a M);
+
+        impl<M: Save> Serialize for Body<'_, M> {
+            fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                self.0.save(to)
+            }
+        }
+
+        to.serialize_newtype_variant("Script", 0, self.0.script_name(), &Body(self.0))
+    }
+}
+
+impl<'de, M: Load> Deserialize<'de> for ByScript<M> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_enum("Script", M::NAMES, ScriptVisitor(PhantomData)).map(Self)
+    }
+}
+
+struct ScriptVisitor<M>(PhantomData<M>);
+
+impl<'de, M: Load> Visitor<'de> for ScriptVisitor<M> {
+    type Value = M;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a machine under the name of its script")
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, script: A) -> Result<M, A::Error> {
+        let (name, body) = script.variant_seed(Position(M::NAMES))?;
+        body.newtype_variant_seed(BodySeed(name, PhantomData))
+    }
+}
+
+/// Reads a name as its position among these.
+struct Position(&'static [&'static str]);
+
+impl<'de> DeserializeSeed<'de> for Position {
+    type Value = usize;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<usize, D::Error> {
+        from.deserialize_identifier(self)
+    }
+}
+
+impl Visitor<'_> for Position {
+    type Value = usize;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the name of a script")
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<usize, E> {
+        let position = self.0.iter().position(|&known| known == name);
+        position.ok_or_else(|| E::unknown_variant(name, self.0))
+    }
+}
+
+struct BodySeed<M>(usize, PhantomData<M>);
+
+impl<'de, M: Load> DeserializeSeed<'de> for BodySeed<M> {
+    type Value = M;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<M, D::Error> {
+        M::load(self.0, from)
+    }
+}
+
+/// The state with this name or alias.
+fn state_named<'de, S: Deserialize<'de>>(name: &str) -> Option<S> {
+    S::deserialize(StrDeserializer::<Error>::new(name)).ok()
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,115 @@
+//! The saved items of a machine's queue.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::by_name::Extensible;
+use super::is_default;
+use crate::engine::{Entry, Line, QueueSlot, Rules};
+use crate::{Envelope, Input, InputOf, Item, Mail, Protocol};
+
+/// An event or a message.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Input", rename_all = "snake_case")]
+pub(crate) enum SavedInput<E, M> {
+    Event(Extensible<E>),
+    Message(Envelope<Extensible<M>>),
+}
+
+pub(super) fn save_envelope<M: Mail>(mail: &M) -> Envelope<Extensible<&M::Body>> {
+    Envelope::new(mail.from(), mail.to(), Extensible(mail.body()))
+}
+
+pub(super) fn restore_envelope<M>(saved: Envelope<Extensible<M>>) -> Envelope<M> {
+    Envelope::new(saved.from, saved.to, saved.body.0)
+}
+
+impl<'a, E, M> SavedInput<&'a E, &'a M> {
+    pub(super) fn new(input: &'a Input<E, impl Mail<Body = M>>) -> Self {
+        match input {
+            Input::Event(event) => Self::Event(Extensible(event)),
+            Input::Message(mail) => Self::Message(save_envelope(mail)),
+        }
+    }
+}
+
+impl<E, M> SavedInput<E, M> {
+    pub(super) fn restore<T: Mail<Body = M>>(self) -> Input<E, T> {
+        match self {
+            Self::Event(event) => Input::Event(event.0),
+            Self::Message(envelope) => Input::Message(T::seal(restore_envelope(envelope))),
+        }
+    }
+}
+
+/// An item in a queue.
+#[derive(Serialize, Deserialize)]
+pub struct Waiting<E, M> {
+    #[serde(with = "SavedLine")]
+    lane: Line,
+    item: SavedInput<E, M>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    looked: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    raised: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    recalled: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Line", rename = "Lane", rename_all = "snake_case")]
+enum SavedLine {
+    Delivered,
+    Parked,
+    Raised,
+}
+
+/// The items in the queue of `machine`.
+#[inline]
+pub fn waiting<'a, P: Protocol + 'a, T: Rules<InputOf<P>, P::Shared, Protocol = P>>(
+    machine: &'a T,
+) -> Vec<Waiting<&'a P::Event, &'a P::Message>> {
+    let mut all = Vec::new();
+    let Some(queue) = machine.queue().get() else { return all };
+    for lane in [Line::Raised, Line::Parked, Line::Delivered] {
+        all.extend(queue.entries(lane).enumerate().map(|(index, entry)| Waiting {
+            lane,
+            item: SavedInput::new(&entry.item),
+            looked: entry.looked,
+            raised: entry.raised,
+            recalled: lane == Line::Parked && queue.recalled().contains(&index),
+        }));
+    }
+    all
+}
+
+/// Puts `items` in the empty queue of `machine`, or tells why they do not fit.
+#[inline]
+pub fn enqueue<P: Protocol, T: Rules<InputOf<P>, P::Shared, Protocol = P>>(
+    machine: &mut T,
+    items: Vec<Waiting<P::Event, P::Message>>,
+) -> Result<(), String> {
+    for Waiting { lane, item, looked, raised, recalled } in items {
+        let mut entry = Entry::new(item.restore::<P::Mail>());
+        (entry.looked, entry.raised) = (looked, raised);
+        let name = entry.item.name();
+        let (what, is_used, bound) = match lane {
+            Line::Delivered => ("queued", true, T::LIMITS.queue),
+            Line::Parked => ("parked", T::USES.parking, T::LIMITS.parked),
+            Line::Raised => ("raised", T::USES.raise || T::USES.context, T::LIMITS.queue),
+        };
+        let Some(queue) = machine.queue_mut().get_or_create().filter(|_| is_used) else {
+            return Err(format!("`{name}` is {what}, and the script keeps no {what} items"));
+        };
+        queue.push(lane, bound, entry).map_err(|_| {
+            format!("`{name}` is {what}, past the {bound} such items that `Capacity:` allows")
+        })?;
+        if recalled && lane == Line::Parked {
+            queue.recall_newest();
+        }
+    }
+    Ok(())
+}

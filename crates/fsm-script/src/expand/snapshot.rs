@@ -1,0 +1,350 @@
+//! `Derive: Serialize, Deserialize` for machines: what the runtime's snapshots need of a script.
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::code::initial_value;
+use super::machine::MachineExpander;
+use super::number;
+use super::protocol::machine_type;
+use super::serde::Serde;
+use super::types::{Type, Types};
+use crate::model::{Guard, Machine, Rule, Timer, field_ident};
+use crate::source::Place;
+use crate::syntax::tree::{ItemKind, TimerKind, Variable};
+
+impl MachineExpander<'_> {
+    pub(super) fn serde(&self) -> Serde {
+        self.types.serde_of(self.machine.derives.iter())
+    }
+
+    pub(super) fn snapshot(&self) -> Option<TokenStream> {
+        let serde = self.serde();
+        serde.is_wanted().then(|| {
+            let (save, load) = (serde.saves.then(|| self.save()), serde.loads.then(|| self.load()));
+            let layout = self.layout();
+            quote!(#layout #save #load)
+        })
+    }
+
+    fn layout(&self) -> TokenStream {
+        let states = &self.machine.states;
+        let parents = states.iter().map(|(id, _)| optional(states.path(id).nth(1)));
+        let with_data: Vec<_> = states.iter().filter(|(_, it)| !it.fields.is_empty()).collect();
+        let ids: Vec<_> = with_data.iter().map(|(id, _)| number(*id)).collect();
+        let state_of_data = self.data_type.as_ref().map(|Type { ident, .. }| {
+            let variants = with_data.iter().map(|(_, state)| &state.variant);
+            quote! {
+                fn state_of_data(&self) -> fsm_rt::Option<usize> {
+                    self.fsm_data.as_ref().map(|data| match data { #(#ident::#variants { .. } => #ids,)* })
+                }
+            }
+        });
+        let history = (!self.histories.is_empty()).then(|| {
+            quote! {
+                fn history(&self) -> &[Self::State] {
+                    &self.fsm_history
+                }
+                fn history_mut(&mut self) -> &mut [Self::State] {
+                    &mut self.fsm_history
+                }
+            }
+        });
+        let (histories, timers) = (self.histories.iter().copied().map(number), self.timer_names());
+        let items = quote! {
+            const PARENTS: &'static [fsm_rt::Option<usize>] = &[#(#parents),*];
+            const WITH_DATA: &'static [usize] = &[#(#ids),*];
+            const WITH_HISTORY: &'static [usize] = &[#(#histories),*];
+            const TIMERS: &'static [fsm_rt::snapshot::TimerName] = &[#(#timers),*];
+            #state_of_data
+            #history
+        };
+        self.this.implement(&quote!(fsm_rt::snapshot::Layout for), &items)
+    }
+
+    /// A timer is known by its source, its text and its target. Where two agree in all three, the
+    /// text gains the name of the rule, or else a digest of it.
+    fn timer_names(&self) -> Vec<TokenStream> {
+        let (machine, source) = (self.machine, self.source);
+        let words = |place: Place| place.indices().map(|it| source.word(it)).collect::<String>();
+        let mut qualified: HashMap<Place, &Rule<'_>> = HashMap::new();
+        for branch in machine.branches.iter().chain(&machine.hooks) {
+            let Some(guard) = &branch.guard else { continue };
+            guard.visit(&mut |guard| {
+                if let Guard::Elapsed(argument) = guard {
+                    qualified.insert(*argument, &branch.rule);
+                }
+            });
+        }
+        let rule_of = |timer: &Timer<'_>| match timer.branch {
+            Some(branch) => &*machine.branches[branch].rule,
+            None => qualified[&timer.argument],
+        };
+        let identity = |timer: &Timer<'_>| {
+            let kind = match timer.kind {
+                _ if timer.branch.is_none() => "AND Timeout",
+                TimerKind::Timeout => "Timeout",
+                TimerKind::Every => "Every",
+                TimerKind::At => "At",
+            };
+            let target = rule_of(timer).target.map(|target| target.state);
+            (timer.state, format!("{kind}({})", words(timer.argument)), target)
+        };
+        let mut counts = HashMap::<_, usize>::new();
+        machine.timers.iter().for_each(|timer| *counts.entry(identity(timer)).or_default() += 1);
+        let names = machine.timers.iter().map(|timer| {
+            let (identity, rule) = (identity(timer), rule_of(timer));
+            let suffix = match rule.name {
+                _ if counts[&identity] == 1 => String::new(),
+                Some(name) => format!(" in {}", name.text),
+                None => format!(" in {:08x}", fnv(words(rule.syntax.place).trim_end_matches([';', '.']))),
+            };
+            let (state, text, target) = (optional(identity.0), identity.1 + &suffix, optional(identity.2));
+            let (slot, is_alarm) = (number(timer.slot), timer.kind == TimerKind::At);
+            quote!(fsm_rt::snapshot::TimerName { state: #state, text: #text, target: #target, slot: #slot, is_alarm: #is_alarm })
+        });
+        names.collect()
+    }
+
+    fn variables(&self) -> impl Iterator<Item = &Variable> + Clone {
+        self.machine.parameters.iter().chain(&self.machine.variables).copied()
+    }
+
+    /// A struct of the parameters and variables alone, for serde to derive from.
+    fn mirror(
+        &self,
+        name: &TokenStream,
+        options: &TokenStream,
+        field_options: impl Fn(&Variable) -> Option<TokenStream>,
+    ) -> TokenStream {
+        let fields = self.variables().map(|field| {
+            let (own, more) = (self.types.attributes(field.attributes, true), field_options(field));
+            let (name, ty) =
+                (field_ident(self.source, &field.name, true), self.source.stream(field.ty));
+            quote!(#own #more #name: #ty)
+        });
+        let marker = self.own_fields().into_iter().find(|it| it[0].to_string() == "fsm_generics");
+        let marker = marker.map(|[name, ty, _]| quote!(#[serde(skip)] #name: #ty));
+        let (generics, bounds) = (&self.this.generics, &self.this.generics.where_clause);
+        quote! {
+            #[serde(rename = "Variables", #options)]
+            struct #name #generics #bounds { #(#fields,)* #marker }
+        }
+    }
+
+    /// The arguments of `Saved` after the variables and the data: what its queue holds.
+    fn queued_types(&self) -> TokenStream {
+        let [event, message] =
+            [ItemKind::Event, ItemKind::Message].map(|it| self.types.enum_of(it));
+        match self.types.input_borrows() {
+            true => quote!(fsm_rt::snapshot::Nothing, fsm_rt::snapshot::Nothing),
+            false => quote!(#event, #message),
+        }
+    }
+
+    fn save(&self) -> TokenStream {
+        let (types, serde, this) = (self.types, self.types.serde_crate(), &self.this);
+        let bounded = bounded(this, &quote!(#serde::Serialize));
+        let derive = types.derive_serde(Serde { saves: true, loads: false });
+        let (remote, bound) =
+            (this.ident.to_string(), bounds_text(this, &format!("{serde}::Serialize")));
+        let options = quote!(remote = #remote, bound = #bound);
+        let mirror = self.mirror(&quote!(FsmSaved), &options, |_| None);
+
+        let mut generics = bounded.generics.clone();
+        generics.params.insert(0, syn::parse_quote!('fsm));
+        let (parameters, arguments, bounds) = generics.split_for_impl();
+        let data = match self.data_type {
+            Some(_) => quote!(self.fsm_data.as_ref()),
+            None => quote!(fsm_rt::None::<fsm_rt::snapshot::Nothing>),
+        };
+        let reply_to =
+            if self.has_reply_to { quote!(self.reply_to) } else { quote!(fsm_rt::Address::HOST) };
+        let (items, queue) = match types.input_borrows() {
+            true => (self.queued_types(), quote!(fsm_rt::Default::default())),
+            false => (quote!(_, _), quote!(fsm_rt::snapshot::waiting(self))),
+        };
+        let name = &self.machine.written.text;
+        let body = quote! {
+            let saved = fsm_rt::snapshot::Saved::<_, _, _, #items>::new(self, FsmVariables(self), #data, #reply_to, #queue);
+            #serde::Serialize::serialize(&saved, to)
+        };
+        let implementations = save_impls(types, this, &quote!(#name), &body);
+        quote! {
+            #derive
+            #mirror
+            struct FsmVariables #parameters (&'fsm #this) #bounds;
+            impl #parameters #serde::Serialize for FsmVariables #arguments #bounds {
+                fn serialize<FsmTo: #serde::Serializer>(&self, to: FsmTo) -> fsm_rt::Result<FsmTo::Ok, FsmTo::Error> {
+                    FsmSaved::serialize(self.0, to)
+                }
+            }
+            #implementations
+        }
+    }
+
+    /// Whether a snapshot without `variable` can give it its initial value.
+    fn has_fixed_start(&self, variable: &Variable) -> bool {
+        let parameters = || self.machine.parameters.iter().map(|it| it.name.text.as_str());
+        let uses = |name| variable.value.is_some_and(|it| self.source.uses(it, name).count() > 0);
+        !parameters().any(|name| name == variable.name.text)
+            && !parameters().chain(["cx"]).any(uses)
+            && !self.types.sets(variable.attributes, &["default", "flatten"])
+    }
+
+    fn load(&self) -> TokenStream {
+        let (types, source, serde, this) =
+            (self.types, self.source, self.types.serde_crate(), &self.this);
+        let initial = |variable: &Variable| format_ident!("fsm_initial_{}", variable.name.text);
+        let initials = self.variables().filter(|it| self.has_fixed_start(it)).map(|variable| {
+            let (name, ty, value) =
+                (initial(variable), source.stream(variable.ty), initial_value(source, variable));
+            quote!(fn #name() -> #ty { #value })
+        });
+        let initials = this.implement(&quote!(), &initials.collect());
+        let derive = types.derive_serde(Serde { saves: false, loads: true });
+        let bound = bounds_text(this, &format!("{serde}::de::DeserializeOwned"));
+        let mirror = self.mirror(&quote!(FsmLoaded), &quote!(bound = #bound), |variable| {
+            if self.has_fixed_start(variable) {
+                let path = format!("<{}>::{}", quote!(#this), initial(variable));
+                return Some(quote!(#[serde(default = #path)]));
+            }
+            // Else a missing `Option` would be `None`, whatever its initial value.
+            let path = format!("{serde}::Deserialize::deserialize");
+            let is_free = types.attributes(variable.attributes, true).is_empty();
+            (is_free && variable.value.is_some())
+                .then(|| quote!(#[serde(deserialize_with = #path)]))
+        });
+
+        let names: Vec<_> =
+            self.variables().map(|it| field_ident(source, &it.name, true)).collect();
+        let reply_to = self.has_reply_to.then(|| quote!(reply_to,));
+        let own_fields = self.own_fields().into_iter().map(|[name, _, initial]| {
+            let is_saved = matches!(&*name.to_string(), "fsm_state" | "fsm_data");
+            if is_saved { name } else { quote!(#name: #initial) }
+        });
+        let unless_unused = |is_used, name| if is_used { name } else { quote!(_) };
+        let parameters = [
+            unless_unused(!names.is_empty(), quote!(variables)),
+            unless_unused(self.data_type.is_some(), quote!(fsm_data)),
+            unless_unused(self.has_reply_to, quote!(reply_to)),
+        ];
+        let data = self
+            .data_type
+            .as_ref()
+            .map_or_else(|| quote!(fsm_rt::snapshot::Nothing), |ty| quote!(#ty));
+        let enqueue = match types.input_borrows() {
+            true => quote!(|_, _| fsm_rt::Ok(())),
+            false => quote!(fsm_rt::snapshot::enqueue),
+        };
+        let (state, items, arguments) =
+            (&self.state_type, self.queued_types(), this.generics.split_for_impl().1);
+        let body = quote! {
+            let saved: fsm_rt::snapshot::Saved<#state, FsmLoaded #arguments, #data, #items> = #serde::Deserialize::deserialize(from)?;
+            saved.restore(
+                |fsm_state, #(#parameters),*| Self { #(#names: variables.#names,)* #reply_to #(#own_fields,)* },
+                #enqueue,
+            )
+        };
+        let names = script_names(types, self.machine);
+        let implementations = load_impls(types, this, &names, &quote!(_), &body);
+        quote!(#initials #derive #mirror #implementations)
+    }
+}
+
+/// For the enum of a protocol's machines, the traits that all its scripts have.
+pub(super) fn of_machine_enum(types: &Types<'_>) -> TokenStream {
+    let (machines, this) = (&types.protocol.machines, &types.this);
+    let all =
+        |has: fn(Serde) -> bool| machines.iter().all(|it| has(types.serde_of(it.derives.iter())));
+    let variants: Vec<_> = machines.iter().map(|machine| &machine.name).collect();
+    let save = all(|it| it.saves).then(|| {
+        let each = |call: TokenStream| quote!(match self { #(Self::#variants(machine) => fsm_rt::snapshot::Save::#call,)* });
+        save_impls(types, this, &each(quote!(script_name(machine))), &each(quote!(save(machine, to))))
+    });
+    let load = all(|it| it.loads).then(|| {
+        let (mut names, mut arms) = (Vec::new(), Vec::new());
+        for machine in machines {
+            let (first, variant, ty) = (names.len(), &machine.name, machine_type(types, machine));
+            names.extend(script_names(types, machine));
+            let positions = (first..names.len()).map(number);
+            arms.push(quote!(#(#positions)|* => <#ty as fsm_rt::snapshot::Load>::load(0, from).map(Self::#variant),));
+        }
+        let body = quote!(match name { #(#arms)* _ => fsm_rt::mismatch() });
+        load_impls(types, this, &names, &quote!(name), &body)
+    });
+    quote!(#save #load)
+}
+
+fn script_names(types: &Types<'_>, machine: &Machine<'_>) -> Vec<String> {
+    [machine.written.text.clone()].into_iter().chain(types.aliases(machine.attributes)).collect()
+}
+
+fn save_impls(types: &Types<'_>, ty: &Type, name: &TokenStream, save: &TokenStream) -> TokenStream {
+    let serde = types.serde_crate();
+    let ty = bounded(ty, &quote!(#serde::Serialize));
+    let signature = quote!(<FsmTo: #serde::Serializer>(&self, to: FsmTo) -> fsm_rt::Result<FsmTo::Ok, FsmTo::Error>);
+    let hidden = quote! {
+        fn script_name(&self) -> &'static str { #name }
+        fn save #signature { #save }
+    };
+    let public = quote!(fn serialize #signature { fsm_rt::snapshot::serialize(self, to) });
+    let hidden = ty.implement(&quote!(fsm_rt::snapshot::Save for), &hidden);
+    let public = ty.implement(&quote!(#serde::Serialize for), &public);
+    quote!(#hidden #public)
+}
+
+fn load_impls(
+    types: &Types<'_>,
+    ty: &Type,
+    names: &[String],
+    name: &TokenStream,
+    load: &TokenStream,
+) -> TokenStream {
+    let serde = types.serde_crate();
+    let ty = bounded(ty, &quote!(#serde::de::DeserializeOwned));
+    let (from, result) =
+        (quote!(FsmFrom: #serde::Deserializer<'fsm>), quote!(fsm_rt::Result<Self, FsmFrom::Error>));
+    let hidden = quote! {
+        const NAMES: &'static [&'static str] = &[#(#names),*];
+        fn load<'fsm, #from>(#name: usize, from: FsmFrom) -> #result { #load }
+    };
+    let hidden = ty.implement(&quote!(fsm_rt::snapshot::Load for), &hidden);
+    let mut generics = ty.generics.clone();
+    generics.params.insert(0, syn::parse_quote!('fsm));
+    let (parameters, _, bounds) = generics.split_for_impl();
+    quote! {
+        #hidden
+        impl #parameters #serde::Deserialize<'fsm> for #ty #bounds {
+            fn deserialize<#from>(from: FsmFrom) -> #result {
+                fsm_rt::snapshot::deserialize(from)
+            }
+        }
+    }
+}
+
+/// `ty`, with `bound` on each of its type parameters.
+fn bounded(ty: &Type, bound: &TokenStream) -> Type {
+    let mut generics = ty.generics.clone();
+    for syn::TypeParam { ident, .. } in ty.generics.type_params() {
+        generics.make_where_clause().predicates.push(syn::parse_quote!(#ident: #bound));
+    }
+    Type { ident: ty.ident.clone(), generics, borrows: false }
+}
+
+fn bounds_text(ty: &Type, bound: &str) -> String {
+    let bounds: Vec<_> =
+        ty.generics.type_params().map(|it| format!("{}: {bound}", it.ident)).collect();
+    bounds.join(", ")
+}
+
+fn optional(value: Option<usize>) -> TokenStream {
+    value.map(number).map_or_else(|| quote!(fsm_rt::None), |value| quote!(fsm_rt::Some(#value)))
+}
+
+/// FNV-1a. Snapshots hold it, so it can be no hasher that may change with a release.
+fn fnv(text: &str) -> u32 {
+    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}

@@ -1,0 +1,46 @@
+//! Snapshots of machines and coordinators, in JSON and in postcard, which writes no names itself.
+
+mod coordinators;
+mod damage;
+mod evolution;
+mod fixtures;
+mod machines;
+mod scripts;
+
+use fsm_runtime::snapshot::{self, Restore};
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug)]
+enum Format {
+    Json,
+    Postcard,
+}
+
+const FORMATS: [Format; 2] = [Format::Json, Format::Postcard];
+
+impl Format {
+    fn save(self, value: &impl Serialize) -> Vec<u8> {
+        match self {
+            Self::Json => serde_json::to_vec(value).unwrap(),
+            Self::Postcard => postcard::to_allocvec(value).unwrap(),
+        }
+    }
+
+    fn restore<T: Restore>(self, bytes: &[u8]) -> Result<T, snapshot::Error> {
+        match self {
+            Self::Json => snapshot::restore(&mut serde_json::Deserializer::from_slice(bytes)),
+            Self::Postcard => snapshot::restore(&mut postcard::Deserializer::from_bytes(bytes)),
+        }
+    }
+
+    #[track_caller]
+    fn convert<T: Restore>(self, value: &impl Serialize) -> T {
+        self.restore(&self.save(value)).unwrap()
+    }
+
+    /// Why the snapshot of `value` is no `T`.
+    #[track_caller]
+    fn misfit<T: Restore>(self, value: &impl Serialize) -> String {
+        self.restore::<T>(&self.save(value)).err().expect("it does not fit").to_string()
+    }
+}
