@@ -67,3 +67,52 @@ fn the_caller_gets_the_error_about_its_item_after_a_look_at_it() {
         matches!(cx.next_output(), Some(Output::Failed(it)) if it.action_error() == Some(&"timer"))
     );
 }
+
+fsm_script! {
+    Script: Pausing
+    States: <idle paused[blocking] over>
+    StartState: idle
+    FinalStates: <over>
+    Events:
+        event:Pause
+        event:Resume
+    Rules:
+        idle   | EventReceived(Pause) -> Raise(Resume) | paused
+        paused | EventReceived(Resume) | over
+}
+
+#[test]
+fn an_item_that_leads_straight_to_a_blocking_state_ends_the_pulse() {
+    let mut cx = Context::new();
+    let mut machine = Pausing::new(&mut cx);
+    machine.handle_event(PausingEvent::Pause, &mut cx).unwrap();
+    assert_eq!(machine.state(), PausingState::Paused);
+    machine.pulse(&mut cx).unwrap();
+    assert!(machine.final_state());
+}
+
+fsm_script! {
+    Script: Looking
+    States: <shut open>
+    StartState: shut
+    Variables:
+        looks: u32
+    Events:
+        event:Coin
+        event:Open
+    Rules:
+        shut | EventReceived(Coin) -> Defer
+        shut | EventReceived(Open) | open
+        open | Event(Coin) -> count(cx)
+    Functions:
+        fn count(&mut self, _: &mut LookingContext) { self.looks += 1 }
+}
+
+#[test]
+fn a_parked_item_satisfies_one_look() {
+    let mut cx = Context::new();
+    let mut machine = Looking::new(&mut cx);
+    machine.handle_event(LookingEvent::Coin, &mut cx).unwrap();
+    machine.handle_event(LookingEvent::Open, &mut cx).unwrap();
+    assert_eq!(machine.looks, 1);
+}
