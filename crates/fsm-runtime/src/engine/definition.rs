@@ -38,20 +38,6 @@ pub struct Uses {
     pub instant_timers: bool,
 }
 
-impl Uses {
-    /// A script with none of them.
-    pub const NOTHING: Self = Self {
-        context: false,
-        output: false,
-        raise: false,
-        parking: false,
-        looks: false,
-        filters: false,
-        timers: false,
-        instant_timers: false,
-    };
-}
-
 /// The bounds under `Capacity:`.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {

@@ -154,16 +154,11 @@ impl MachineExpander<'_> {
             ("timers", !machine.timers.is_empty()),
             ("instant_timers", machine.timers.iter().any(is_instant)),
         ];
-        let used: Vec<_> = features
-            .iter()
-            .filter(|(_, is_used)| *is_used)
-            .map(|(name, _)| format_ident!("{name}"))
-            .collect();
-        if used.is_empty() {
-            quote!(fsm_rt::Uses::NOTHING)
-        } else {
-            quote!(fsm_rt::Uses { #(#used: true,)* ..fsm_rt::Uses::NOTHING })
-        }
+        let fields = features.map(|(name, is_used)| {
+            let name = format_ident!("{name}");
+            quote!(#name: #is_used)
+        });
+        quote!(fsm_rt::Uses { #(#fields),* })
     }
 
     fn predicate(&self, name: &str, leaves: impl Iterator<Item = StateId>) -> Option<TokenStream> {

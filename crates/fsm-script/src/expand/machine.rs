@@ -277,7 +277,12 @@ impl<'a> MachineExpander<'a> {
             .as_ref()
             .filter(|name| function.inherited || name.text.contains(char::is_uppercase));
         let Some(name) = name else { return self.source.stream(function.place) };
-        let before = self.source.stream(Place { start, end: name.place.start });
+        let before = Place { start, end: name.place.start };
+        let before = if function.inherited {
+            self.source.generated(before)
+        } else {
+            self.source.stream(before)
+        };
         let after = self.source.stream(Place { start: name.place.end, end });
         let name = self.source.generated(name.place);
         quote!(#before #name #after)

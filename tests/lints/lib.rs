@@ -1,0 +1,92 @@
+//! Generated code must be clean under the strictest lints that a user may set. Clippy checks this
+//! crate; `forbid` also turns any `allow` that the macro emitted into an error.
+
+#![forbid(missing_docs, missing_debug_implementations, unsafe_code, unused, nonstandard_style)]
+#![forbid(
+    rust_2018_idioms,
+    private_interfaces,
+    private_bounds,
+    unused_qualifications,
+    unreachable_pub
+)]
+#![deny(warnings, clippy::pedantic, clippy::nursery, clippy::unwrap_used, clippy::indexing_slicing)]
+
+use fsm_runtime::{Time, fsm_script};
+
+/// Private, in a public enum and a public struct.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+struct Secret(u8);
+
+fsm_script! {
+    Protocol: Everything
+    Derive: Clone, Debug, PartialEq, Eq, Hash
+    Error: core::fmt::Error
+    Visibility: pub
+    Events:
+        event:Start(secret: Secret, ignored: u8)  event:Tick  event:Join(left: u8)
+        msg:hello(text: String) -> isPolite  msg:bye  out:Report(count: u32)
+    SharedVariables:
+        total: u32 = 1
+
+    Script: Base
+    Variables:
+        lastSeen: Option<Time>
+    Functions:
+        const fn neverCalled(&self) -> bool { self.lastSeen.is_some() }
+
+    Script: Busy
+    InheritsFrom: Base
+    Derive: Clone, Debug, PartialEq, Eq, Hash
+    States: <outer<first holding(value: u8, spare: u8)> paused[blocking] nest<inner> done>
+    StartState: outer
+    FinalStates: <done>
+    Parameters:
+        secret: Secret
+    Variables:
+        count: u32
+        limit: u32 = { u32::from(secret.0) + 1 }
+    InitiateBy:
+        event:Start -> { self.count = u32::from(ignored) }
+    Rules:
+        outer | Entry AND NOT isFull() -> { cx.shared.total += 1 }
+        outer | Exit OR During -> bump()
+        outer | Every(1s) OR At(self.lastSeen) -> Emit(Report(self.count))
+        first | EventReceived(Tick) AND EventReceived(Join(left)) AND { *left > 0 } | holding(left, 0)
+        holding(value, spare) | MessageReceived(hello(text)) AND { !text.is_empty() } -> write(text, *value)?, Reply(bye)
+        holding(value, _) | Timeout(5min) AND ({ *value > 1 } OR isFull()) -> Raise(Tick) | paused
+        holding | Message(bye) -> Send(sender, hello(format!("{currentmsg:?}"))), raiseTick(cx)
+        paused | EventReceived(Tick) -> Defer
+        paused | noCondition | History(nest)
+        nest | Timeout(1h) | outer
+        * | { self.count > self.limit } | done
+    Functions:
+        const fn bump(&mut self) { self.count += 1; }
+        const fn isFull(&self) -> bool { self.count == self.limit }
+        const fn isPolite(&self, message: &EverythingMessage) -> bool { message.name().len() > self.count as usize }
+        fn raiseTick(cx: &mut EverythingContext) { cx.raise(EverythingEvent::Tick); }
+        const fn write(text: &str, room: u8) -> core::fmt::Result {
+            if text.len() > room as usize { Err(core::fmt::Error) } else { Ok(()) }
+        }
+
+    Script: Quiet
+    States: <waiting gone>
+    StartState: waiting
+    FinalStates: <gone>
+    Events:
+        msg:hello -> noCondition
+    Rules:
+        waiting | MessageReceived(bye) | gone
+}
+
+fsm_script! {
+    Script: Bare<T: Copy + 'static>
+    Capacity: 0
+    States: <only>
+    StartState: only
+    Parameters:
+        last: T
+    Events:
+        event:Bytes(bytes: &[T])
+    Rules:
+        only | EventReceived(Bytes(bytes)) -> { self.last = bytes.first().copied().unwrap_or(self.last) }
+}
