@@ -60,7 +60,7 @@ fn user_code_runs_once_for_each_local_state_and_input() {
         names.into_iter().fold(Explorer::new(names), |it, name| it.start(name, Counter::new));
     let counters: Explorer<Counter> = counters.must_terminate().max_states(10_000);
     let report = counters.check();
-    assert_eq!((report.passed(), report.states, report.transitions), (true, 10_000, 36_000));
+    assert_eq!((report.passed(), report.states, report.depth), (true, 10_000, 36));
     assert_eq!(TICKS.load(Ordering::Relaxed), 4 * 9);
     assert!(!counters.max_states(9_999).check().passed());
 }

@@ -249,9 +249,8 @@ fn the_explorer_agrees_with_a_naive_search() {
         }
 
         let report = system.explorer().check();
-        let transitions = naive.edges.iter().map(Vec::len).sum::<usize>() as u64;
         assert!(report.passed(), "{system:?}\n{report}");
-        assert_eq!((report.states, report.transitions), (naive.edges.len(), transitions));
+        assert_eq!(report.states, naive.edges.len(), "{system:?}");
         assert_eq!(Some(&report.depth), naive.depths.last());
 
         let strict = system.explorer().must_terminate();

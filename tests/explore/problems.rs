@@ -104,7 +104,7 @@ fn bank(bug: Bug) -> Explorer<Bank> {
 
 #[test]
 fn without_a_bug_it_passes_and_lists_the_rules_that_never_fired() {
-    let expected = "passed: 3 states, 2 transitions, depth 2\n\
+    let expected = "passed: 3 states, depth 2\n\
         never fired in Customer: `retry`, `ignore`\n\
         never fired in Teller: `dither`, `recount`, `stall`";
     assert_eq!(bank(Bug::None).check().to_string(), expected);

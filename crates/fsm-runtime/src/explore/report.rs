@@ -15,8 +15,6 @@ pub struct Report {
     pub verdict: Verdict,
     /// How many different states were reached.
     pub states: usize,
-    /// How many steps between them were followed.
-    pub transitions: u64,
     /// The fewest steps in which every one of those states can be reached.
     pub depth: usize,
     /// About how much memory the search held at its end.
@@ -58,7 +56,7 @@ pub struct Rule {
 
 impl Report {
     pub(super) fn of(verdict: Verdict) -> Self {
-        Self { verdict, states: 0, transitions: 0, depth: 0, bytes: 0, unfired_rules: Vec::new() }
+        Self { verdict, states: 0, depth: 0, bytes: 0, unfired_rules: Vec::new() }
     }
 
     /// Whether the search was complete and found nothing wrong.
@@ -92,7 +90,7 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { states, transitions, depth, .. } = self;
+        let Self { states, depth, .. } = self;
         match &self.verdict {
             Verdict::Failed(counterexample) => {
                 write!(f, "failed after {states} states\n\n{counterexample}")
@@ -104,7 +102,7 @@ impl fmt::Display for Report {
                  variable, or finished machines that pile up (see `forget_finished`)."
             ),
             Verdict::Passed => {
-                write!(f, "passed: {states} states, {transitions} transitions, depth {depth}")?;
+                write!(f, "passed: {states} states, depth {depth}")?;
                 self.unfired_rules.chunk_by(|a, b| a.script == b.script).try_for_each(|rules| {
                     write!(f, "\nnever fired in {}: ", rules[0].script)?;
                     let names: Vec<_> = rules.iter().map(|rule| rule.name).collect();

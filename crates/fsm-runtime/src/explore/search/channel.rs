@@ -125,6 +125,14 @@ pub(super) struct Channels {
 }
 
 impl Channels {
+    /// One bit for each of the 64 channels from `first` that holds something.
+    #[inline]
+    pub fn busy(&self, first: usize, values: &[Id]) -> u64 {
+        // Channels have the last fields, in order.
+        let fields = &values[self.channels[first].field..];
+        fields.iter().take(64).rev().fold(0, |busy, &contents| busy << 1 | u64::from(contents != 0))
+    }
+
     /// The position of the channel between these two, which is opened if it is new.
     pub fn find(&mut self, source: Source, receiver: Id, packer: &mut Packer) -> usize {
         *self.numbers.entry((source, receiver)).or_insert_with(|| {

@@ -7,6 +7,7 @@ use std::vec::Vec;
 use super::channel::{Channel, Channels, Source};
 use super::memory::{Effect, Memory};
 use super::packing::{Field, Packer};
+use super::sleep::{Sleep, Sleeping};
 use super::{Cast, Finding, Id, Manner, Move, Outlook, Position, Setting, System};
 use crate::explore::Problem;
 
@@ -21,6 +22,7 @@ pub(super) struct Graph<'a> {
     pub system: &'a mut dyn System,
     pub setting: &'a Setting,
     pub packer: Packer,
+    pub sleep: Sleep,
     /// The moves that lead to the packer's successors, if `Some`.
     pub moves: Option<Vec<Move>>,
     /// The moves that go wrong, and have no successor.
@@ -44,6 +46,7 @@ impl<'a> Graph<'a> {
             system,
             setting,
             packer: Packer::new(agents + 3 + cast.optional.len()),
+            sleep: Sleep::new(agents),
             moves: None,
             faults: Vec::new(),
             cast,
@@ -84,6 +87,7 @@ impl<'a> Graph<'a> {
     /// Forgets the moves and successors found so far.
     pub fn clear(&mut self) {
         self.packer.clear_successors();
+        self.sleep.successors.clear();
         self.faults.clear();
         self.moves.iter_mut().for_each(Vec::clear);
     }
@@ -92,15 +96,18 @@ impl<'a> Graph<'a> {
         Position { values: self.packer.values(), channels: &self.channels }
     }
 
-    /// Loads `state` and adds every move from it. Tells whether a run may stop here: nothing is
-    /// left to happen but what the environment need not do.
-    pub fn expand(&mut self, state: &[u64]) -> bool {
+    /// Loads `state` and adds every move from it but the deliveries that are `asleep`. Tells
+    /// whether a run may stop here: nothing is left but what the environment need not do.
+    pub fn expand(&mut self, state: &[u64], asleep: Sleeping) -> bool {
         self.packer.load(state);
-        (self.can_move, self.jammed) = (false, None);
-        for channel in 0..self.channels.len() {
-            let contents = self.value(self.channels[channel].field);
-            if contents != 0 {
-                self.deliveries(channel, contents);
+        self.sleep.load(asleep);
+        (self.can_move, self.jammed) = (asleep != 0, None);
+        for first in (0..self.channels.len()).step_by(64) {
+            let mut awake = self.channels.busy(first, self.packer.values());
+            awake &= if first == 0 { !asleep } else { !0 };
+            while awake != 0 {
+                self.deliveries(first + awake.trailing_zeros() as usize);
+                awake &= awake - 1;
             }
         }
         self.unprompted(|outlook| &outlook.polls);
@@ -109,6 +116,9 @@ impl<'a> Graph<'a> {
         }
         let (stops, jammed) = (!self.can_move, self.jammed);
         self.optional_events();
+        if self.setting.losses | self.setting.duplicates | self.setting.reorderings != 0 {
+            (0..self.channels.len()).for_each(|channel| self.mishaps(channel));
+        }
         self.jammed = jammed;
         stops
     }
@@ -141,19 +151,17 @@ impl<'a> Graph<'a> {
     }
 
     #[inline]
-    fn deliveries(&mut self, channel: usize, contents: Id) {
+    fn deliveries(&mut self, channel: usize) {
         let Channel { source, receiver, field, .. } = self.channels[channel];
+        let contents = self.value(field);
         if source == Source::Answers {
-            return self.answers(channel, contents);
+            self.answers(channel, contents);
+        } else {
+            let front = self.channels[channel].front(contents);
+            self.packer.set(field, front.rest);
+            self.attempt(plain(receiver, front.first));
         }
-        let front = self.channels[channel].front(contents);
-        self.packer.set(field, front.rest);
-        self.attempt(plain(receiver, front.first));
-
-        let Setting { losses, duplicates, reorderings, .. } = *self.setting;
-        if losses | duplicates | reorderings != 0 && source != Source::Given {
-            self.mishaps(channel, contents);
-        }
+        self.sleep.settle(channel, receiver);
     }
 
     fn answers(&mut self, channel: usize, contents: Id) {
@@ -173,10 +181,13 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// The moves in which the network misbehaves. It need not, so they rescue no deadlock.
-    fn mishaps(&mut self, channel: usize, contents: Id) {
-        let before = (self.can_move, self.jammed);
-        let Channel { receiver: agent, field, .. } = self.channels[channel];
+    /// The moves in which the network misbehaves.
+    fn mishaps(&mut self, channel: usize) {
+        let Channel { source, receiver: agent, field, .. } = self.channels[channel];
+        let contents = self.value(field);
+        if contents == 0 || !matches!(source, Source::Agent(_)) {
+            return;
+        }
         let may_overtake = self.value(self.spent.reorderings) < self.setting.reorderings;
         let reach = if may_overtake { self.channels[channel].front(contents).len } else { 1 };
         for position in 0..reach {
@@ -201,7 +212,6 @@ impl<'a> Graph<'a> {
                 self.commit(action(Manner::Lost(position)));
             }
         }
-        (self.can_move, self.jammed) = before;
     }
 
     /// The moves for the stimuli that `choose` picks from each agent's outlook.
@@ -249,6 +259,7 @@ impl<'a> Graph<'a> {
         {
             action.spare = vacant & !self.system.mentioned(&action, self.position());
             effect = self.effect(&action);
+            self.sleep.disturb();
         }
         match self.apply(&action, effect) {
             None if effect.finding.is_none() => self.commit(action),
@@ -257,7 +268,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Changes the packer's state, and gives a channel that this overfills.
-    #[inline]
+    #[inline(always)]
     fn apply(&mut self, action: &Move, effect: Effect) -> Option<usize> {
         self.packer.set(action.agent as Field, effect.local);
         for post in effect.posts() {
@@ -271,16 +282,17 @@ impl<'a> Graph<'a> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn post(&mut self, channel: usize, item: Id) {
         let field = self.channels[channel].field;
         let longer = self.channels[channel].with(self.packer.values()[field], item);
         self.packer.set(field, longer);
     }
 
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self, action: Move) {
         self.packer.commit();
+        self.sleep.follow(action.agent);
         self.can_move = true;
         if let Some(moves) = &mut self.moves {
             moves.push(action);
@@ -289,6 +301,7 @@ impl<'a> Graph<'a> {
 
     fn reject(&mut self, action: Move, effect: Effect, overflowing: Option<usize>) {
         self.packer.undo();
+        self.sleep.disturb();
         if self.setting.backpressure && overflowing.is_some() {
             self.jammed = self.jammed.or(overflowing);
         } else if let Some(finding) = self.finding(effect, overflowing) {
@@ -297,7 +310,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn effect(&mut self, action: &Move) -> Effect {
         let local = self.value(action.agent as Field);
         self.memory.recall(local, action).unwrap_or_else(|| {

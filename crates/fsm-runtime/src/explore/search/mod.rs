@@ -9,6 +9,7 @@ mod graph;
 mod memory;
 mod meter;
 mod packing;
+mod sleep;
 mod store;
 mod trace;
 mod walk;

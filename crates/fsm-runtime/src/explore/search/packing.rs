@@ -70,7 +70,7 @@ impl Packer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, field: Field, value: Id) {
         while value as usize * self.width >= self.codes[field].len() {
             self.add_bit(field);

@@ -66,9 +66,9 @@ impl Store {
         }
     }
 
-    /// Adds those of `states` that are new, and tells whether any of the others is no younger than
-    /// its parent. Without such a step there is no cycle.
-    pub fn add(&mut self, states: &[u64], parents: &[Id]) -> bool {
+    /// Adds those of `states` that are new, and tells `added` their positions there. Gives the
+    /// lowest number among the others.
+    pub fn add(&mut self, states: &[u64], parents: &[Id], mut added: impl FnMut(usize)) -> Id {
         let needed = (self.len() + parents.len()) * 3 / 2;
         if needed > self.slots.len() {
             self.reindex(needed.next_power_of_two());
@@ -77,19 +77,20 @@ impl Store {
         self.hashes.extend(states.chunks_exact(self.width).map(hash));
         self.fetch_slots();
 
-        let mut leads_back = false;
+        let mut oldest = Id::MAX;
         for (index, (state, &parent)) in states.chunks_exact(self.width).zip(parents).enumerate() {
             let hash = self.hashes[index];
             match self.probe(state, hash) {
-                Ok(known) => leads_back |= known <= parent,
+                Ok(known) => oldest = oldest.min(known),
                 Err(free) => {
                     self.slots[free] = self.tag(hash) | (self.len() as u32 + 1);
                     self.states.extend_from_slice(state);
                     self.parents.push(parent);
+                    added(index);
                 }
             }
         }
-        leads_back
+        oldest
     }
 
     /// The numbers of those of `states` that are stored.

@@ -98,7 +98,7 @@ impl<'g, 'a> Trace<'g, 'a> {
     fn enter(&mut self, state: &[u64]) {
         self.graph.moves = Some(Vec::new());
         self.graph.clear();
-        self.may_stop = self.graph.expand(state);
+        self.may_stop = self.graph.expand(state, 0);
         let moves = self.graph.moves.take().into_iter().flatten();
         let faults = self.graph.faults.iter().map(|&(action, _)| action);
         let Graph { system, packer, .. } = &*self.graph;

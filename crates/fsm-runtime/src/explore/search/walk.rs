@@ -1,9 +1,11 @@
 //! Breadth-first search, so that the first problem found has the fewest steps.
 
+use std::collections::VecDeque;
 use std::vec::Vec;
 
 use super::graph::Graph;
 use super::meter::{Limits, Meter};
+use super::sleep::Sleeping;
 use super::store::Store;
 use super::trace::Trace;
 use super::{Cast, Id, Setting, System, cycles};
@@ -16,8 +18,8 @@ struct Walk<'a> {
     graph: Graph<'a>,
     store: Store,
     meter: Meter,
-    transitions: u64,
     depth: usize,
+    /// Whether a step leads to a state that is no deeper than its source. A cycle needs one.
     may_have_cycle: bool,
 }
 
@@ -33,7 +35,7 @@ pub(in crate::explore) fn search(
         Ok(root) => Store::new(&root),
         Err(fault) => return Report::of(Verdict::Failed(Trace::failed_opening(&mut graph, fault))),
     };
-    let mut walk = Walk { graph, store, meter, transitions: 0, depth: 0, may_have_cycle: false };
+    let mut walk = Walk { graph, store, meter, depth: 0, may_have_cycle: false };
     let verdict = match walk.counterexample() {
         Ok(None) => Verdict::Passed,
         Ok(Some(counterexample)) => Verdict::Failed(counterexample),
@@ -43,7 +45,6 @@ pub(in crate::explore) fn search(
     Report {
         verdict,
         states: walk.store.len(),
-        transitions: walk.transitions,
         depth: walk.depth,
         bytes: walk.bytes(),
         unfired_rules: if passed { walk.graph.system.unfired_rules() } else { Vec::new() },
@@ -77,6 +78,8 @@ impl<'a> Walk<'a> {
     fn first_failure(&mut self) -> Result<Option<Id>, Limit> {
         let (mut next, mut level_end) = (0, 1);
         let mut parents = Vec::new();
+        // What sleeps in each state from `next` on.
+        let mut sleeping = VecDeque::from([0]);
         // A state later in the level may be wrong in itself, which takes one step fewer.
         let mut faulty_move = None;
         while next < level_end {
@@ -85,37 +88,40 @@ impl<'a> Walk<'a> {
             let batch = next..level_end.min(next + BATCH);
             next = batch.end;
             for state in batch.map(|state| state as Id) {
-                let stops = self.graph.expand(self.store.state(state));
+                let asleep = sleeping.pop_front().unwrap_or_default();
+                let stops = self.graph.expand(self.store.state(state), asleep);
                 if self.graph.judge(stops).is_some() {
                     return Ok(Some(state));
                 }
                 if !self.graph.faults.is_empty() {
                     faulty_move.get_or_insert(state);
                 }
-                parents.resize(self.graph.packer.successor_count(), state);
+                parents.resize(self.graph.sleep.successors.len(), state);
             }
             if faulty_move.is_none() {
-                self.transitions += parents.len() as u64;
-                self.store.fit(self.graph.packer.width());
-                self.may_have_cycle |= self.store.add(self.graph.packer.successors(), &parents);
+                let Graph { packer, sleep, .. } = &self.graph;
+                self.store.fit(packer.width());
+                let oldest = self.store.add(packer.successors(), &parents, |new| {
+                    sleeping.push_back(sleep.successors[new]);
+                });
+                self.may_have_cycle |= (oldest as usize) < level_end;
                 if next == level_end && level_end < self.store.len() {
                     level_end = self.store.len();
                     self.depth += 1;
                 }
             }
-            if let Err(limit) = self.check_limits(next) {
+            if let Err(limit) = self.check_limits(sleeping.len()) {
                 return faulty_move.map(Some).ok_or(limit);
             }
         }
         Ok(faulty_move)
     }
 
-    fn check_limits(&mut self, expanded: usize) -> Result<(), Limit> {
-        let (states, bytes) = (self.store.len(), self.bytes());
+    fn check_limits(&mut self, unexpanded: usize) -> Result<(), Limit> {
+        let (states, bytes) = (self.store.len(), self.bytes() + unexpanded * size_of::<Sleeping>());
         self.meter.check_size(states, bytes)?;
         self.meter.tick(format_args!(
-            "{states} states, {} to go, depth {}, {} MiB",
-            states - expanded,
+            "{states} states, {unexpanded} to go, depth {}, {} MiB",
             self.depth,
             bytes >> 20
         ))
@@ -150,6 +156,6 @@ impl<'a> Walk<'a> {
 
 fn successors(graph: &mut Graph<'_>, store: &Store, state: Id, found: &mut Vec<Id>) {
     graph.clear();
-    graph.expand(store.state(state));
+    graph.expand(store.state(state), 0);
     found.extend(store.numbers(graph.packer.successors()).flatten());
 }
