@@ -148,3 +148,21 @@ fn an_alarm_moves_its_agents_clock() {
         "the alarm for 180s of a's Snooze fires"
     );
 }
+
+fsm_script! {
+    Script: Beacon
+    Derive: Clone, PartialEq, Eq, Hash
+    States: <lit>
+    StartState: lit
+    Events:
+        out:Flash
+    Rules:
+        lit | Every(1s) -> Emit(Flash)
+}
+
+#[test]
+fn a_timer_that_only_emits_keeps_a_run_going() {
+    assert!(alone(Beacon::new).check().passed());
+    let endless = failure(&alone(Beacon::new).must_terminate(), Problem::Endless);
+    assert_eq!(endless.explanation(), "step 1 can repeat forever");
+}

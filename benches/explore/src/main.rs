@@ -63,7 +63,7 @@ fn measure(checker: &str, case: &str) {
         ("net", "explorer") => passed(&scripts::contract_net(size)),
         ("commit", "explorer") => passed(&scripts::two_phase_commit(size)),
         ("net", _) => stateright!(ContractNet: 5 6 7 8),
-        ("commit", _) => stateright!(TwoPhaseCommit: 4 5 6 7),
+        ("commit", _) => stateright!(TwoPhaseCommit: 3 5 6 7),
         _ => panic!("the protocols are `net` and `commit`"),
     });
     let bytes = peak_resident_bytes() - before;

@@ -193,7 +193,11 @@ impl fmt::Display for Counterexample {
             writeln!(f, "\nThen:")?;
             self.standing.iter().try_for_each(|line| writeln!(f, "     {line}"))?;
         }
-        writeln!(f, "\n```mermaid\n{}```\n\nTo replay it:\n\n.replay(&[", self.diagram())?;
+        write!(f, "\n```mermaid\n{}```", self.diagram())?;
+        if self.steps.is_empty() {
+            return Ok(());
+        }
+        writeln!(f, "\n\nTo replay it:\n\n.replay(&[")?;
         self.steps.iter().try_for_each(|step| writeln!(f, "    {:?},", step.label))?;
         write!(f, "])")
     }

@@ -84,6 +84,7 @@ pub trait Explorable:
 {
 }
 
+#[diagnostic::do_not_recommend]
 impl<P> Explorable for P where
     P: Protocol<
             Event: Clone + Eq + Hash + Debug,

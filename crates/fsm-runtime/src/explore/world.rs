@@ -53,11 +53,15 @@ impl<'a, P: Explorable> World<'a, P> {
 
     /// The messages that agents have sent and that have not arrived.
     pub fn in_flight(&self) -> impl Iterator<Item = &'a P::Message> + use<'a, P> {
+        self.mail().map(Mail::body)
+    }
+
+    pub(super) fn mail(&self) -> impl Iterator<Item = &'a P::Mail> + use<'a, P> {
         let agents = self.agents;
         let sent =
             self.position.in_flight().filter(|(source, _)| matches!(source, Source::Agent(_)));
         sent.filter_map(move |(_, item)| match agents.input(item)? {
-            Input::Message(mail) => Some(mail.body()),
+            Input::Message(mail) => Some(mail),
             Input::Event(_) => None,
         })
     }

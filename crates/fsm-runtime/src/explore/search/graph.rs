@@ -23,6 +23,7 @@ pub(super) struct Graph<'a> {
     pub setting: &'a Setting,
     pub packer: Packer,
     pub sleep: Sleep,
+    pub memory: Memory,
     /// The moves that lead to the packer's successors, if `Some`.
     pub moves: Option<Vec<Move>>,
     /// The moves that go wrong, and have no successor.
@@ -32,7 +33,6 @@ pub(super) struct Graph<'a> {
     /// The first of the fields that count the optional events.
     offered: Field,
     channels: Channels,
-    memory: Memory,
     /// Whether a move from the loaded state has been found.
     can_move: bool,
     /// A channel that is too full for a move from the loaded state.

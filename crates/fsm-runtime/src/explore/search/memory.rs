@@ -2,12 +2,14 @@
 //! for it.
 
 use std::boxed::Box;
+use std::convert::Infallible;
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::vec::Vec;
 
 use hashbrown::HashMap;
 
+use super::cycles::lowest_on_a_cycle;
 use super::{Finding, Id, Move, Outlook, Source, System};
 
 /// A [`Reaction`](super::Reaction), in a form that is quick to copy.
@@ -39,17 +41,35 @@ struct OfAgent {
     outlooks: Vec<Option<Box<Outlook>>>,
 }
 
+impl OfAgent {
+    /// Whether it can leave a state and come back.
+    fn has_cycle(&self) -> bool {
+        let plain = self.effects.iter().map(|(key, effect)| (key.0, effect.local));
+        let reusing = self.reusing.iter().map(|(key, effect)| (key.0, effect.local));
+        let mut steps: Vec<_> = plain.chain(reusing).filter(|(from, to)| from != to).collect();
+        steps.sort_unstable();
+        let Ok(lowest) = lowest_on_a_cycle(self.outlooks.len(), |local, found| {
+            let onward = &steps[steps.partition_point(|&(from, _)| from < local)..];
+            found.extend(onward.iter().map_while(|&(from, to)| (from == local).then_some(to)));
+            Ok::<_, Infallible>(())
+        });
+        lowest.is_some()
+    }
+}
+
 pub(super) struct Memory {
     agents: Vec<OfAgent>,
     posts: Vec<(u32, Id)>,
     findings: Vec<Finding>,
     outlooks: usize,
+    /// Whether a step that leaves its agent as it was could keep a run going.
+    may_idle: bool,
 }
 
 impl Memory {
     pub fn new(agents: usize) -> Self {
         let agents = (0..agents).map(|_| OfAgent::default()).collect();
-        Self { agents, posts: Vec::new(), findings: Vec::new(), outlooks: 0 }
+        Self { agents, posts: Vec::new(), findings: Vec::new(), outlooks: 0, may_idle: false }
     }
 
     #[inline]
@@ -71,6 +91,9 @@ impl Memory {
         mut channel: impl FnMut(Source, Id) -> usize,
     ) -> Effect {
         let reaction = system.react(local, action);
+        let is_move = !reaction.inert || reaction.starts_machine;
+        let runs_dry = reaction.consumes && reaction.posts.is_empty();
+        self.may_idle |= reaction.local == local && is_move && !runs_dry;
         let first_post = self.posts.len() as u32;
         let posts = reaction.posts.into_iter();
         self.posts.extend(posts.map(|(from, to, item)| (channel(from, to) as u32, item)));
@@ -113,6 +136,11 @@ impl Memory {
 
     pub fn finding(&self, effect: Effect) -> Option<&Finding> {
         self.findings.get(effect.finding?.get() as usize - 1)
+    }
+
+    /// False if no run can come back to an earlier state, because no single agent can.
+    pub fn may_cycle(&self) -> bool {
+        self.may_idle || self.agents.iter().any(OfAgent::has_cycle)
     }
 
     pub fn bytes(&self) -> usize {

@@ -126,6 +126,8 @@ pub(super) struct Reaction {
     pub posts: Vec<(Source, Id, Id)>,
     /// It changes nothing and nothing comes out.
     pub inert: bool,
+    /// Its stimulus comes out of a channel, and so only as often as it is put in.
+    pub consumes: bool,
     pub starts_machine: bool,
     pub finding: Option<Finding>,
 }

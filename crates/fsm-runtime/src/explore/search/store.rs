@@ -66,9 +66,8 @@ impl Store {
         }
     }
 
-    /// Adds those of `states` that are new, and tells `added` their positions there. Gives the
-    /// lowest number among the others.
-    pub fn add(&mut self, states: &[u64], parents: &[Id], mut added: impl FnMut(usize)) -> Id {
+    /// Adds those of `states` that are new, and tells `added` their positions there.
+    pub fn add(&mut self, states: &[u64], parents: &[Id], mut added: impl FnMut(usize)) {
         let needed = (self.len() + parents.len()) * 3 / 2;
         if needed > self.slots.len() {
             self.reindex(needed.next_power_of_two());
@@ -77,20 +76,15 @@ impl Store {
         self.hashes.extend(states.chunks_exact(self.width).map(hash));
         self.fetch_slots();
 
-        let mut oldest = Id::MAX;
         for (index, (state, &parent)) in states.chunks_exact(self.width).zip(parents).enumerate() {
             let hash = self.hashes[index];
-            match self.probe(state, hash) {
-                Ok(known) => oldest = oldest.min(known),
-                Err(free) => {
-                    self.slots[free] = self.tag(hash) | (self.len() as u32 + 1);
-                    self.states.extend_from_slice(state);
-                    self.parents.push(parent);
-                    added(index);
-                }
+            if let Err(free) = self.probe(state, hash) {
+                self.slots[free] = self.tag(hash) | (self.len() as u32 + 1);
+                self.states.extend_from_slice(state);
+                self.parents.push(parent);
+                added(index);
             }
         }
-        oldest
     }
 
     /// The numbers of those of `states` that are stored.

@@ -19,8 +19,6 @@ struct Walk<'a> {
     store: Store,
     meter: Meter,
     depth: usize,
-    /// Whether a step leads to a state that is no deeper than its source. A cycle needs one.
-    may_have_cycle: bool,
 }
 
 pub(in crate::explore) fn search(
@@ -35,7 +33,7 @@ pub(in crate::explore) fn search(
         Ok(root) => Store::new(&root),
         Err(fault) => return Report::of(Verdict::Failed(Trace::failed_opening(&mut graph, fault))),
     };
-    let mut walk = Walk { graph, store, meter, depth: 0, may_have_cycle: false };
+    let mut walk = Walk { graph, store, meter, depth: 0 };
     let verdict = match walk.counterexample() {
         Ok(None) => Verdict::Passed,
         Ok(Some(counterexample)) => Verdict::Failed(counterexample),
@@ -56,7 +54,7 @@ impl<'a> Walk<'a> {
         if let Some(state) = self.first_failure()? {
             return Ok(self.trace(&self.store.path_to(state)).into_first_problem());
         }
-        if !(self.graph.setting.must_terminate && self.may_have_cycle) {
+        if !(self.graph.setting.must_terminate && self.graph.memory.may_cycle()) {
             return Ok(None);
         }
         let Self { graph, store, meter, .. } = self;
@@ -101,10 +99,9 @@ impl<'a> Walk<'a> {
             if faulty_move.is_none() {
                 let Graph { packer, sleep, .. } = &self.graph;
                 self.store.fit(packer.width());
-                let oldest = self.store.add(packer.successors(), &parents, |new| {
+                self.store.add(packer.successors(), &parents, |new| {
                     sleeping.push_back(sleep.successors[new]);
                 });
-                self.may_have_cycle |= (oldest as usize) < level_end;
                 if next == level_end && level_end < self.store.len() {
                     level_end = self.store.len();
                     self.depth += 1;

@@ -82,6 +82,8 @@ impl<P: Explorable> Agents<'_, P> {
         let &Move { agent, spare, .. } = action;
         let name = self.agent(agent);
         let stimulus = self.stimulus(action.stimulus).clone();
+        let consumes =
+            matches!(stimulus, Stimulus::Start | Stimulus::Input(_) | Stimulus::Answer(..));
         let Local { shared, now, published, places } = self.local(agent, before).clone();
         let mut places = Places { agent, places, spare, started_machine: false };
         let witness = Witness {
@@ -144,7 +146,7 @@ impl<P: Explorable> Agents<'_, P> {
         let local = self.locals[agent as usize].intern(after, owned);
         let Harvest { posts, finding, has_output, .. } = harvest;
         let inert = local == before && !has_output && finding.is_none();
-        Reaction { local, posts, inert, starts_machine: started_machine, finding }
+        Reaction { local, posts, inert, consumes, starts_machine: started_machine, finding }
     }
 
     fn gather(&mut self, report: Report<P>, places: &mut Places<P>, harvest: &mut Harvest<'_>) {

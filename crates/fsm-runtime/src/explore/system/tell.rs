@@ -8,8 +8,8 @@ use super::local::{Local, locate};
 use super::timers::Expiry;
 use super::{Agents, Stimulus};
 use crate::explore::counterexample::Cause;
-use crate::explore::search::{Id, Manner, Move, Position, Source};
-use crate::explore::{Explorable, Step};
+use crate::explore::search::{Id, Manner, Move, Position};
+use crate::explore::{Explorable, Step, World};
 use crate::{Agent, Input, InputOf, Item, MachineId, Mail};
 
 /// An event, or a message with its sender.
@@ -118,11 +118,12 @@ pub(super) fn standing<P: Explorable>(agents: &Agents<'_, P>, at: Position<'_>) 
             lines.extend(waiting(held).map(|item| "  and holds ".to_string() + &input::<P>(&item)));
         }
     }
-    for (source, item) in at.in_flight() {
-        if let (Source::Agent(_), Some(item @ Input::Message(mail))) = (source, agents.input(item))
-        {
-            lines.push(format!("{} is on its way to {}", input::<P>(item), mail.to().agent));
-        }
-    }
+    let mut mail: Vec<_> = World { agents, position: at }.mail().collect();
+    // Channels are in the order of their discovery, which a replay does not share.
+    mail.sort_by_key(|mail| (mail.from().agent, mail.to().agent));
+    lines.extend(mail.iter().map(|mail| {
+        let (from, to) = (mail.from().agent, mail.to().agent);
+        format!("{:?} from {from} is on its way to {to}", mail.body())
+    }));
     lines
 }
