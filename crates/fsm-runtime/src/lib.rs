@@ -26,6 +26,8 @@ mod item;
 pub mod kqml;
 mod machine;
 mod macros;
+#[cfg(feature = "nats")]
+pub mod nats;
 pub mod observe;
 mod reason;
 #[cfg(feature = "coordinator")]

@@ -70,6 +70,19 @@ impl<M> Codec<M> {
         self.labels.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The text of `message`, with its newline.
+    pub(crate) fn line(&mut self, mut message: Message<impl Serialize>) -> Result<&str, Error> {
+        self.labels().restore(&mut message)?;
+        self.printed.clear();
+        message.write(&mut self.printed)?;
+        if self.printed.len() > self.max_bytes {
+            self.printed = String::new();
+            return Err(Error::too_large(self.max_bytes));
+        }
+        self.printed.push('\n');
+        Ok(&self.printed)
+    }
+
     /// Drops what has come of something refused, and tells whether its end was there.
     fn skip(&mut self, buffer: &mut BytesMut) -> io::Result<bool> {
         let (dropped, ended, total) = if let State::SkippingLine(before) = self.state {
@@ -173,16 +186,8 @@ impl<M: Serialize> Encoder<Message<M>> for Codec<M> {
     type Error = io::Error;
 
     /// A message that is refused leaves nothing in the stream, which can still be used.
-    fn encode(&mut self, mut message: Message<M>, buffer: &mut BytesMut) -> io::Result<()> {
-        self.labels().restore(&mut message)?;
-        self.printed.clear();
-        message.write(&mut self.printed)?;
-        if self.printed.len() > self.max_bytes {
-            self.printed = String::new();
-            return Err(Error::too_large(self.max_bytes).into());
-        }
-        self.printed.push('\n');
-        buffer.extend_from_slice(self.printed.as_bytes());
+    fn encode(&mut self, message: Message<M>, buffer: &mut BytesMut) -> io::Result<()> {
+        buffer.extend_from_slice(self.line(message)?.as_bytes());
         Ok(())
     }
 }

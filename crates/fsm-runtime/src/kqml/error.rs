@@ -36,7 +36,7 @@ pub enum ErrorKind {
 
 impl Error {
     #[cold]
-    pub(super) fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
+    pub(crate) fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
         // A cause may quote a word of the sender's, which can be as long as a message.
         let cause = shortened(&cause.to_string(), 400);
         Self(Box::new(Details { kind, cause, place: None }))

@@ -15,9 +15,9 @@ use crate::MachineId;
 
 const MOST_LABELS: usize = 1 << 16;
 const LONGEST_LABEL: usize = 256;
-/// Stand-ins have these bits set. The rest is a hash under this connection's own key, so one that
-/// reaches another connection is an error there, and not somebody else's label.
-const STAND_IN: u64 = 0xff << 56;
+/// Stand-ins have these bits set, as no coordinator's ids do. The rest is a hash under this
+/// connection's own key, so on another connection one is an error and not somebody else's label.
+const STAND_IN: u64 = 0x8000_0000_f000_0000;
 
 /// The newest labels of one connection, as text.
 #[derive(Debug, Default)]
@@ -77,5 +77,5 @@ impl Labels {
 }
 
 fn is_stand_in(machine: MachineId) -> bool {
-    machine.get() >= STAND_IN
+    machine.get() & STAND_IN == STAND_IN
 }

@@ -1,0 +1,203 @@
+//! What arrives, where, and in which order.
+
+use std::time::Duration;
+
+use fsm_runtime::nats::async_nats::jetstream::stream;
+use fsm_runtime::nats::{Network, Notice};
+use fsm_runtime::{Address, MachineId};
+
+use crate::server::Server;
+use crate::tape::{TapeNode, in_time, join, leave, next_line, say, waiting};
+
+async fn until_retrying(node: &mut TapeNode, start: &str) -> String {
+    loop {
+        if let Notice::Retrying(error) = in_time(node.next()).await.unwrap()
+            && error.to_string().starts_with(start)
+        {
+            return error.to_string();
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn messages_wait_for_their_agent_and_no_name_is_a_wildcard() {
+    let (server, network) = (Server::start("").await, Network::new("odd *.>"));
+    let names = ["*", ">", "a", "A", "a.b", "a~2Eb", "a b\r\nPUB", "é/..", "%s%d"];
+    let mut speaker = join(&server, &network, "speaker").await;
+    for name in names {
+        say(&mut speaker, name, 0, name);
+    }
+    leave(speaker).await;
+
+    for (heard, name) in (1..).zip(names) {
+        let mut listener = join(&server, &network, name).await;
+        assert_eq!(next_line(&mut listener).await, name);
+        leave(listener).await;
+        let left = names.len() as u64 - heard;
+        assert_eq!(waiting(&server, &network, left).await, left);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_key_goes_to_one_worker_whoever_sends_it() {
+    let server = Server::start("").await;
+    let network = Network::new("n").split("ear", 3).unwrap();
+    for name in ["ann", "bob"] {
+        let mut speaker = join(&server, &network, name).await;
+        for topic in 0..60 {
+            say(&mut speaker, "ear", topic, format!("{name} {topic}"));
+        }
+        leave(speaker).await;
+    }
+    for worker in ["ear/0", "ear/1", "ear/2"] {
+        let is_mine = |topic: &u32| network.worker_for("ear", topic).as_str() == worker;
+        let topics: Vec<u32> = (0..60).filter(is_mine).collect();
+        assert!(topics.len() > 10);
+        let mut listener = join(&server, &network, worker).await;
+        for name in ["ann", "bob"] {
+            for topic in &topics {
+                assert_eq!(next_line(&mut listener).await, format!("{name} {topic}"));
+            }
+        }
+        assert_eq!(listener.agent().len(), topics.len());
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn order_holds_and_nothing_comes_twice_while_the_server_is_killed() {
+    const COUNT: u32 = 3_000;
+    let (mut server, network) = (Server::start("").await, Network::new("n"));
+    let mut speaker = join(&server, &network, "speaker").await;
+    let mut listener = join(&server, &network, "listener").await;
+    let speaking = async {
+        for number in 0..COUNT {
+            say(&mut speaker, "listener", number % 7, number.to_string());
+            let run = async { while speaker.next().await.is_ok() {} };
+            tokio::time::timeout(Duration::from_millis(1), run).await.unwrap_err();
+        }
+        leave(speaker).await;
+    };
+    let listening = async {
+        for number in 0..COUNT {
+            assert_eq!(next_line(&mut listener).await, number.to_string());
+            if number == 100 || number == 1_500 {
+                server.kill();
+                server.restart().await;
+            }
+        }
+    };
+    tokio::join!(speaking, listening);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn input_that_was_fetched_and_not_run_comes_again_at_once() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    let mut speaker = join(&server, &network, "speaker").await;
+    say(&mut speaker, "listener", 0, "first");
+    leave(speaker).await;
+
+    let idle = join(&server, &network, "listener").await;
+    let stream = server.connect().await.get_stream(network.stream_name()).await.unwrap();
+    in_time(async {
+        while stream.consumer_info("listener").await.unwrap().num_ack_pending == 0 {}
+    })
+    .await;
+    drop(idle);
+
+    let mut speaker = join(&server, &network, "speaker").await;
+    say(&mut speaker, "listener", 0, "second");
+    leave(speaker).await;
+    let mut listener = join(&server, &network, "listener").await;
+    assert_eq!(next_line(&mut listener).await, "first");
+    assert_eq!(next_line(&mut listener).await, "second");
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_bad_message_is_reported_once_and_harms_no_other() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    let mut listener = join(&server, &network, "listener").await;
+    let foreign = server.connect().await;
+    for text in ["(tell :content (note 1 a)) (tell :x \"", "{}", "(TELL :content (NOTE 1 b))"] {
+        foreign.publish("fsm.n.listener", text.into()).await.unwrap().await.unwrap();
+    }
+    let mut lines = Vec::new();
+    for _ in 0..4 {
+        lines.push(next_line(&mut listener).await);
+    }
+    lines.sort();
+    assert_eq!(
+        lines,
+        [
+            "a",
+            r#"a message cannot be read: a message starts with `(`, at byte 0: "{}""#,
+            r#"a message cannot be read: the message has no closing `)`, at byte 0: "(tell :x \"""#,
+            "b"
+        ]
+    );
+    assert_eq!(waiting(&server, &network, 0).await, 0);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn what_cannot_be_sent_comes_back_and_the_rest_fits_the_payload_limit() {
+    let server = Server::start("max_payload: 2048").await;
+    let network = Network::new("n").split("ear", 2).unwrap();
+    let mut node = join(&server, &network, "me").await;
+    say(&mut node, Address::new("ear").with_machine(MachineId::new(1).unwrap()), 0, "");
+    assert!(next_line(&mut node).await.starts_with("`note` cannot be sent to ear#1: it names a"));
+    say(&mut node, Address::HOST, 0, "");
+    assert!(next_line(&mut node).await.ends_with("sends `note` to host"));
+
+    let mut refused = 0;
+    for length in 1_700..2_000 {
+        say(&mut node, "me", 0, "x".repeat(length));
+        let line = next_line(&mut node).await;
+        if line.len() != length {
+            assert_eq!(line, "`note` cannot be sent to me: the message is longer than 1920 bytes");
+            refused += 1;
+        }
+    }
+    assert!((100..250).contains(&refused), "{refused}");
+
+    (0..200).for_each(|number| say(&mut node, "me", 0, number.to_string()));
+    for number in 0..200 {
+        assert_eq!(next_line(&mut node).await, number.to_string());
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_full_stream_holds_the_sender_back_and_drops_nothing() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    let mut speaker = join(&server, &network, "speaker").await;
+    let operator = server.connect().await;
+    let config = operator.get_stream("fsm-n").await.unwrap().cached_info().config.clone();
+    assert_eq!(config.duplicate_window, Duration::from_secs(120));
+    operator.update_stream(stream::Config { max_messages: 1, ..config }).await.unwrap();
+
+    let texts = ["a", "b"].map(|letter| letter.repeat(50_000));
+    texts.iter().for_each(|text| say(&mut speaker, "listener", 0, text));
+    let complaint = until_retrying(&mut speaker, "could not send to `listener`").await;
+    assert!(complaint.contains("maximum messages exceeded"), "{complaint}");
+
+    let mut listener = join(&server, &network, "listener").await;
+    let listening = async { [next_line(&mut listener).await, next_line(&mut listener).await] };
+    assert!(tokio::join!(leave(speaker), listening).1 == texts);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_stream_that_was_deleted_is_made_again() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    let mut node = join(&server, &network, "me").await;
+    say(&mut node, "me", 0, "before");
+    assert_eq!(next_line(&mut node).await, "before");
+    server.connect().await.delete_stream("fsm-n").await.unwrap();
+    say(&mut node, "me", 0, "after");
+    assert_eq!(next_line(&mut node).await, "after");
+}

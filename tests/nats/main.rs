@@ -1,0 +1,7 @@
+//! Agents on NATS. Most of these tests start a `nats-server`, and are left to `.ci/network`.
+
+mod delivery;
+mod joining;
+mod names;
+mod server;
+mod tape;
