@@ -49,9 +49,9 @@ impl Package {
         children_seconds() - before
     }
 
-    /// The best of three rebuilds, each after `file` has become the next `edition` of the text.
+    /// The better of two rebuilds, each after `file` has become the next `edition` of the text.
     fn rebuild(&self, profile: &str, file: &str, text: impl Fn(usize) -> String) -> f64 {
-        let times = (0..4).map(|edition| {
+        let times = (0..3).map(|edition| {
             self.write(file, &text(edition));
             self.cargo(&["build", "--profile", profile])
         });

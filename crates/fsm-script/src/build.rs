@@ -99,7 +99,8 @@ impl Config {
             if let Some(other) = roots.insert(stem.clone(), compilation.path()) {
                 let (other, path) = (other.display(), compilation.path().display());
                 return Err(format!(
-                    "error: `{other}` and `{path}` would both be `include_script!({stem:?})`; rename one"
+                    "error: `{other}` and `{path}` would both be `include_script!({stem:?})`; \
+                     rename one"
                 ));
             }
             outputs.extend(self.wrap(number, &stem, &compilation.source.files));
@@ -123,7 +124,9 @@ impl Config {
             let path = format!("{number}.{part}/{name}");
             includes += &format!("::core::include!({path:?}); ");
             let (this, next) = (callee(part), callee(part + 1));
-            outputs.push((path.into(), format!("macro_rules! {this} {{ ($($t:tt)*) => {{ {next}! {{ $($t)* @ {{ {text}\n}} }} }} }}\n")));
+            let call = format!("{next}! {{ $($t)* @ {{ {text}\n}} }}");
+            let definition = format!("macro_rules! {this} {{ ($($t:tt)*) => {{ {call} }} }}\n");
+            outputs.push((path.into(), definition));
         }
         outputs.push((
             format!("{stem}.script").into(),

@@ -13,6 +13,12 @@ pub fn started<M: Rules<I, S>, I: Item, S>(machine: &mut M, cx: &mut Context<M::
     }
 }
 
+/// A message, with or without its envelope, as input.
+#[inline(always)]
+pub fn message_input<E, M: Mail>(message: impl Into<crate::Envelope<M::Body>>) -> Input<E, M> {
+    Input::Message(M::seal(message.into()))
+}
+
 /// The error of `initiate` for input that starts nothing.
 #[inline]
 pub fn unhandled<I, E>(item: I) -> Error<I, E> {

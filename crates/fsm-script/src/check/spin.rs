@@ -2,7 +2,7 @@
 
 use super::View;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Action, Branch, Payload, StateId, Trigger};
+use crate::model::{Action, Branch, StateId, Trigger};
 use crate::syntax::tree::Verb;
 
 pub(super) fn check(view: &View<'_>) -> Vec<Diagnostic> {
@@ -72,7 +72,9 @@ fn raises_its_own_trigger(view: &View<'_>, branch: &Branch<'_>) -> bool {
     let ([input], Some(source), None) = (branch.inputs(), branch.source, &branch.guard) else {
         return false;
     };
-    let raises = |action: &Action<'_>| matches!(action, Action::Output(Verb::Raise, Payload::Item(item, _)) if *item == input.item);
+    let raises = |action: &Action<'_>| {
+        matches!(action, Action::Output(Verb::Raise, _)) && action.item() == Some(input.item)
+    };
     let rule = &branch.rule;
     let has_rival = || {
         let mut others =

@@ -73,8 +73,13 @@ impl MachineExpander<'_> {
             ///
             /// If no rule takes the event, or its `?` action fails, the error holds the event.
             #inline
-            #visibility fn handle_event #input_lifetimes(&mut self, event: #event, cx: #host) -> fsm_rt::Result<(), #error> {
-                fsm_rt::handle::<_, #input, _>(self, fsm_rt::Input::Event(event), fsm_rt::Delivery::Addressed, cx)
+            #visibility fn handle_event #input_lifetimes(
+                &mut self,
+                event: #event,
+                cx: #host,
+            ) -> fsm_rt::Result<(), #error> {
+                let item: #input = fsm_rt::Input::Event(event);
+                fsm_rt::handle(self, item, fsm_rt::Delivery::Addressed, cx)
             }
 
             /// Delivers a message and pulses. One that is not in an `Envelope` is from the host.
@@ -88,17 +93,20 @@ impl MachineExpander<'_> {
                 message: impl fsm_rt::Into<fsm_rt::Envelope<#message>>,
                 cx: #host,
             ) -> fsm_rt::Result<(), #error> {
-                let item: #input = fsm_rt::Input::Message(fsm_rt::Mail::seal(message.into()));
+                let item: #input = fsm_rt::message_input(message);
                 fsm_rt::handle(self, item, fsm_rt::Delivery::Addressed, cx)
             }
 
-            /// Fires rules until none is enabled. Queued input that no rule takes comes back through `cx`.
+            /// Fires rules until none is enabled. Input that no rule takes comes back through `cx`.
             ///
             /// # Errors
             ///
             /// The first failure of a `?` action, a full outbox, or rules that go round for ever.
             #[inline]
-            #visibility fn pulse #lifetimes(&mut self, cx: #host) -> fsm_rt::Result<(), fsm_rt::ErrorOf<#protocol>> {
+            #visibility fn pulse #lifetimes(
+                &mut self,
+                cx: #host,
+            ) -> fsm_rt::Result<(), fsm_rt::ErrorOf<#protocol>> {
                 fsm_rt::pulse(self, cx)
             }
         }
@@ -111,6 +119,8 @@ impl MachineExpander<'_> {
         let (event, message) = (types.enum_of(ItemKind::Event), types.enum_of(ItemKind::Message));
         let (lifetimes, shared) = (types.lifetimes(false), types.shared(&quote!('shared)));
         let angled_lifetimes = angled(&lifetimes);
+        let events = quote!(fsm_rt::IntoIterator<Item = #event>);
+        let messages = quote!(fsm_rt::IntoIterator<Item: fsm_rt::Into<fsm_rt::Envelope<#message>>>);
         let taking = self.hands_over_context.then(|| {
             quote! {
                 /// In an action, takes the oldest parked or delivered event that `wanted` accepts.
@@ -122,8 +132,8 @@ impl MachineExpander<'_> {
                     fsm_rt::event_received(self, wanted, cx)
                 }
 
-                /// In an action, takes the oldest parked or delivered message that `wanted` accepts.
-                /// Its sender becomes `reply_to`.
+                /// In an action, takes the oldest parked or delivered message that `wanted`
+                /// accepts. Its sender becomes `reply_to`.
                 #visibility fn message_received #angled_lifetimes(
                     &mut self,
                     wanted: impl ::core::ops::FnMut(&#message) -> bool,
@@ -136,7 +146,7 @@ impl MachineExpander<'_> {
         quote! {
             /// Queues events without running. Those that cannot be queued come back through `cx`.
             #[inline]
-            #visibility fn deliver_events<#(#lifetimes,)* FsmItems: fsm_rt::IntoIterator<Item = #event>>(
+            #visibility fn deliver_events<#(#lifetimes,)* FsmItems: #events>(
                 &mut self,
                 events: FsmItems,
                 cx: #host,
@@ -146,12 +156,12 @@ impl MachineExpander<'_> {
 
             /// Queues messages without running. Those that cannot be queued come back through `cx`.
             #[inline]
-            #visibility fn deliver_messages<#(#lifetimes,)* FsmItems: fsm_rt::IntoIterator<Item: fsm_rt::Into<fsm_rt::Envelope<#message>>>>(
+            #visibility fn deliver_messages<#(#lifetimes,)* FsmItems: #messages>(
                 &mut self,
                 messages: FsmItems,
                 cx: #host,
             ) -> fsm_rt::Undelivered<FsmItems::IntoIter> {
-                fsm_rt::deliver(self, messages, |it| fsm_rt::Input::Message(fsm_rt::Mail::seal(it.into())), cx)
+                fsm_rt::deliver(self, messages, fsm_rt::message_input, cx)
             }
 
             /// The rules that could fire now, in the order in which a pulse would try them.

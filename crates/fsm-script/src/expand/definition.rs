@@ -95,20 +95,24 @@ impl MachineExpander<'_> {
             }
         });
         let optional = [self.always_defers(), self.joins(), self.timers(), reply_to];
-        self.this.implement(&quote!(fsm_rt::Definition for), &quote! {
-            type Protocol = #protocol;
-            type State = #state;
-            const SCRIPT: &'static fsm_rt::Script = &FSM_SCRIPT;
-            const USES: fsm_rt::Uses = #uses;
-            const LIMITS: fsm_rt::Limits = fsm_rt::Limits { queue: #queue, parked: #parked, steps: #steps };
-            #flattened
-            #[inline]
-            fn state(&self) -> #state {
-                self.fsm_state
-            }
-            #(#predicates)*
-            #(#optional)*
-        })
+        self.this.implement(
+            &quote!(fsm_rt::Definition for),
+            &quote! {
+                type Protocol = #protocol;
+                type State = #state;
+                const SCRIPT: &'static fsm_rt::Script = &FSM_SCRIPT;
+                const USES: fsm_rt::Uses = #uses;
+                const LIMITS: fsm_rt::Limits =
+                    fsm_rt::Limits { queue: #queue, parked: #parked, steps: #steps };
+                #flattened
+                #[inline]
+                fn state(&self) -> #state {
+                    self.fsm_state
+                }
+                #(#predicates)*
+                #(#optional)*
+            },
+        )
     }
 
     fn in_leaf(&self) -> Option<TokenStream> {
@@ -126,7 +130,10 @@ impl MachineExpander<'_> {
         Some(quote! {
             const IS_FLATTENED: bool = !::core::cfg!(debug_assertions);
             #[inline(always)]
-            fn in_leaf<FsmResult>(state: #state, then: impl ::core::ops::FnOnce(#state) -> FsmResult) -> FsmResult {
+            fn in_leaf<FsmResult>(
+                state: #state,
+                then: impl ::core::ops::FnOnce(#state) -> FsmResult,
+            ) -> FsmResult {
                 match state { #(#arms)* }
             }
         })
@@ -135,7 +142,9 @@ impl MachineExpander<'_> {
     fn uses(&self) -> TokenStream {
         let machine = self.machine;
         let (parks, raises) = self.parks_and_raises();
-        let is_instant = |timer: &Timer<'_>| !matches!(timer.delay, Delay::Fixed(delay) if delay > Duration::ZERO);
+        let is_instant = |timer: &Timer<'_>| {
+            matches!(timer.delay, Delay::Computed | Delay::Fixed(Duration::ZERO))
+        };
         let features = [
             ("context", self.hands_over_context),
             (
@@ -230,14 +239,7 @@ impl MachineExpander<'_> {
     fn timers(&self) -> Option<TokenStream> {
         self.machine.timers.first()?;
         let visits = |state: Option<StateId>| {
-            let visits = self.timers_of(state).iter().map(|timer| {
-                let branch = timer.branch.map(number).map_or_else(|| quote!(fsm_rt::None), |it| quote!(fsm_rt::Some(#it)));
-                let (slot, time) = (number(timer.slot), (timer.kind == TimerKind::At).then(|| self.timer_argument(timer)).into_iter());
-                let kind = format_ident!("{}", format!("{:?}", timer.kind));
-                let visit = quote!(visit(fsm_rt::Timer { branch: #branch, slot: #slot, kind: fsm_rt::TimerKind::#kind #((#time))* }););
-                self.where_timer_runs(timer, visit)
-            });
-            visits.collect::<TokenStream>()
+            self.timers_of(state).iter().map(|timer| self.visit(timer)).collect::<TokenStream>()
         };
         let mut states: Vec<_> =
             self.machine.timers.iter().filter_map(|timer| timer.state).collect();
@@ -264,6 +266,26 @@ impl MachineExpander<'_> {
                 #teleports
             }
         })
+    }
+
+    fn visit(&self, timer: &Timer<'_>) -> TokenStream {
+        let branch = match timer.branch.map(number) {
+            Some(branch) => quote!(fsm_rt::Some(#branch)),
+            None => quote!(fsm_rt::None),
+        };
+        let kind = match timer.kind {
+            TimerKind::Timeout => quote!(Timeout),
+            TimerKind::Every => quote!(Every),
+            TimerKind::At => {
+                let time = self.timer_argument(timer);
+                quote!(At(#time))
+            }
+        };
+        let slot = number(timer.slot);
+        let visit = quote! {
+            visit(fsm_rt::Timer { branch: #branch, slot: #slot, kind: fsm_rt::TimerKind::#kind });
+        };
+        self.where_timer_runs(timer, visit)
     }
 
     fn periods(&self) -> Option<TokenStream> {

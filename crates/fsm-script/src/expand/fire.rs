@@ -84,9 +84,11 @@ impl MachineExpander<'_> {
             (0, 0) => None,
             (outputs, raised) => {
                 let (cx, outputs, raised) = (self.cx(), number(outputs), number(raised));
-                Some(
-                    quote!(if !fsm_rt::has_room(#cx, #outputs, #raised) { return fsm_rt::Fired::NoRoom; }),
-                )
+                Some(quote! {
+                    if !fsm_rt::has_room(#cx, #outputs, #raised) {
+                        return fsm_rt::Fired::NoRoom;
+                    }
+                })
             }
         };
         let attempts = self.attempts(branch);
@@ -213,12 +215,20 @@ impl MachineExpander<'_> {
         let needed = inputs.iter().enumerate().filter_map(|(part, input)| {
             // In a join, `sender`, `currentevent` and `currentmsg` are the last of their kind.
             let is_last = inputs[part + 1..].iter().all(|later| kind(later) != kind(input));
-            let (sender, whole) = if is_last { (self.sender(input, rust), self.whole(input, rust)) } else { (None, None) };
-            let binds = whole.is_some() || input.bindings.iter().any(|binding| self.is_used(rust, binding));
+            let (sender, whole) = if is_last {
+                (self.sender(input, rust), self.whole(input, rust))
+            } else {
+                (None, None)
+            };
+            let binds =
+                whole.is_some() || input.bindings.iter().any(|binding| self.is_used(rust, binding));
             let (item, owned) = access(number(part), input);
             let pattern = binds.then(|| self.input_pattern(input, rust, whole, owned));
             let Some(sender) = sender else {
-                return pattern.map(|pattern| quote!(let fsm_rt::Some(#pattern) = #item else { fsm_rt::mismatch() };));
+                let pattern = pattern?;
+                return Some(quote! {
+                    let fsm_rt::Some(#pattern) = #item else { fsm_rt::mismatch() };
+                });
             };
             let (pattern, borrow) = (pattern.into_iter(), owned.then(|| quote!(&)));
             Some(quote! {

@@ -215,7 +215,9 @@ impl<'a> MachineExpander<'a> {
             (&self.receiver, number(timer.slot), self.cx(), self.timer_argument(timer));
         Some(self.where_timer_runs(
             timer,
-            quote_spanned!(self.source.generated_span(timer.argument.start)=> #this.fsm_clocks[#slot] = fsm_rt::Clock::after(#cx.now(), #delay);),
+            quote_spanned! {self.source.generated_span(timer.argument.start)=>
+                #this.fsm_clocks[#slot] = fsm_rt::Clock::after(#cx.now(), #delay);
+            },
         ))
     }
 
@@ -225,9 +227,11 @@ impl<'a> MachineExpander<'a> {
     }
 
     pub(super) fn hook_methods(&self) -> TokenStream {
-        let methods = [(Moment::Entry, quote!(fsm_enter)), (Moment::Exit, quote!(fsm_exit))].into_iter().filter_map(|(moment, name)| {
+        let names = [(Moment::Entry, quote!(fsm_enter)), (Moment::Exit, quote!(fsm_exit))];
+        let methods = names.into_iter().filter_map(|(moment, name)| {
             let body = self.work(moment)?;
-            let (this, cx, inline, state) = (&self.receiver, self.cx_parameter(), self.inline(), &self.state_type);
+            let (this, cx, inline, state) =
+                (&self.receiver, self.cx_parameter(), self.inline(), &self.state_type);
             let (lifetimes, context) = (angled(&self.types.lifetimes(false)), self.types.context());
             let kept = self.is_nested.then(|| quote!(kept: usize,));
             Some(quote! {

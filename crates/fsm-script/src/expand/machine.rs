@@ -107,7 +107,10 @@ impl<'a> MachineExpander<'a> {
         let has_debug = self.types.derives(&self.machine.derives, "Debug");
         let name = self.machine.name.to_string();
         let debug = (!has_debug).then(|| {
-            fallback_debug(&self.this, &quote!(f.debug_struct(#name).field("state", &self.fsm_state).finish_non_exhaustive()))
+            let body = quote! {
+                f.debug_struct(#name).field("state", &self.fsm_state).finish_non_exhaustive()
+            };
+            fallback_debug(&self.this, &body)
         });
         let methods = [self.constructors(), self.api(), self.hook_methods(), self.policy_methods()];
         let methods = self.this.implement(&quote!(), &methods.into_iter().collect());

@@ -58,20 +58,24 @@ fn implementation(types: &Types<'_>) -> TokenStream {
 
     let name = &protocol.written.text;
     let scripts = machines().map(|machine| machine_type(types, machine));
-    let implementation = types.this.implement(&quote!(fsm_rt::Protocol for), &quote! {
-        type Event = #event;
-        type Message = #message;
-        type Output = #output;
-        type Mail = #mail;
-        type Shared = #shared;
-        type Error = #error;
-        type Outbox = #outbox_lane;
-        type Raised = #raised_lane;
-        const NAME: &'static str = #name;
-        const SCRIPTS: &'static [&'static fsm_rt::Script] = &[#(<#scripts as fsm_rt::Definition>::SCRIPT),*];
-        const OUTBOX_BOUND: usize = #outbox_bound;
-        const RAISED_BOUND: usize = #raised_bound;
-    });
+    let implementation = types.this.implement(
+        &quote!(fsm_rt::Protocol for),
+        &quote! {
+            type Event = #event;
+            type Message = #message;
+            type Output = #output;
+            type Mail = #mail;
+            type Shared = #shared;
+            type Error = #error;
+            type Outbox = #outbox_lane;
+            type Raised = #raised_lane;
+            const NAME: &'static str = #name;
+            const SCRIPTS: &'static [&'static fsm_rt::Script] =
+                &[#(<#scripts as fsm_rt::Definition>::SCRIPT),*];
+            const OUTBOX_BOUND: usize = #outbox_bound;
+            const RAISED_BOUND: usize = #raised_bound;
+        },
+    );
     let storage = require_storage(types, machines().map(|it| it.capacity.queue).chain([outbox]));
     quote!(#implementation #storage)
 }
@@ -106,7 +110,8 @@ fn require_storage(
         None => (
             quote!(growing),
             "this script's queues grow, which needs fsm-runtime's feature `alloc`",
-            "without an allocator, bound them: `Capacity: 8` with the feature `heapless`, or `Capacity: 0`",
+            "without an allocator, bound them: `Capacity: 8` with the feature `heapless`, \
+             or `Capacity: 0`",
         ),
     };
     let error =
@@ -190,28 +195,34 @@ fn machine_enum(types: &Types<'_>) -> TokenStream {
             .map(|name| forward(name, quote!()));
     let (handle, pulse) =
         (forward("handle", quote!(, item, delivery, cx)), forward("pulse", quote!(, cx)));
-    let machine = this.implement(&quote!(fsm_rt::Machine for), &quote! {
-        type Protocol = Self;
-        #[inline]
-        fn script(&self) -> &'static fsm_rt::Script { #script }
-        #[inline]
-        fn state_index(&self) -> usize { #state_index }
-        #[inline]
-        fn final_state(&self) -> bool { #final_state }
-        #[inline]
-        fn next_deadline(&self) -> fsm_rt::Option<fsm_rt::Time> { #next_deadline }
-        #[inline]
-        fn polls(&self) -> bool { #polls }
-        #[inline]
-        fn handle(
-            &mut self,
-            item: fsm_rt::InputOf<Self>,
-            delivery: fsm_rt::Delivery,
-            cx: &mut impl fsm_rt::Host<Self>,
-        ) -> fsm_rt::Result<(), fsm_rt::ErrorOf<Self>> { #handle }
-        #[inline]
-        fn pulse(&mut self, cx: &mut impl fsm_rt::Host<Self>) -> fsm_rt::Result<(), fsm_rt::ErrorOf<Self>> { #pulse }
-    });
+    let machine = this.implement(
+        &quote!(fsm_rt::Machine for),
+        &quote! {
+            type Protocol = Self;
+            #[inline]
+            fn script(&self) -> &'static fsm_rt::Script { #script }
+            #[inline]
+            fn state_index(&self) -> usize { #state_index }
+            #[inline]
+            fn final_state(&self) -> bool { #final_state }
+            #[inline]
+            fn next_deadline(&self) -> fsm_rt::Option<fsm_rt::Time> { #next_deadline }
+            #[inline]
+            fn polls(&self) -> bool { #polls }
+            #[inline]
+            fn handle(
+                &mut self,
+                item: fsm_rt::InputOf<Self>,
+                delivery: fsm_rt::Delivery,
+                cx: &mut impl fsm_rt::Host<Self>,
+            ) -> fsm_rt::Result<(), fsm_rt::ErrorOf<Self>> { #handle }
+            #[inline]
+            fn pulse(
+                &mut self,
+                cx: &mut impl fsm_rt::Host<Self>,
+            ) -> fsm_rt::Result<(), fsm_rt::ErrorOf<Self>> { #pulse }
+        },
+    );
     let conversions = variants.iter().zip(&structs).map(|(variant, ty)| {
         this.implement(
             &quote!(fsm_rt::From<#ty> for),

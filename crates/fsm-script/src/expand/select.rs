@@ -106,18 +106,15 @@ impl<'a> MachineExpander<'a> {
                     .all(|source| last.get(&(source, input.item)).is_none_or(|&it| it <= index))
         };
         let body = self.in_order(&branches, &quote!(fsm_rt::Choice::Unhandled), |branches| {
-            let (mut arms, mut refusals, mut refusable) = (TokenStream::new(), TokenStream::new(), HashSet::new());
+            let mut arms = TokenStream::new();
             for &(index, branch) in branches {
                 let mut seen = HashSet::new();
                 for input in branch.inputs().iter().rev().filter(|input| seen.insert(input.item)) {
-                    arms.extend(self.select_arm((index, branch), input, is_last(index, branch, input)));
-                    let outside = self.outside_target(branch);
-                    if branch.guard.is_some() && (outside.is_some() || refusable.insert(input.item)) {
-                        let (pattern, outside) = (self.input_pattern(input, &[], None, false), outside.into_iter());
-                        refusals.extend(quote!(#pattern #(if #outside)* => otherwise = fsm_rt::Choice::Refused,));
-                    }
+                    let is_last = is_last(index, branch, input);
+                    arms.extend(self.select_arm((index, branch), input, is_last));
                 }
             }
+            let refusals = self.refusals(branches);
             quote!(match item { #arms #refusals _ => {} })
         });
         let (this, cx, inline) = (&self.receiver, self.cx_parameter(), self.inline());
@@ -126,12 +123,34 @@ impl<'a> MachineExpander<'a> {
             branches.iter().any(|(_, branch)| branch.guard.is_some()).then(|| quote!(mut));
         quote! {
             #inline
-            fn select(&#this, state: #state, item: &#input, from: usize, looked: bool, #cx: &#context) -> fsm_rt::Choice {
+            fn select(
+                &#this,
+                state: #state,
+                item: &#input,
+                from: usize,
+                looked: bool,
+                #cx: &#context,
+            ) -> fsm_rt::Choice {
                 let #mutable otherwise = fsm_rt::Choice::Unhandled;
                 #body
                 otherwise
             }
         }
+    }
+
+    /// The arms for input whose guards were all false.
+    fn refusals(&self, branches: &[Numbered<'_>]) -> TokenStream {
+        let (mut arms, mut seen) = (TokenStream::new(), HashSet::new());
+        for (_, branch) in branches.iter().filter(|(_, branch)| branch.guard.is_some()) {
+            let outside = self.outside_target(branch).map(|test| quote!(if #test));
+            for input in branch.inputs() {
+                if outside.is_some() || seen.insert(input.item) {
+                    let pattern = self.input_pattern(input, &[], None, false);
+                    arms.extend(quote!(#pattern #outside => otherwise = fsm_rt::Choice::Refused,));
+                }
+            }
+        }
+        arms
     }
 
     fn select_arm(
@@ -187,7 +206,13 @@ impl<'a> MachineExpander<'a> {
         let (this, cx, context) = (&self.receiver, self.cx_parameter(), self.types.context());
         Some(quote! {
             #[inline]
-            fn select_idle(&#this, onward: bool, looping: bool, from: usize, #cx: &#context) -> fsm_rt::Option<usize> {
+            fn select_idle(
+                &#this,
+                onward: bool,
+                looping: bool,
+                from: usize,
+                #cx: &#context,
+            ) -> fsm_rt::Option<usize> {
                 let state = #this.fsm_state;
                 #body
                 fsm_rt::None

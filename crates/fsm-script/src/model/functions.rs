@@ -119,8 +119,10 @@ fn not_rust(
                 .windows(2)
                 .any(|pair| pair[0] == first && source[pair[1]].kind == Kind::Ident));
     if is_java {
-        Diagnostic::error(at, "this looks like Java, but `Functions:` holds Rust")
-            .help("`boolean isReady(FSMEvent e) { ... }` becomes `fn isReady(&self, e: &MyScriptEvent) -> bool { ... }`")
+        Diagnostic::error(at, "this looks like Java, but `Functions:` holds Rust").help(
+            "`boolean isReady(FSMEvent e) { ... }` becomes \
+                 `fn isReady(&self, e: &MyScriptEvent) -> bool { ... }`",
+        )
     } else {
         Diagnostic::error(at, format!("expected `fn` or `const`, found `{word}`")).help(
             "`Functions:` is the inside of an `impl` block; other items go outside the script",

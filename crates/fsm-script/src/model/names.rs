@@ -61,9 +61,10 @@ const NEVER_RAW: [&str; 5] = ["self", "Self", "super", "crate", "_"];
 
 /// An identifier for a field or a local, raw if it is a keyword.
 pub(crate) fn field_ident(source: &Source, name: &Name, generated: bool) -> Ident {
-    const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
-        extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
-        return static struct trait true try type typeof unsafe unsized use virtual where while yield";
+    const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else \
+        enum extern false final fn for gen if impl in let loop macro match mod move mut override \
+        priv pub ref return static struct trait true try type typeof unsafe unsized use virtual \
+        where while yield";
     let span = if generated {
         source.generated_span(name.place.start)
     } else {

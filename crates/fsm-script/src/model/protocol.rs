@@ -178,7 +178,7 @@ fn scripts<'a>(
     Some(scripts)
 }
 
-/// The scripts with a start state; and, for the sake of their types, those that lack one by mistake.
+/// The scripts with a start state; and, for their types' sake, those that lack one by mistake.
 fn runnable(family: &Family<'_>, diagnostics: &mut Diagnostics) -> Vec<usize> {
     let can_run = |&script: &usize| {
         let has_start = family.lineage(script).scopes.iter().any(|scope| scope.start.is_some());

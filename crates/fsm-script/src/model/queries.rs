@@ -1,0 +1,190 @@
+//! What the checks and the code generator ask about a machine.
+
+use super::{
+    Action, Branch, Function, Guard, InputUse, ItemId, Machine, Moment, Payload, Rule, StateId,
+    Trigger,
+};
+use crate::source::{Place, Source};
+use crate::syntax::tree::{self, Code, Verb};
+
+impl<'a> Branch<'a> {
+    pub fn inputs(&self) -> &[InputUse<'a>] {
+        match &self.trigger {
+            Trigger::Inputs(inputs) => inputs,
+            _ => &[],
+        }
+    }
+
+    /// Whether it needs no input and leads back to its own state, and so goes last.
+    pub fn is_looping(&self) -> bool {
+        matches!(self.trigger, Trigger::Nothing) && self.comes_back
+    }
+}
+
+impl Code {
+    /// The Rust that the user wrote, apart from the name of a function.
+    pub fn rust(&self) -> Option<Place> {
+        match self {
+            Self::Block(block) => Some(*block),
+            Self::Call { arguments, .. } => *arguments,
+        }
+    }
+}
+
+impl Guard<'_> {
+    /// Every piece of Rust in it.
+    pub fn rust(&self) -> Vec<Place> {
+        let mut places = Vec::new();
+        self.visit(&mut |guard| {
+            if let Guard::Code(code) = guard {
+                places.extend(code.rust());
+            }
+        });
+        places
+    }
+
+    pub fn visit(&self, visitor: &mut impl FnMut(&Self)) {
+        visitor(self);
+        match self {
+            Self::Any(guards) | Self::All(guards) => guards.iter().for_each(|it| it.visit(visitor)),
+            Self::Not(guard) => guard.visit(visitor),
+            _ => {}
+        }
+    }
+}
+
+impl Action<'_> {
+    /// The item that it puts out, if it names one.
+    pub fn item(&self) -> Option<ItemId> {
+        match self {
+            Self::Output(_, Payload::Item(item, _)) => Some(*item),
+            _ => None,
+        }
+    }
+
+    /// Every piece of Rust in it.
+    pub fn rust(&self) -> Vec<Place> {
+        match self {
+            Self::Code(code) => code.rust().into_iter().collect(),
+            Self::Output(verb, payload) => {
+                let receiver = if let Verb::Send(to) = verb { Some(*to) } else { None };
+                let values = match payload {
+                    Payload::Item(_, arguments) => arguments,
+                    Payload::Block(block) => std::slice::from_ref(block),
+                };
+                receiver.into_iter().chain(values.iter().copied()).collect()
+            }
+        }
+    }
+}
+
+impl Rule<'_> {
+    /// The Rust of the `?` actions.
+    pub fn attempt_rust(&self) -> Vec<Place> {
+        self.attempts.iter().filter_map(|code| code.rust()).collect()
+    }
+
+    /// The Rust of the other actions, and the values for the target.
+    pub fn action_rust(&self) -> Vec<Place> {
+        let target = self.target.iter().flat_map(|target| target.arguments.iter().copied());
+        self.actions.iter().flat_map(Action::rust).chain(target).collect()
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// The actions of its rules and initiators.
+    pub fn actions(&self) -> impl Iterator<Item = &Action<'a>> {
+        let initial = self.initiators.iter().flat_map(|initiator| &initiator.actions);
+        self.rules.iter().flat_map(|rule| &rule.actions).chain(initial)
+    }
+
+    /// The Rust that runs with a mutable `cx`.
+    pub fn acting_rust(&self) -> Vec<Place> {
+        let rules = self.rules.iter().flat_map(|rule| [rule.attempt_rust(), rule.action_rust()]);
+        let initial = self.initiators.iter().flat_map(|it| &it.actions).map(Action::rust);
+        rules.chain(initial).flatten().collect()
+    }
+
+    /// Whether an action gives `cx` to code that may do more than read the time and the shared
+    /// variables.
+    pub fn hands_over_context(&self, source: &Source) -> bool {
+        let is_plain = |index| {
+            source.word(index + 1) == "." && matches!(source.word(index + 2), "shared" | "now")
+        };
+        self.acting_rust().into_iter().any(|place| !source.uses(place, "cx").all(is_plain))
+    }
+
+    /// How many outputs and how many raised events `branch` and its hooks are written to make.
+    pub fn room_needed(&self, branch: &Branch<'_>) -> (usize, usize) {
+        if self.capacity.outbox.is_none() {
+            return (0, 0);
+        }
+        let count = |rule: &Rule<'_>, raised: bool| {
+            let verbs = rule
+                .actions
+                .iter()
+                .filter_map(|it| if let Action::Output(verb, _) = it { Some(*verb) } else { None });
+            verbs.filter(|&verb| (verb == Verb::Raise) == raised).count()
+        };
+        // Only the hooks that are sure to run, lest a rule wait for room that it does not need.
+        let is_sure = |hook: &&Branch<'_>| {
+            let (Some(target), None) = (branch.rule.target, &hook.guard) else { return false };
+            let holds =
+                |inner: StateId| hook.source.is_none_or(|state| self.states.contains(state, inner));
+            let restarts =
+                hook.source.is_none_or(|state| self.states.contains(target.state, state));
+            let entered = if target.history { target.state } else { target.leaf };
+            let overlaps_source = |state| {
+                branch.source.is_none_or(|it| {
+                    self.states.contains(state, it) || self.states.contains(it, state)
+                })
+            };
+            match hook.trigger {
+                Trigger::Hook(Moment::Exit) => {
+                    branch.source.is_some_and(holds) && (restarts || !holds(target.state))
+                }
+                Trigger::Hook(Moment::Entry) => {
+                    holds(entered) && (restarts || !hook.source.is_some_and(overlaps_source))
+                }
+                _ => false,
+            }
+        };
+        let rules = || self.hooks.iter().filter(is_sure).chain([branch]).map(|it| &it.rule);
+        (rules().map(|it| count(it, false)).sum(), rules().map(|it| count(it, true)).sum())
+    }
+
+    /// The parameter or variable that `Key:` names.
+    pub fn key_field(&self) -> Option<&'a tree::Variable> {
+        let key = self.key?;
+        self.parameters.iter().chain(&self.variables).copied().find(|it| it.name.text == key.text)
+    }
+
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        let index = self.functions.binary_search_by(|function| function.name().cmp(name));
+        index.ok().map(|index| &self.functions[index])
+    }
+
+    /// The positions of the branches written for a state, or for `*`.
+    pub fn written_for(&self, source: Option<StateId>) -> &[usize] {
+        self.by_source.get(source.unwrap_or(self.states.len())).map_or(&[], Vec::as_slice)
+    }
+
+    /// The branches that apply in `leaf`, with their positions, in no particular order.
+    pub fn branches_in(&self, leaf: StateId) -> impl Iterator<Item = (usize, &Branch<'a>)> {
+        let sources = self.states.path(leaf).map(Some).chain([None]);
+        let all = sources
+            .flat_map(|source| self.written_for(source))
+            .map(|&index| (index, &self.branches[index]));
+        all.filter(move |(_, branch)| self.applies(branch, leaf))
+    }
+
+    /// Whether `branch` applies in `leaf`.
+    pub fn applies(&self, branch: &Branch<'_>, leaf: StateId) -> bool {
+        let is_target =
+            || branch.rule.target.is_some_and(|it| self.states.contains(it.state, leaf));
+        !self.states[leaf].is_final
+            && branch
+                .source
+                .map_or_else(|| !is_target(), |source| self.states.contains(source, leaf))
+    }
+}

@@ -1,0 +1,3 @@
+fsm_runtime::include_script!("wrong_type");
+
+fn main() {}
