@@ -36,6 +36,8 @@ mod sequence;
 pub mod simulator;
 #[cfg(feature = "serde")]
 pub mod snapshot;
+#[cfg(feature = "store")]
+pub mod store;
 mod time;
 mod verdict;
 
@@ -56,6 +58,8 @@ pub use reason::Reason;
 pub use sequence::SequenceDiagram;
 #[cfg(feature = "coordinator")]
 pub use simulator::Simulator;
+#[cfg(feature = "store")]
+pub use store::Store;
 pub use time::Time;
 pub use verdict::Verdict;
 

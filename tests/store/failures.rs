@@ -1,0 +1,229 @@
+//! Each failure is a clear error, and destroys nothing.
+
+use fsm_runtime::store::{ErrorKind, Options};
+use fsm_runtime::{Coordinator, Store};
+use serde_json::Value;
+
+use crate::*;
+
+/// A store of accounts 0 to 99, each with its number in cents, and their receipts.
+fn filled() -> Place {
+    let place = Place::new();
+    let mut store = place.open();
+    for number in 0..100 {
+        open_account(&mut store, number);
+        store.handle(number.to_string(), None, deposit(number, number));
+    }
+    store.commit().unwrap();
+    place
+}
+
+#[track_caller]
+fn check_filled(mut store: Store<Account>) {
+    assert!((0..100).all(|it| balance(&store, it) == Some(it) && !store.admit(it.to_string())));
+    assert_eq!(outputs(&mut store).len(), 100);
+}
+
+#[test]
+fn a_file_is_open_in_one_place_at_a_time() {
+    let place = Place::new();
+    let mut first = place.open();
+    let error = place.try_open().unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::InUse));
+    assert!(error.to_string().contains("the bänk.redb` is open already"), "{error}");
+    #[cfg(unix)]
+    assert!(child::run("", &place).contains("is open already"));
+    open_account(&mut first, 1);
+    first.commit().unwrap();
+}
+
+#[test]
+fn a_file_of_something_else_is_left_alone() {
+    let place = Place::new();
+    std::fs::write(&place.path, "Dear diary").unwrap();
+    assert!(matches!(place.try_open().unwrap_err().kind(), ErrorKind::Damaged(_)));
+    assert_eq!(place.bytes(), b"Dear diary");
+
+    let place = filled();
+    let before = place.bytes();
+    let error = Store::open(&place.path, Coordinator::<Account>::new("shop")).unwrap_err();
+    assert!(error.to_string().ends_with("belongs to the agent `bank`"), "{error}");
+    assert!(place.bytes() == before);
+
+    let missing = Store::open(place.path.join("below"), Coordinator::<Account>::new("bank"));
+    assert!(matches!(missing.unwrap_err().kind(), ErrorKind::Io(_)));
+}
+
+#[test]
+fn a_later_format_is_refused() {
+    let place = filled();
+    let database = redb::Database::open(&place.path).unwrap();
+    let transaction = database.begin_write().unwrap();
+    let meta = redb::TableDefinition::<u64, &[u8]>::new("meta");
+    transaction.open_table(meta).unwrap().insert(0, &[2][..]).unwrap();
+    transaction.commit().unwrap();
+    drop(database);
+    assert!(matches!(place.try_open().unwrap_err().kind(), ErrorKind::UnknownFormat(2)));
+}
+
+#[test]
+fn damage_is_refused_or_harmless() {
+    let place = filled();
+    let closed = place.bytes();
+    // A copy of an open file is what a crash would leave.
+    let crashed = {
+        let mut store = place.open();
+        assert!(store.admit("last"));
+        store.commit().unwrap();
+        place.bytes()
+    };
+    let rounds = std::env::var("FSM_DAMAGE_ROUNDS").map_or(20, |it| it.parse().unwrap());
+    let (mut random, mut refused) = (fastrand::Rng::with_seed(4), 0);
+    for (whole, has_last) in [(closed, false), (crashed, true)] {
+        let used: Vec<_> =
+            (0..whole.len()).filter(|&at| whole[at] != 0 && whole[at] != 255).collect();
+        for round in 0..rounds {
+            let (mut bytes, at) = (whole.clone(), *random.choice(&used).unwrap());
+            match round % 5 {
+                0 => bytes.truncate(at + 1),
+                1 => bytes[at / 4096 * 4096..][..4096].fill(0),
+                2 => bytes[at / 4096 * 4096 + random.usize(16..320)] = random.u8(..),
+                _ => bytes[at] ^= 1 << random.u8(..8),
+            }
+            std::fs::write(&place.path, &bytes).unwrap();
+            match place.try_open() {
+                Ok(mut store) => {
+                    assert_eq!(store.admit("last"), !has_last, "round {round}");
+                    check_filled(store);
+                }
+                Err(error) => {
+                    assert!(matches!(error.kind(), ErrorKind::Damaged(_)), "{error}");
+                    assert!(place.bytes() == bytes, "round {round}");
+                    refused += 1;
+                }
+            }
+        }
+    }
+    assert!(refused > rounds / 2, "{refused}");
+}
+
+mod later {
+    fsm_runtime::fsm_script! {
+        Script: Account
+        Derive: Serialize, Deserialize
+        Allow: dead_end
+        States: <active>
+        StartState: active
+        Variables:
+            number: u64
+            euros: f64
+        SharedVariables:
+            opened: u32
+        Events:
+            out:Receipt(number: u64, balance: u64)
+    }
+}
+
+#[test]
+fn a_script_that_no_longer_fits_is_an_error_until_a_migration_mends_every_record() {
+    let place = filled();
+    let before = place.bytes();
+    let open =
+        |options: Options| options.open(&place.path, Coordinator::<later::Account>::new("bank"));
+    let error = open(Options::new()).unwrap_err().to_string();
+    assert!(error.contains("machine 1, which") && error.contains("`open` no longer"), "{error}");
+
+    let migration = |up_to: f64| {
+        Options::new().migrate(move |record: &mut Value| {
+            let account = &mut record["machine"]["Account"];
+            let cents = account["variables"]["cents"].as_f64().unwrap();
+            if cents < up_to {
+                account["state"] = "active".into();
+                account["variables"] =
+                    serde_json::json!({ "number": cents as u64, "euros": cents / 100.0 });
+                account["timers"] = Value::Array(Vec::new());
+            }
+        })
+    };
+    assert!(open(migration(50.0)).unwrap_err().to_string().contains("machine 51,"));
+    assert!(place.bytes() == before);
+    drop(open(migration(100.0)).unwrap());
+    let store = open(Options::new()).unwrap();
+    assert_eq!(store.machines().map(|(_, it)| it.euros).nth(25), Some(0.25));
+}
+
+fsm_script! {
+    Script: Locked
+    Derive: Serialize, Deserialize
+    Allow: dead_end
+    States: <only>
+    StartState: only
+    Parameters:
+        since: std::time::SystemTime
+}
+
+#[test]
+fn a_value_that_cannot_be_saved_holds_up_commits_until_it_is_gone() {
+    let place = Place::new();
+    let mut store = Store::open(&place.path, Coordinator::<Locked>::new("")).unwrap();
+    let too_early = std::time::UNIX_EPOCH - std::time::Duration::from_secs(1);
+    let id = store.coordinator_mut().start(|cx| Locked::new(too_early, cx)).unwrap();
+    assert!(store.commit().unwrap_err().to_string().contains("cannot save machine 1"));
+    store.coordinator_mut().cancel(id);
+    store.commit().unwrap();
+}
+
+#[cfg(unix)]
+mod child {
+    use super::*;
+
+    /// Runs `fills_its_store` in a process of its own, after the shell's commands `limits`.
+    pub fn run(limits: &str, place: &Place) -> String {
+        let output = std::process::Command::new("sh")
+            .args(["-c", &format!("{limits} exec \"$0\" fills_its_store --ignored --nocapture")])
+            .arg(std::env::current_exe().unwrap())
+            .env("FSM_STORE", &place.path)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    #[test]
+    #[ignore = "the other tests run it, as their second process"]
+    fn fills_its_store() {
+        let Some(path) = std::env::var_os("FSM_STORE") else { return };
+        let mut store = match Store::open(path, Coordinator::new("bank")) {
+            Ok(store) => store,
+            Err(error) => return println!("{error}"),
+        };
+        for first in (0..1_000_000).step_by(1000) {
+            for number in first..first + 1000 {
+                open_account(&mut store, number);
+                store.coordinator_mut().handle_event(deposit(number, 1));
+            }
+            if let Err(error) = store.commit() {
+                assert_eq!(outputs(&mut store).len(), first as usize);
+                assert!(matches!(store.commit().unwrap_err().kind(), ErrorKind::Stopped));
+                return println!("committed <{first}>: {error}");
+            }
+        }
+    }
+
+    /// A limit on the size of files makes writes fail as a full disk does.
+    #[test]
+    fn a_full_disk_loses_no_commit() {
+        let place = Place::new();
+        assert!(run("trap '' XFSZ; ulimit -f 8;", &place).contains("cannot be read or written"));
+        let blocks = {
+            drop(place.open());
+            place.bytes().len().max(2 << 20) / 512 + 1
+        };
+        let said = run(&format!("trap '' XFSZ; ulimit -f {blocks};"), &place);
+        assert!(said.contains("cannot be read or written"), "{said}");
+        let committed: usize = said.split(['<', '>']).nth(1).unwrap().parse().unwrap();
+        let mut store = place.open();
+        assert!(committed > 0);
+        assert_eq!((store.len(), outputs(&mut store).len()), (committed, committed));
+    }
+}
