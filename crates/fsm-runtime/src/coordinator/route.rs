@@ -1,5 +1,7 @@
 //! Who gets an event or a message. Every routing decision is made here, whatever holds the machines.
 
+use core::hint::black_box;
+
 use super::step::Declined;
 use super::{Among, DeadReason, Population, Router};
 use crate::coordinated::Interest;
@@ -21,14 +23,14 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         to: Option<MachineId>,
         input: InputOf<P>,
     ) -> Option<MachineId> {
-        let routed = if self.is_for_another_agent(&input) {
-            Err(Declined { id: None, item: input, reason: DeadReason::NoSuchAgent })
-        } else if let Some(id) = target::<P>(to, &input) {
-            self.offer(machines, id, input, Delivery::Addressed)
+        branch_on(input.kind());
+        let taker = if self.is_for_another_agent(&input) {
+            self.bury(Err(Declined { id: None, item: input, reason: DeadReason::NoSuchAgent }))
+        } else if let Some(id) = target::<P>(to, &input).or_else(|| sole_taker(machines, &input)) {
+            self.deliver(machines, id, input)
         } else {
-            self.route(machines, input)
+            self.route_or_bury(machines, input)
         };
-        let taker = self.bury(routed);
         self.route_published(machines);
         taker
     }
@@ -45,8 +47,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     fn route_some_published(&mut self, machines: &mut impl Population<P>) {
         for _ in 0..self.published.len() + MOST_ECHOES {
             let Some(event) = self.published.pop_front() else { break };
-            let routed = self.route(machines, Input::Event(event));
-            self.bury(routed);
+            self.route_or_bury(machines, Input::Event(event));
         }
     }
 
@@ -57,17 +58,22 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     }
 
     /// Routes input that names no machine.
-    #[inline]
-    fn route(&mut self, machines: &mut impl Population<P>, input: InputOf<P>) -> Routed<P> {
+    #[inline(never)]
+    fn route_or_bury(
+        &mut self,
+        machines: &mut impl Population<P>,
+        input: InputOf<P>,
+    ) -> Option<MachineId> {
         let mut interested = interests::<P>(input.kind());
         let has_one_taker = match (interested.next(), interested.next()) {
             (Some((_, only)), None) => only.keyed || !only.listens,
             _ => false,
         };
-        match input {
+        let routed = match input {
             Input::Event(event) if !has_one_taker => self.broadcast(machines, event),
             input => self.route_to_one(machines, input),
-        }
+        };
+        self.bury(routed)
     }
 
     /// Tries the machines with the input's key, else standing machines, and then `initiate`.
@@ -173,6 +179,34 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             return Err(Declined { id: None, reason: DeadReason::AtLimit, ..last });
         }
         taker.ok_or(last)
+    }
+}
+
+/// Branches on the kind of input, and does nothing in any branch.
+///
+/// A script branches on its state first, which among many machines is still on its way from memory.
+/// The kind tells the processor's predictor what that state will be, so it can go on to the next
+/// input instead of waiting.
+#[inline(always)]
+fn branch_on(kind: usize) {
+    match kind % 4 {
+        0 => _ = black_box(0_u8),
+        1 => _ = black_box(0_u16),
+        2 => _ = black_box(0_u32),
+        _ => _ = black_box(0_u64),
+    }
+}
+
+/// A short cut: the machine with the input's key, if only one script has a use for the input.
+#[inline(always)]
+fn sole_taker<P: Coordinated>(
+    machines: &impl Population<P>,
+    input: &InputOf<P>,
+) -> Option<MachineId> {
+    let mut interested = interests::<P>(input.kind());
+    match (interested.next(), interested.next()) {
+        (Some((script, only)), None) if only.keyed && only.listens => machines.find(script, input),
+        _ => None,
     }
 }
 

@@ -55,6 +55,12 @@ pub(super) struct Declined<P: Protocol> {
     pub reason: DeadReason,
 }
 
+impl<P: Protocol> Declined<P> {
+    fn no_such_machine(id: MachineId, item: InputOf<P>) -> Self {
+        Self { id: Some(id), item, reason: DeadReason::NoSuchMachine }
+    }
+}
+
 impl<P: Coordinated, O: Observer> Router<P, O> {
     pub fn new(agent: Agent, shared: P::Shared, observer: O) -> Self {
         let mut cx = Context::with_shared(shared);
@@ -119,8 +125,32 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         Ok(id)
     }
 
-    /// Gives `item` to a machine. A failure or a panic uses it up, and is reported.
+    /// Gives `item` to the one machine that it is for. If that declines, it is a dead letter.
     #[inline(always)]
+    pub(super) fn deliver(
+        &mut self,
+        machines: &mut impl Population<P>,
+        id: MachineId,
+        item: InputOf<P>,
+    ) -> Option<MachineId> {
+        let Some((machine, mark)) = machines.open(id) else {
+            return self.bury(Err(Declined::no_such_machine(id, item)));
+        };
+        match self.guarded(id, |stage| machine.handle(item, Delivery::Addressed, stage)) {
+            Ok(Ok(())) => {
+                let finished = machine.final_state();
+                self.settle(machines, id, mark, finished);
+                Some(id)
+            }
+            outcome => {
+                let routed = self.conclude(machines, id, mark, outcome, Delivery::Addressed);
+                self.bury(routed)
+            }
+        }
+    }
+
+    /// Gives `item` to a machine. A failure or a panic uses it up, and is reported.
+    #[inline(never)]
     pub(super) fn offer(
         &mut self,
         machines: &mut impl Population<P>,
@@ -129,34 +159,26 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         delivery: Delivery,
     ) -> Result<MachineId, Declined<P>> {
         let Some((machine, mark)) = machines.open(id) else {
-            return Err(Declined { id: Some(id), item, reason: DeadReason::NoSuchMachine });
+            return Err(Declined::no_such_machine(id, item));
         };
         let outcome = self.guarded(id, |stage| machine.handle(item, delivery, stage));
-        let (outcome, panic) = match outcome {
-            Ok(Ok(())) => (Ok(id), None),
-            Ok(Err(error)) => self.recover(id, machine, error, delivery),
-            Err(message) => (Ok(id), Some(message)),
-        };
-        let finished = machine.final_state();
-        self.settle(machines, id, mark, finished, panic);
-        outcome
+        self.conclude(machines, id, mark, outcome, delivery)
     }
 
     /// Pulses a machine, if it is live.
     #[inline]
     pub fn pulse(&mut self, machines: &mut impl Population<P>, id: MachineId) {
         let Some((machine, mark)) = machines.open(id) else { return };
-        let panic = match self.guarded(id, |stage| machine.pulse(stage)) {
-            Ok(Ok(())) => None,
-            Ok(Err(error)) => {
-                let (outcome, panic) = self.recover(id, machine, error, Delivery::Addressed);
-                self.bury(outcome);
-                panic
+        match self.guarded(id, |stage| machine.pulse(stage)) {
+            Ok(Ok(())) => {
+                let finished = machine.final_state();
+                self.settle(machines, id, mark, finished);
             }
-            Err(message) => Some(message),
-        };
-        let finished = machine.final_state();
-        self.settle(machines, id, mark, finished, panic);
+            outcome => {
+                let routed = self.conclude(machines, id, mark, outcome, Delivery::Addressed);
+                self.bury(routed);
+            }
+        }
     }
 
     /// Takes a machine out. What waited in its queue becomes dead letters.
@@ -190,31 +212,42 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         })
     }
 
-    /// Deals with a call's error. An outbox that was merely full is emptied, and the call goes on.
-    #[cold]
-    fn recover(
+    /// Ends a step, however it came out. An outbox that was merely full is emptied, and the call
+    /// goes on.
+    #[inline(never)]
+    fn conclude<M: Population<P>>(
         &mut self,
+        machines: &mut M,
         id: MachineId,
-        machine: &mut P,
-        mut error: ErrorOf<P>,
+        mark: M::Mark,
+        mut outcome: Result<Result<(), ErrorOf<P>>, String>,
         delivery: Delivery,
-    ) -> (Result<MachineId, Declined<P>>, Option<String>) {
+    ) -> Result<MachineId, Declined<P>> {
+        let Some((machine, _)) = machines.open(id) else { return Ok(id) };
         for _ in 0..MOST_RETRIES {
-            if !matches!(error.cause, Cause::NoRoom) || self.stage.cx.outbox.is_empty() {
+            let Ok(Err(Error { cause: Cause::NoRoom, item })) = &mut outcome else { break };
+            if self.stage.cx.outbox.is_empty() {
                 break;
             }
             self.collect(id);
-            let item = error.item.take();
-            match self.guarded(id, |stage| match item {
-                Some(item) => machine.handle(item, delivery, stage),
-                None => machine.pulse(stage),
-            }) {
-                Ok(Err(next)) => error = next,
-                outcome => return (Ok(id), outcome.err()),
+            outcome = match item.take() {
+                Some(item) => self.guarded(id, |stage| machine.handle(item, delivery, stage)),
+                None => self.guarded(id, |stage| machine.pulse(stage)),
+            };
+        }
+        let finished = machine.final_state();
+        self.collect(id);
+        match outcome {
+            Ok(result) => {
+                let sorted = result.or_else(|error| self.sort_error(id, error));
+                self.settle(machines, id, mark, finished);
+                sorted.map(|()| id)
+            }
+            Err(message) => {
+                self.abort(id, machines.remove(id, mark), Abort::Panicked(message));
+                Ok(id)
             }
         }
-        self.collect(id);
-        (self.sort_error(id, error).map(|()| id), None)
     }
 
     fn sort_error(&mut self, id: MachineId, error: ErrorOf<P>) -> Result<(), Declined<P>> {
@@ -225,7 +258,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         Ok(())
     }
 
-    /// Ends a step: reports its output, and keeps the machine or retires it.
+    /// Ends a step that did not panic: reports its output, and keeps the machine or retires it.
     #[inline(always)]
     fn settle<M: Population<P>>(
         &mut self,
@@ -233,12 +266,9 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         id: MachineId,
         mark: M::Mark,
         finished: bool,
-        panic: Option<String>,
     ) {
         self.collect(id);
-        if let Some(message) = panic {
-            self.abort(id, machines.remove(id, mark), Abort::Panicked(message));
-        } else if finished {
+        if finished {
             if let Some(mut machine) = machines.remove(id, mark) {
                 self.empty_queue(id, &mut machine);
                 self.reports.push_back(Report::Finished { id, machine });

@@ -7,8 +7,10 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::hint::black_box;
 
+use hashbrown::HashTable;
+
 pub(crate) use self::persist::{Change, Misfit};
-use super::keys::Keys;
+use super::keys::{KeyHasher, Keys};
 use super::route::{interests, target};
 use super::slot_set::SlotSet;
 use super::wheel::{Bucket, Wheel};
@@ -167,7 +169,8 @@ impl<P: Coordinated> Slab<P> {
 
     #[inline(always)]
     pub(super) fn warm_slots(&self, slots: impl IntoIterator<Item = u32>) {
-        // A slot may lie across two cache lines, of which the second holds the next slot's start.
+        // A slot may lie across two cache lines. Its generation is at its end, and the generation
+        // of the slot before is next to its start.
         let read = |index: usize| self.slots.get(index).map_or(0, |slot| slot.generation);
         let around = |slot| read((slot as usize).wrapping_sub(1)) ^ read(slot as usize);
         black_box(slots.into_iter().fold(0, |all, slot| all ^ around(slot)));
@@ -183,9 +186,32 @@ impl<P: Coordinated> Slab<P> {
             return false;
         }
         let hasher = &keys.hasher;
+        let count = keys.slots.len();
+        if count == keys.slots.capacity() && count >= slots.len() / 4 {
+            keys.slots = Self::larger_table(hasher, slots, slot, count);
+        }
         let rehash = |&slot: &u32| held(slot).and_then(|it| hasher.of_machine(it)).unwrap_or(0);
         keys.slots.insert_unique(hash, slot, rehash);
         true
+    }
+
+    /// The keys of all slots but one, with room for more. Reading the slots in order is faster
+    /// than letting the table grow, which would read them at random.
+    #[cold]
+    fn larger_table(
+        hasher: &KeyHasher,
+        slots: &[Slot<P>],
+        but: u32,
+        count: usize,
+    ) -> HashTable<u32> {
+        let hash = |&slot: &u32| hasher.of_machine(slots[slot as usize].machine.as_ref()?);
+        let mut table = HashTable::with_capacity(count + count / 2 + 1);
+        for slot in (0..slots.len() as u32).filter(|&slot| slot != but) {
+            if let Some(key) = hash(&slot) {
+                table.insert_unique(key, slot, |slot| hash(slot).unwrap_or(0));
+            }
+        }
+        table
     }
 
     /// Follows a machine that has changed its own key, and tells whether the new one was free.
@@ -289,7 +315,7 @@ impl<P: Coordinated> Population<P> for Slab<P> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove(&mut self, id: MachineId, mark: Mark) -> Option<P> {
         let index = slot_of(id);
         let slot = &mut self.slots[index as usize];
