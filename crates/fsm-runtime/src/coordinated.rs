@@ -83,7 +83,7 @@ pub struct Interest {
 }
 
 /// A script whose `Key:` is of type `K`. It is no associated type, so that it may be private.
-pub trait Keyed<K: Hash + Eq>: Machine {
+pub trait Keyed<K>: Machine {
     /// The script's position in the protocol.
     const SCRIPT_INDEX: usize;
 
@@ -93,29 +93,41 @@ pub trait Keyed<K: Hash + Eq>: Machine {
     /// The field of `input` that has the key's name.
     fn key_in(input: &InputOf<Self::Protocol>) -> Option<&K>;
 
+    /// `Hash::hash`. As a bound on `K`, a missing `Hash` would be an error at every use.
+    fn hash(key: &K, hasher: &mut impl Hasher);
+
+    /// [`equal`], for the same reason.
+    fn equal(key: &K, other: &K) -> bool;
+
     /// This script's part of [`Coordinated::hash_key`].
     #[inline]
     fn hash_key_of(machine: &Self::Protocol, hasher: &mut impl Hasher) -> bool {
-        Self::key_of(machine).inspect(|key| key.hash(hasher)).is_some()
+        Self::key_of(machine).inspect(|key| Self::hash(key, hasher)).is_some()
     }
 
     /// This script's part of [`Coordinated::hash_key_in`].
     #[inline]
     fn hash_key_in(input: &InputOf<Self::Protocol>, hasher: &mut impl Hasher) -> bool {
-        Self::key_in(input).inspect(|key| key.hash(hasher)).is_some()
+        Self::key_in(input).inspect(|key| Self::hash(key, hasher)).is_some()
     }
 
     /// This script's part of [`Coordinated::has_key_in`].
     #[inline]
     fn is_named_by(machine: &Self::Protocol, input: &InputOf<Self::Protocol>) -> bool {
-        Self::key_of(machine).is_some_and(|key| Some(key) == Self::key_in(input))
+        Self::key_of(machine).zip(Self::key_in(input)).is_some_and(|(a, b)| Self::equal(a, b))
     }
 
     /// This script's part of [`Coordinated::has_key_of`].
     #[inline]
     fn share_key(machine: &Self::Protocol, other: &Self::Protocol) -> bool {
-        Self::key_of(machine).is_some_and(|key| Some(key) == Self::key_of(other))
+        Self::key_of(machine).zip(Self::key_of(other)).is_some_and(|(a, b)| Self::equal(a, b))
     }
+}
+
+/// `==`, for a type whose every value equals itself.
+#[inline]
+pub fn equal<K: Eq>(key: &K, other: &K) -> bool {
+    key == other
 }
 
 /// The type of the field that script `S` names under `Key:`.

@@ -72,7 +72,9 @@ pub mod __private {
     pub use serde;
 
     pub use crate::__require_storage as require_storage;
-    pub use crate::coordinated::{Coordinated, Interest, Keyed, Payload, Unique, copy_plain};
+    pub use crate::coordinated::{
+        Coordinated, Interest, Keyed, Payload, Unique, copy_plain, equal,
+    };
     pub use crate::engine::*;
     pub use crate::inspect::{Inside, Inspected, Member};
     #[cfg(feature = "serde")]

@@ -191,6 +191,12 @@ fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> Option<Token
         &quote! {
             const SCRIPT_INDEX: usize = #index;
             #[inline]
+            fn hash(key: &#ty, hasher: &mut impl ::core::hash::Hasher) {
+                <#ty as ::core::hash::Hash>::hash(key, hasher);
+            }
+            #[inline]
+            fn equal(key: &#ty, other: &#ty) -> bool { fsm_rt::equal::<#ty>(key, other) }
+            #[inline]
             fn key_of(machine: &#protocol) -> fsm_rt::Option<&#ty> { #key_of }
             #[inline]
             fn key_in(input: &fsm_rt::InputOf<#protocol>) -> fsm_rt::Option<&#ty> {
