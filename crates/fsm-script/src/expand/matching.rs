@@ -22,7 +22,8 @@ fn in_parts(
     if arms.len() <= 2 * ARMS_IN_A_PART {
         return None;
     }
-    let parts: Vec<_> = arms.chunks(ARMS_IN_A_PART).collect();
+    // Each closure has a cost that grows with the whole function, so their number must lag too.
+    let parts: Vec<_> = arms.chunks(ARMS_IN_A_PART.max(3 * arms.len().isqrt())).collect();
     let parts = parts.iter().enumerate().map(|(index, arms)| {
         let start = number(if index == 0 { 0 } else { arms[0].0 });
         let (end, body) = (parts.get(index + 1).map(|next| number(next[0].0)), part(joined(arms)));
