@@ -36,6 +36,14 @@ fn a_missing_file_is_named() {
 }
 
 #[test]
+fn a_badly_saved_file_is_named_with_the_cause() {
+    fsmc("check", "").assert(1, &["there is no script here", "a.script"]);
+    fsmc("check", "// To do\n").assert(1, &["there is no script here", "a.script:1:1"]);
+    let hidden = DOOR.replace("Rules:\n", "Rules: // Two of them\r");
+    fsmc("check", &hidden).assert(1, &["bare carriage return", "a.script:11:22", "1 error, 0 w"]);
+}
+
+#[test]
 fn rust_syntax_errors_are_placed() {
     for (right, wrong, place) in [
         ("self.visitors += 1 }", "let x = ; }", "15:35"),

@@ -44,6 +44,12 @@ impl Source {
         let text = file.text.clone();
         let (start, number) = (self.tokens.len(), self.files.len());
         self.files.push(file);
+        // It looks like the end of a line, but a `//` comment would swallow what follows.
+        if let Some(at) = text.find('\r') {
+            let origin = Origin::File { file: number, bytes: at..at + 1 };
+            let index = self.push(Kind::Literal, String::new(), origin);
+            return Err(Diagnostic::error(Place::token(index), BARE_RETURN));
+        }
 
         let mut unclosed: Vec<usize> = Vec::new();
         // The last rule of the lexer takes any character, so it cannot fail.
@@ -73,7 +79,6 @@ impl Source {
                 Rule::unclosed_comment => return error("this comment is never closed".into()),
                 Rule::unclosed_string => return error("this string is never closed".into()),
                 Rule::stray => return Err(stray(word, index)),
-                Rule::doc if word.contains('\r') => return error(BARE_RETURN.into()),
                 Rule::literal if word.parse::<TokenStream>().is_err() => {
                     return error("Rust does not accept this literal".into());
                 }
@@ -95,15 +100,11 @@ impl Source {
             return Err(Diagnostic::error(Place::token(open), message));
         }
         let place = Place { start, end: self.tokens.len() };
-        match text.find('\r').filter(|_| !text.contains('\n')) {
-            // A `//` comment would swallow the rest of the file.
-            Some(at) => {
-                let origin = Origin::File { file: number, bytes: at..at + 1 };
-                let index = self.push(Kind::Literal, String::new(), origin);
-                Err(Diagnostic::error(Place::token(index), BARE_RETURN))
-            }
-            None => Ok(place),
+        if place.is_empty() {
+            // So that an error about an empty file can name it.
+            self.push(Kind::Literal, String::new(), Origin::File { file: number, bytes: 0..0 });
         }
+        Ok(place)
     }
 
     fn close_group(&mut self, open: Option<usize>, close: usize) -> Result<(), Diagnostic> {
