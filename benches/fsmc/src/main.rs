@@ -36,7 +36,8 @@ fn checks() {
     for (name, script) in [
         ("1,000 states, no final state", ring(1000, plain, "")),
         ("1,000 states, a final state", ring(1000, plain, ENDING)),
-        ("1,000 states, options, progress fails", ring(1000, with_options, ENDING)),
+        ("1,000 states, progress passes", ring(1000, with_options, ENDING)),
+        ("1,000 states, progress fails", ring(1000, |it| format!("s{it}[environment]"), ENDING)),
     ] {
         let allowed = format!("{script}Allow: cannot_finish no_progress");
         let time = |text: &str| {
@@ -44,7 +45,7 @@ fn checks() {
             assert_eq!(compilation.errors(), 0);
             time.as_secs_f64() * 1e3
         };
-        let rounds = (0..9).map(|_| (time(&script), time(&allowed)));
+        let rounds = (0..5).map(|_| (time(&script), time(&allowed)));
         let best = rounds.reduce(|a, b| (a.0.min(b.0), a.1.min(b.1))).expect("a round");
         println!("{name:<40} {:>8.0} {:>8.0}", best.0, best.1);
     }
@@ -77,7 +78,8 @@ fn commands(fsmc: &str) {
         file
     });
     println!("{:<20} {:>8} {:>8} {:>8}", "CPU milliseconds", "10", "1,000", "10,000");
-    for command in ["check", "expand", "analyze", "analyze --json", "diagram", "diagram -f mermaid"] {
+    for command in ["check", "expand", "analyze", "analyze --json", "diagram", "diagram -f mermaid"]
+    {
         let [small, medium, large] = files.each_ref().map(|file| milliseconds(fsmc, command, file));
         println!("{command:<20} {small:>8.1} {medium:>8.0} {large:>8.0}");
     }
