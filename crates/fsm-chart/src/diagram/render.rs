@@ -9,6 +9,8 @@ use super::Diagram;
 
 /// Graphviz's time grows steeply with the size, and nobody can read such a picture.
 const MAX_PICTURE: usize = 1_000;
+/// Past this many edges, Graphviz is told to settle for a rougher placing of the nodes.
+const MOST_POLISHED: usize = 60;
 
 /// What a diagram can be turned into. It parses from, and shows as, its name in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,15 +65,18 @@ impl Diagram {
             Format::Dot => Ok(self.to_dot().into_bytes()),
             Format::Mermaid => Ok(self.to_mermaid().into_bytes()),
             _ if self.nodes.len().max(self.edges.len()) > MAX_PICTURE => Err(RenderError::TooLarge),
-            Format::Svg | Format::Png | Format::Pdf => run_graphviz(&self.to_dot(), format),
+            Format::Svg | Format::Png | Format::Pdf => {
+                run_graphviz(&self.to_dot(), format, self.edges.len() > MOST_POLISHED)
+            }
         }
     }
 }
 
-fn run_graphviz(dot: &str, format: Format) -> Result<Vec<u8>, RenderError> {
+fn run_graphviz(dot: &str, format: Format, is_large: bool) -> Result<Vec<u8>, RenderError> {
     let mut child = Command::new("dot")
         .arg(format!("-T{format}"))
         .args((format == Format::Png).then_some("-Gdpi=144"))
+        .args(["-Gnslimit=2", "-Gnslimit1=2"].into_iter().filter(|_| is_large))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
