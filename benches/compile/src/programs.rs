@@ -149,7 +149,7 @@ fn guarded(count: usize, edition: usize) -> String {
         let (next, far) =
             ((state + 1) % count, (state * 7 + if state == 1 { edition } else { 3 }) % count);
         format!(
-            "s{state} | EventReceived(E0) AND {{ self.counters[0] % 7 < {state} }} -> {{ self.counters[0] += {state} }} | s{far}
+            "s{state} | EventReceived(E0) AND {{ self.counters[0] % 7 < {next} + 1 }} -> {{ self.counters[0] += {state} }} | s{far}
              s{state} | EventReceived(E1) OR EventReceived(E2) OR EventReceived(E3) | s{next}
              s{state} | Timeout({next}5ms) | s0"
         )

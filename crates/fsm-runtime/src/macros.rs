@@ -24,7 +24,7 @@
 /// ```
 ///
 /// With `fsm_script!("lamp.script")`, rustc's own errors about the Rust in the file can only point
-/// at the macro call. Compiling from `build.rs`, with [`include_script!`], gives them their line.
+/// at the macro call. Compiling from `build.rs`, with `include_script!`, gives them their line.
 #[cfg(feature = "macros")]
 #[macro_export]
 macro_rules! fsm_script {
