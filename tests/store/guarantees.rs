@@ -165,3 +165,29 @@ fn a_store_that_is_reopened_at_random_agrees_with_a_coordinator_that_never_stopp
         assert_eq!(store.shared(), model.shared());
     }
 }
+
+/// Never write this file again: every release must open it.
+#[test]
+fn a_file_of_format_1_opens() {
+    let place = Place::new();
+    let file =
+        miniz_oxide::inflate::decompress_to_vec_zlib(include_bytes!("fixtures/bank-1.redb.zlib"));
+    std::fs::write(&place.path, file.unwrap()).unwrap();
+    let mut store = place.open();
+    assert_eq!((store.len(), balance(&store, 1), store.shared().opened), (1, Some(250), 2));
+    assert_eq!(store.now(), Time::from_millis(50));
+    let released =
+        outputs(&mut store).into_iter().map(|(id, line)| format!("{} {line}", id.number));
+    assert_eq!(
+        released.collect::<Vec<_>>(),
+        [
+            "0 machine 1 emits `Receipt`",
+            "1 machine 2 finished in `closed`",
+            "2 `Deposit` is a dead letter: no machine listens for it, and it starts none",
+        ]
+    );
+    assert_eq!(store.handle("deposit-1", None, deposit(1, 250)), Handled::Repeat);
+    assert!(store.coordinator_mut().advance_to(Time::from_millis(200)));
+    assert_ne!(open_account(&mut store, 2).get(), 2);
+    store.commit().unwrap();
+}

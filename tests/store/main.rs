@@ -1,5 +1,6 @@
 //! The store: its guarantees, its errors, and a file of format 1.
 
+mod driven;
 mod failures;
 mod guarantees;
 

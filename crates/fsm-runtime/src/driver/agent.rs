@@ -17,6 +17,8 @@ pub(super) struct RunningAgent<P: Protocol, O> {
     pub coordinator: Coordinator<P, O>,
     pub dispatcher: Dispatcher<P>,
     pub is_stopping: bool,
+    #[cfg(feature = "store")]
+    pub durable: Option<super::durable::Durable<P, O>>,
 }
 
 impl<P: Drivable, O: Observer> RunningAgent<P, O> {
@@ -58,6 +60,10 @@ impl<P: Drivable, O: Observer> RunningAgent<P, O> {
     /// otherwise wait for an answer that cannot come.
     pub fn conclude_handler(&mut self, joined: Joined<P>) {
         let task = joined.as_ref().map_or_else(JoinError::id, |(task, _)| *task);
+        #[cfg(feature = "store")]
+        if let Some(durable) = &mut self.durable {
+            durable.handler_ended(task);
+        }
         let Some(id) = self.dispatcher.forget_handler(task) else { return };
         match joined.map_err(JoinError::try_into_panic) {
             Ok((_, Some(event))) => _ = self.coordinator.handle_event_for(id, event),
@@ -69,6 +75,15 @@ impl<P: Drivable, O: Observer> RunningAgent<P, O> {
             Ok((_, None)) | Err(Err(_)) => {}
         }
         self.dispatcher.drain(&mut self.coordinator);
+    }
+
+    /// Answers a call: at once, or after the commit if there is a store.
+    pub fn answer(&mut self, answer: impl FnOnce() + Send + 'static) {
+        #[cfg(feature = "store")]
+        if let Some(durable) = &mut self.durable {
+            return durable.answers.push(alloc::boxed::Box::new(answer));
+        }
+        answer();
     }
 
     /// Waits for room in the host's channel, if it has one.

@@ -22,6 +22,9 @@ pub(super) enum Sink<P: Protocol> {
     Callback(Box<dyn FnMut(Report<P>) + Send>),
     /// With the reports that have yet to be sent.
     Channel(mpsc::Sender<Report<P>>, VecDeque<Report<P>>),
+    /// Reports stay in the coordinator until they are committed, and then pass through here.
+    #[cfg(feature = "store")]
+    Store(Option<Report<P>>),
 }
 
 pub(super) struct Dispatcher<P: Protocol> {
@@ -63,31 +66,41 @@ impl<P: Drivable> Dispatcher<P> {
     /// Deals with all that one input or one round has made.
     #[inline]
     pub fn drain<O: Observer>(&mut self, coordinator: &mut Coordinator<P, O>) {
+        #[cfg(feature = "store")]
+        if let Sink::Store(_) = self.sink {
+            return;
+        }
         while let Some(report) = coordinator.next_report() {
             self.dispatch(report, coordinator);
         }
     }
 
-    fn dispatch<O: Observer>(&mut self, report: Report<P>, coordinator: &Coordinator<P, O>) {
+    /// Gives the handler that it has started, if any.
+    pub fn dispatch<O: Observer>(
+        &mut self,
+        report: Report<P>,
+        coordinator: &Coordinator<P, O>,
+    ) -> Option<task::Id> {
         let agent = coordinator.agent();
         let report = match (report, &self.handler) {
             (Report::Send(envelope), _) if envelope.to.agent == agent && agent != Agent::HOST => {
-                return self.loopback.push_back(envelope);
+                self.loopback.push_back(envelope);
+                return None;
             }
             (Report::Emit { id, item }, Some(handler)) => {
                 let handler = Arc::clone(handler);
                 let task = self.tasks.spawn(async move { handler(id, item).await });
-                self.owners.insert(task.id(), id);
+                let started = task.id();
+                self.owners.insert(started, id);
                 // What a machine emits as it finishes is meant to outlive it.
                 if coordinator.get(id).is_some() {
                     self.dependents.entry(id).or_default().handlers.push(task);
                 }
-                return;
+                return Some(started);
             }
-            (Report::Finished { id, machine }, _) => match self.finish(id, machine) {
-                Some(machine) => Report::Finished { id, machine },
-                None => return,
-            },
+            (Report::Finished { id, machine }, _) => {
+                Report::Finished { id, machine: self.finish(id, machine)? }
+            }
             (Report::Aborted { id, machine, cause }, _) => {
                 self.end(id, || Ending::Aborted(cause.clone()));
                 Report::Aborted { id, machine, cause }
@@ -95,6 +108,7 @@ impl<P: Drivable> Dispatcher<P> {
             (report, _) => report,
         };
         self.hand_over(report);
+        None
     }
 
     #[inline]
@@ -102,6 +116,8 @@ impl<P: Drivable> Dispatcher<P> {
         match &mut self.sink {
             Sink::Callback(callback) => callback(report),
             Sink::Channel(_, unsent) => unsent.push_back(report),
+            #[cfg(feature = "store")]
+            Sink::Store(kept) => *kept = Some(report),
         }
     }
 

@@ -118,7 +118,7 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
         let input = input.into();
         self.ask(move |agent, answer| match agent.coordinator.handle(None, input) {
             Some(id) => agent.dispatcher.add_waiter(id, answer),
-            None => drop(answer.send(Ending::NoMachine)),
+            None => agent.answer(move || drop(answer.send(Ending::NoMachine))),
         })
         .await
     }
@@ -131,7 +131,7 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
     pub async fn wait(&self, id: MachineId) -> Result<Ending<P>, Closed> {
         self.ask(move |agent, answer| match agent.coordinator.get(id) {
             Some(_) => agent.dispatcher.add_waiter(id, answer),
-            None => drop(answer.send(Ending::NoMachine)),
+            None => agent.answer(move || drop(answer.send(Ending::NoMachine))),
         })
         .await
     }
@@ -205,12 +205,13 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
     }
 
     /// Runs `work` in the driver. If it panics, the caller does, and the driver goes on.
-    async fn call<T: Send + 'static>(
+    pub(super) async fn call<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut RunningAgent<P, O>) -> T + Send + 'static,
     ) -> Result<T, Closed> {
         let outcome = self.ask(|agent, answer| {
-            drop(answer.send(catch_unwind(AssertUnwindSafe(|| work(agent)))));
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(agent)));
+            agent.answer(move || drop(answer.send(outcome)));
         });
         Ok(outcome.await?.unwrap_or_else(|panic| resume_unwind(panic)))
     }

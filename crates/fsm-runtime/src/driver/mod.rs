@@ -2,6 +2,8 @@
 
 mod agent;
 mod dispatch;
+#[cfg(feature = "store")]
+mod durable;
 mod handle;
 
 use alloc::boxed::Box;
@@ -19,6 +21,8 @@ use tokio::time::{Instant, sleep_until};
 
 use self::agent::RunningAgent;
 use self::dispatch::{Dispatcher, Sink};
+#[cfg(feature = "store")]
+pub use self::durable::{DurableBuilder, DurableDriver, DurableHandle};
 use self::handle::Command;
 pub use self::handle::{Closed, Ending, Handle, NotSent};
 use crate::{Coordinated, Coordinator, MachineId, Observer, Protocol, Report, Time};
@@ -72,7 +76,13 @@ impl<P: Drivable, O: Observer> Builder<P, O> {
         let dispatcher = Dispatcher::new(sink);
         let timing =
             Timing { poll_interval: Duration::from_millis(10), grace: Duration::from_secs(5) };
-        let agent = RunningAgent { coordinator, dispatcher, is_stopping: false };
+        let agent = RunningAgent {
+            coordinator,
+            dispatcher,
+            is_stopping: false,
+            #[cfg(feature = "store")]
+            durable: None,
+        };
         Self { agent, capacity: 1024, timing }
     }
 
@@ -140,6 +150,10 @@ impl<P: Drivable, O: Observer> Driver<P, O> {
     ///
     /// Outside a tokio runtime with its time driver.
     pub async fn run(self) -> Stopped<P, O> {
+        self.run_until_stopped(BATCH).await.stop().await
+    }
+
+    async fn run_until_stopped(self, batch: usize) -> RunningAgent<P, O> {
         let Self { mut agent, commands: mut receiver, timing } = self;
         let (origin, start) = (agent.coordinator.now(), Instant::now());
         let clock = || origin + start.elapsed();
@@ -157,6 +171,10 @@ impl<P: Drivable, O: Observer> Driver<P, O> {
             results.drain(..).for_each(|joined| agent.conclude_handler(joined));
             agent.loop_back();
             agent.obey(&mut commands);
+            #[cfg(feature = "store")]
+            if !agent.commit_and_release().await {
+                return agent;
+            }
             agent.send_reports().await;
 
             if agent.is_stopping || !is_open {
@@ -166,7 +184,7 @@ impl<P: Drivable, O: Observer> Driver<P, O> {
             let loops_back = !agent.dispatcher.loopback.is_empty();
             let is_idle = agent.dispatcher.tasks.is_empty() && !loops_back;
             if !is_open && (is_idle || stop_at.is_some_and(|stop_at| now >= stop_at)) {
-                return agent.stop().await;
+                return agent;
             }
 
             let poll = agent.coordinator.polls().then_some(next_poll);
@@ -186,11 +204,11 @@ impl<P: Drivable, O: Observer> Driver<P, O> {
             poll_fn(|cx| {
                 let mut is_ready = has_work;
                 if is_open
-                    && let Poll::Ready(count) = receiver.poll_recv_many(cx, &mut commands, BATCH)
+                    && let Poll::Ready(count) = receiver.poll_recv_many(cx, &mut commands, batch)
                 {
                     (is_open, is_ready) = (count > 0, true);
                 }
-                while results.len() < BATCH
+                while results.len() < batch
                     && let Poll::Ready(Some(joined)) =
                         agent.dispatcher.tasks.poll_join_next_with_id(cx)
                 {

@@ -19,7 +19,7 @@ use crate::coordinator::slab::{Change, slot_of};
 use crate::snapshot::by_name::Extensible;
 use crate::snapshot::coordinator::{Member, Shared};
 use crate::snapshot::{ByScript, Persistent, report};
-use crate::{Coordinator, Observer, Protocol, Report, Time};
+use crate::{Coordinated, Coordinator, Observer, Protocol, Report, Time};
 
 pub(crate) struct Journal<P: Protocol> {
     pub disk: Arc<Disk>,
@@ -96,7 +96,9 @@ impl<P: Persistent> Journal<P> {
         }
         Ok(batch)
     }
+}
 
+impl<P: Coordinated> Journal<P> {
     /// Releases the reports of the batch that has just been written.
     pub fn committed<O: Observer>(&mut self, agent: &mut Coordinator<P, O>) {
         agent.machines.forget_changes();

@@ -18,8 +18,10 @@ pub use self::error::{Error, ErrorKind};
 pub use self::ids::OutputId;
 pub(crate) use self::journal::Journal;
 pub use self::open::Options;
+#[cfg(feature = "tokio")]
+pub(crate) use self::records::Batch;
 use crate::snapshot::Persistent;
-use crate::{Coordinator, InputOf, MachineId, Observer, Protocol, Report, Time};
+use crate::{Coordinated, Coordinator, InputOf, MachineId, Observer, Protocol, Report, Time};
 
 /// The version of the file that this release writes. It reads every earlier one too.
 pub const FORMAT: u32 = 1;
@@ -120,7 +122,7 @@ impl<P: Persistent, O: Observer> Store<P, O> {
     }
 }
 
-pub(crate) fn handle_once<P: Persistent, O: Observer>(
+pub(crate) fn handle_once<P: Coordinated, O: Observer>(
     is_new: bool,
     agent: &mut Coordinator<P, O>,
     to: Option<MachineId>,
