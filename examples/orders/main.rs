@@ -2,7 +2,12 @@
 //!
 //! Each order is one machine, found by its number. It emits requests, the driver runs them as
 //! async calls, and their results come back as events. Retries and backoff are in the script.
+//!
+//! Given the name of a file, it keeps its orders there: see `durable.rs`.
 
+#[cfg(all(test, unix))]
+mod crashes;
+mod durable;
 mod services;
 
 use std::error::Error;
@@ -60,6 +65,12 @@ async fn trade(services: Arc<Services>) -> Result<Vec<Order>, Box<dyn Error>> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
+    if let Some(path) = std::env::args_os().nth(1) {
+        return durable::serve(path.as_ref()).await.map_err(|error| {
+            eprintln!("{error}");
+            std::process::exit(1)
+        });
+    }
     let services = Arc::new(Services::default());
     trade(Arc::clone(&services)).await?;
     let books = services.books();
