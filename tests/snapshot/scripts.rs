@@ -89,6 +89,7 @@ pub fn busy_player() -> (Player, PlayerContext) {
 
 fsm_script! {
     Protocol: Shop
+    Allow: unreceived_message
     Derive: Clone, Debug, PartialEq
     Events:
         event:Place(number: u64)
