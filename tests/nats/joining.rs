@@ -34,6 +34,18 @@ async fn a_process_that_would_misroute_messages_is_refused() {
 
 #[tokio::test]
 #[ignore = "needs nats-server"]
+async fn a_stream_that_would_drop_messages_is_refused() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    join(&server, &network, "ann").await;
+    let operator = server.connect().await;
+    let mut config = operator.get_stream("fsm-n").await.unwrap().cached_info().config.clone();
+    config.max_messages_per_subject = 5;
+    operator.update_stream(config).await.unwrap();
+    assert!(refusal(&server, &network, "bob").await.contains("has `max messages per subject 5`"));
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
 async fn an_agent_runs_in_one_process() {
     let (server, network) = (Server::start("").await, Network::new("n"));
     let mut first = join(&server, &network, "me").await;

@@ -2,6 +2,9 @@
 
 mod delivery;
 mod joining;
+mod market;
 mod names;
+mod processes;
 mod server;
+mod stores;
 mod tape;

@@ -45,7 +45,7 @@ fsm_script! {
         }
 }
 
-pub type TapeNode = Node<Tape>;
+pub type TapeNode = Node<Coordinator<Tape>>;
 
 pub async fn join(server: &Server, network: &Network, name: &str) -> TapeNode {
     network.join(server.connect().await, agent(name)).await.unwrap()
@@ -82,7 +82,7 @@ pub async fn next_line(node: &mut TapeNode) -> String {
 
 /// Leaves once all that the node has said is on the server.
 pub async fn leave(node: TapeNode) {
-    in_time(node.leave()).await;
+    in_time(node.leave()).await.unwrap();
 }
 
 /// How many parcels the server holds, once acknowledgements on their way have had time to count.

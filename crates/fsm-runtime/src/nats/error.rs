@@ -22,6 +22,9 @@ pub enum Error {
     },
     /// Another process runs an agent of this name.
     AgentInUse(Agent),
+    /// The agent's store could not commit, so its input has not been acknowledged.
+    #[cfg(feature = "store")]
+    Store(crate::store::Error),
     /// The server refused, or did not answer.
     Server {
         /// What was being done.
@@ -48,6 +51,8 @@ impl fmt::Display for Error {
                 )
             }
             Self::AgentInUse(agent) => write!(f, "another process is running the agent `{agent}`"),
+            #[cfg(feature = "store")]
+            Self::Store(error) => error.fmt(f),
             Self::Server { action, source } => write!(f, "could not {action}: {source}"),
         }
     }

@@ -5,8 +5,10 @@
 
 mod error;
 mod inbox;
+mod member;
 mod network;
 mod node;
+mod notice;
 mod outbox;
 
 use std::time::Duration;
@@ -14,8 +16,10 @@ use std::time::Duration;
 /// The client library, in the version that this module takes.
 pub use async_nats;
 pub use error::Error;
+pub use member::Member;
 pub use network::Network;
-pub use node::{Node, Notice};
+pub use node::Node;
+pub use notice::Notice;
 
 /// The pause before another attempt at something that the server failed to do.
 const RETRY_PAUSE: Duration = Duration::from_millis(250);

@@ -167,11 +167,13 @@ impl Network {
 }
 
 /// The settings on which the guarantees rest. An operator may change the others.
-fn essentials(config: &stream::Config) -> [String; 4] {
+fn essentials(config: &stream::Config) -> [String; 6] {
     [
         config.description.clone().unwrap_or_default(),
         format!("retention {:?}", config.retention),
         format!("discard {:?}", config.discard),
         format!("max age {:?}", config.max_age),
+        format!("max messages per subject {}", config.max_messages_per_subject.max(0)),
+        format!("storage {:?}", config.storage),
     ]
 }
