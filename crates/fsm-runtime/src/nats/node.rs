@@ -27,7 +27,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const MESSAGE_ID: &str = "message-id";
 
 type MessageOf<M> = <<M as Member>::Protocol as Protocol>::Message;
-type Notices<M> = Vec<Notice<<M as Member>::Protocol>>;
+type NoticeOf<M> = Notice<<M as Member>::Protocol>;
 
 /// An agent that has joined a [`Network`]. It runs while its host awaits [`next`](Self::next).
 pub struct Node<M: Member> {
@@ -36,7 +36,7 @@ pub struct Node<M: Member> {
     inbox: Inbox,
     outbox: Outbox<Option<M::OutputId>>,
     codec: Codec<MessageOf<M>>,
-    notices: VecDeque<(Option<M::OutputId>, Notice<M::Protocol>)>,
+    notices: VecDeque<(Option<M::OutputId>, NoticeOf<M>)>,
     /// The id of the notice that the host is dealing with.
     handed_out: Option<M::OutputId>,
     joined: (Instant, Time),
@@ -145,7 +145,7 @@ impl<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Node<
     /// # Errors
     ///
     /// If the store cannot commit.
-    pub async fn leave(mut self) -> Result<(M, Notices<M>), Error> {
+    pub async fn leave(mut self) -> Result<(M, Vec<NoticeOf<M>>), Error> {
         self.confirm_handed_out();
         self.flush().await?;
         self.agent.commit()?;
