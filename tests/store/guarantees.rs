@@ -166,6 +166,21 @@ fn a_store_that_is_reopened_at_random_agrees_with_a_coordinator_that_never_stopp
     }
 }
 
+#[test]
+fn the_latest_change_wins_before_and_after_changes_are_moved_in_bulk() {
+    let place = Place::new();
+    let mut store = place.open();
+    (0..300).for_each(|number| _ = open_account(&mut store, number));
+    for cents in 1..=9 {
+        store.coordinator_mut().handle_batch((0..300).map(|number| (None, deposit(number, 1))));
+        store.coordinator_mut().drain().for_each(drop);
+        store.commit().unwrap();
+        drop(store);
+        store = place.open();
+        assert!((0..300).all(|number| balance(&store, number) == Some(cents)));
+    }
+}
+
 /// Never write this file again: every release must open it.
 #[test]
 fn a_file_of_format_1_opens() {

@@ -8,6 +8,7 @@ mod file;
 mod ids;
 mod journal;
 mod open;
+mod recent;
 mod records;
 
 use std::fmt;

@@ -1,7 +1,7 @@
 //! Making a new store, and reading one back into a coordinator.
 
 use std::boxed::Box;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
@@ -18,6 +18,7 @@ use super::error::{Error, ErrorKind, Fault};
 use super::file::{LockedFile, begin_write};
 use super::ids::{OutputId, Seen};
 use super::journal::{Disk, Journal, encode_common, put_changes, put_reports};
+use super::recent::{self, RECENT};
 use super::records::*;
 use super::{FORMAT, Store};
 use crate::coordinator::slab::Change;
@@ -201,8 +202,12 @@ impl Reader {
         agent.router.published = common.published.into_iter().map(|event| event.0).collect();
 
         let count = self.transaction.open_table(MACHINES)?.len()?;
-        let mut refill = Refill::new(agent, count as usize);
-        self.each(Part::Machines, |reader, slot, bytes| {
+        let recent = match self.transaction.open_table(RECENT) {
+            Err(redb::TableError::TableDoesNotExist(_)) => BTreeMap::new(),
+            table => recent::latest(&table?)?,
+        };
+        let mut refill = Refill::new(agent, count as usize + recent.len());
+        let mut restore = |reader: &mut Self, slot, bytes: &[u8]| {
             let name = MachineName(bytes);
             let Member { id, standing, machine } =
                 reader.decode((Part::Machines, slot), bytes, &name)?;
@@ -211,7 +216,11 @@ impl Reader {
                 None => refill.spent(id),
             };
             restored.map_err(|cause| misfit(&name, cause))
+        };
+        self.each(Part::Machines, |reader, slot, bytes| {
+            if recent.contains_key(&slot) { Ok(()) } else { restore(reader, slot, bytes) }
         })?;
+        recent.iter().try_for_each(|(&slot, bytes)| restore(self, slot, bytes))?;
         agent.machines.track_changes();
         Ok(())
     }

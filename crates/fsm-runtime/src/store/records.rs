@@ -120,6 +120,12 @@ impl Batch {
         self.edits.sort_by_key(|&(part, key, _)| (part, key));
         let transaction = begin_write(database)?;
         for edits in self.edits.chunk_by(|first, second| first.0 == second.0) {
+            if edits[0].0 == Part::Machines {
+                let records =
+                    edits.iter().filter_map(|it| Some((it.1, &self.bytes[it.2.clone()?])));
+                super::recent::put(&transaction, records)?;
+                continue;
+            }
             let mut table = transaction.open_table(TABLES[edits[0].0 as usize])?;
             for (_, key, place) in edits {
                 match place {
