@@ -3,6 +3,7 @@
 mod accounting;
 mod driver;
 mod lifecycle;
+mod polling;
 mod routing;
 mod simulator;
 mod timers;

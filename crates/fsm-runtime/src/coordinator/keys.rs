@@ -1,14 +1,15 @@
-//! The table from keys to slots. The keys themselves stay in the machines.
+//! Hashing keys, to find their slots. The keys themselves stay in the machines.
 
 use core::hash::{BuildHasher, Hash, Hasher};
 
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::DefaultHashBuilder;
 
+use super::key_table::KeyTable;
 use crate::{Coordinated, InputOf};
 
 #[derive(Default)]
 pub(super) struct Keys {
-    pub slots: HashTable<u32>,
+    pub slots: KeyTable,
     pub hasher: KeyHasher,
 }
 
@@ -43,14 +44,5 @@ impl KeyHasher {
         let mut hasher = self.for_script(script);
         key.hash(&mut hasher);
         hasher.finish()
-    }
-}
-
-impl Keys {
-    #[inline]
-    pub fn remove(&mut self, hash: u64, slot: u32) {
-        if let Ok(entry) = self.slots.find_entry(hash, |&other| other == slot) {
-            entry.remove();
-        }
     }
 }

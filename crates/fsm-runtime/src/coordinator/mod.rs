@@ -3,12 +3,11 @@
 //! `route` decides who gets what and `step` runs one machine, both over any `Population`. `slab`
 //! is the population that is built for millions, and the only part that knows of indexes.
 
+mod key_table;
 mod keys;
 mod population;
 mod report;
 mod route;
-// Snapshots and stores, which other features bring, use part of it.
-#[allow(dead_code, unused_imports)]
 pub(crate) mod slab;
 mod slot_set;
 mod step;

@@ -229,6 +229,12 @@ pub(super) fn interests<P: Coordinated>(kind: usize) -> impl Iterator<Item = (us
     all.filter(|(_, interest)| interest.listens || interest.starts)
 }
 
+/// Whether any input may be offered to all the machines of a script.
+pub(super) fn listens_without_key<P: Coordinated>(script: usize) -> bool {
+    let mut interests = (0..P::INTERESTS[script].len()).map(|kind| P::interest(script, kind));
+    interests.any(|interest| interest.listens && !interest.keyed)
+}
+
 /// Where a broadcast goes next.
 #[derive(Clone, Copy)]
 enum Recipient {

@@ -17,6 +17,9 @@ use crate::{
 /// How often one item is offered again to a machine that keeps filling a bounded outbox.
 const MOST_RETRIES: usize = 1024;
 
+/// What a step gave, or else the message of its panic.
+type Outcome<P> = Result<Result<(), ErrorOf<P>>, String>;
+
 /// All of an agent but its machines. Between calls, only `stage.cx.shared`, the time and
 /// `published` bear on what happens next.
 pub(crate) struct Router<P: Protocol, O = ()> {
@@ -136,13 +139,13 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         let Some((machine, mark)) = machines.open(id) else {
             return self.bury(Err(Declined::no_such_machine(id, item)));
         };
-        match self.guarded(id, |stage| machine.handle(item, Delivery::Addressed, stage)) {
-            Ok(Ok(())) => {
+        match self.attempt(id, |stage| machine.handle(item, Delivery::Addressed, stage)) {
+            None => {
                 let finished = machine.final_state();
                 self.settle(machines, id, mark, finished);
                 Some(id)
             }
-            outcome => {
+            Some(outcome) => {
                 let routed = self.conclude(machines, id, mark, outcome, Delivery::Addressed);
                 self.bury(routed)
             }
@@ -169,12 +172,12 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     #[inline]
     pub fn pulse(&mut self, machines: &mut impl Population<P>, id: MachineId) {
         let Some((machine, mark)) = machines.open(id) else { return };
-        match self.guarded(id, |stage| machine.pulse(stage)) {
-            Ok(Ok(())) => {
+        match self.attempt(id, |stage| machine.pulse(stage)) {
+            None => {
                 let finished = machine.final_state();
                 self.settle(machines, id, mark, finished);
             }
-            outcome => {
+            Some(outcome) => {
                 let routed = self.conclude(machines, id, mark, outcome, Delivery::Addressed);
                 self.bury(routed);
             }
@@ -212,6 +215,28 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         })
     }
 
+    /// Runs a step [`guarded`](Self::guarded), and gives its outcome unless all went well.
+    ///
+    /// An error leaves by a way of its own. Passed through `catch_unwind`, even a success would be
+    /// copied whole just after its tag was written, which stalls until all earlier loads are done.
+    #[inline(always)]
+    fn attempt(
+        &mut self,
+        id: MachineId,
+        step: impl FnOnce(&mut Stage<P, O>) -> Result<(), ErrorOf<P>>,
+    ) -> Option<Outcome<P>> {
+        let mut failure = None;
+        let guarded = self.guarded(id, |stage| {
+            if let Err(error) = step(stage) {
+                failure = Some(error);
+            }
+        });
+        match guarded {
+            Ok(()) => failure.map(|error| Ok(Err(error))),
+            Err(message) => Some(Err(message)),
+        }
+    }
+
     /// Ends a step, however it came out. An outbox that was merely full is emptied, and the call
     /// goes on.
     #[inline(never)]
@@ -220,7 +245,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         machines: &mut M,
         id: MachineId,
         mark: M::Mark,
-        mut outcome: Result<Result<(), ErrorOf<P>>, String>,
+        mut outcome: Outcome<P>,
         delivery: Delivery,
     ) -> Result<MachineId, Declined<P>> {
         let Some((machine, _)) = machines.open(id) else { return Ok(id) };

@@ -1,5 +1,8 @@
 //! The machines of a coordinator: a generational slab, with indexes by key, script and deadline.
 
+#[cfg(feature = "store")]
+mod changes;
+#[cfg(feature = "serde")]
 mod persist;
 mod timers;
 
@@ -7,11 +10,13 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::hint::black_box;
 
-use hashbrown::HashTable;
-
-pub(crate) use self::persist::{Change, Misfit};
-use super::keys::{KeyHasher, Keys};
-use super::route::{interests, target};
+#[cfg(feature = "store")]
+pub(crate) use self::changes::Change;
+#[cfg(feature = "serde")]
+pub(crate) use self::persist::Misfit;
+use super::key_table::Tag;
+use super::keys::Keys;
+use super::route::{interests, listens_without_key, target};
 use super::slot_set::SlotSet;
 use super::wheel::{Bucket, Wheel};
 use super::{Among, Population};
@@ -42,7 +47,8 @@ impl<P> Slot<P> {
 
 /// The live machines of one script.
 struct Members {
-    all: SlotSet,
+    /// Only for a script that listens for some input without its key, since nothing else walks it.
+    all: Option<SlotSet>,
     standing: SlotSet,
     by_state: Vec<usize>,
 }
@@ -89,8 +95,8 @@ fn generation_of(id: MachineId) -> u32 {
 
 impl<P: Coordinated> Slab<P> {
     pub(super) fn new() -> Self {
-        let members = |script: &&crate::Script| Members {
-            all: SlotSet::default(),
+        let members = |(index, script): (usize, &&crate::Script)| Members {
+            all: listens_without_key::<P>(index).then(SlotSet::default),
             standing: SlotSet::default(),
             by_state: vec![0; script.states.len()],
         };
@@ -99,7 +105,7 @@ impl<P: Coordinated> Slab<P> {
             vacant: Vec::new(),
             len: 0,
             limit: DEFAULT_LIMIT,
-            scripts: P::SCRIPTS.iter().map(members).collect(),
+            scripts: P::SCRIPTS.iter().enumerate().map(members).collect(),
             keys: Keys::default(),
             polling: SlotSet::default(),
             wheel: Wheel::default(),
@@ -142,8 +148,8 @@ impl<P: Coordinated> Slab<P> {
 
     #[inline(always)]
     fn find_where(&self, hash: u64, is_it: impl Fn(&P) -> bool) -> Option<MachineId> {
-        let holds = |&slot: &u32| self.slots[slot as usize].machine.as_ref().is_some_and(&is_it);
-        self.keys.slots.find(hash, holds).map(|&slot| self.id_at(slot))
+        let holds = |slot: u32| self.slots[slot as usize].machine.as_ref().is_some_and(&is_it);
+        self.keys.slots.find(Tag::of(hash), holds).map(|slot| self.id_at(slot))
     }
 
     #[inline(always)]
@@ -151,20 +157,29 @@ impl<P: Coordinated> Slab<P> {
         id_of(slot, self.slots[slot as usize].generation)
     }
 
-    /// Reads the slots that `batch` will need. The loads do not depend on each other, so their
-    /// cache misses overlap, where those of handling one item after another would not.
+    /// Reads what `batch` will need: first of the key table, then of the slots. The loads of a stage
+    /// do not depend on each other, so their cache misses overlap, where those of handling one item
+    /// after another would not.
     #[inline]
     pub(super) fn warm<const N: usize>(&self, batch: &[(Option<MachineId>, InputOf<P>)]) {
-        let mut slots = [u32::MAX; N];
-        for (slot, (to, input)) in slots.iter_mut().zip(batch) {
+        let (mut slots, mut found) = ([0; N], 0);
+        let (mut tags, mut keyed) = ([Tag::default(); N], 0);
+        for (to, input) in batch.iter().take(N) {
             if let Some(id) = target::<P>(*to, input) {
-                *slot = slot_of(id);
+                slots[found] = slot_of(id);
+                found += 1;
             } else if let Some((script, _)) = interests::<P>(input.kind()).find(|it| it.1.keyed) {
-                let hash = self.keys.hasher.of_input::<P>(script, input);
-                *slot = self.keys.slots.iter_hash(hash).next().copied().unwrap_or(u32::MAX);
+                tags[keyed] = Tag::of(self.keys.hasher.of_input::<P>(script, input));
+                keyed += 1;
             }
         }
-        self.warm_slots(slots);
+        let (table, tags) = (&self.keys.slots, &tags[..keyed]);
+        black_box(tags.iter().fold(0, |all, &tag| all ^ table.touch(tag)));
+        for slot in tags.iter().filter_map(|&tag| table.find(tag, |_| true)) {
+            slots[found] = slot;
+            found += 1;
+        }
+        self.warm_slots(slots[..found].iter().copied());
     }
 
     #[inline(always)]
@@ -179,45 +194,20 @@ impl<P: Coordinated> Slab<P> {
     /// Enters the key of `machine`, which belongs in `slot`, unless another machine has it.
     #[inline]
     fn claim_key(keys: &mut Keys, slots: &[Slot<P>], slot: u32, machine: &P) -> bool {
-        let Some(hash) = keys.hasher.of_machine(machine) else { return true };
+        let Some(tag) = keys.hasher.of_machine(machine).map(Tag::of) else { return true };
         let held = |slot: u32| slots[slot as usize].machine.as_ref();
-        let clashes = |&other: &u32| held(other).is_some_and(|other| other.has_key_of(machine));
-        if keys.slots.find(hash, clashes).is_some() {
-            return false;
+        let clashes = |other| held(other).is_some_and(|other| other.has_key_of(machine));
+        let is_free = keys.slots.find(tag, clashes).is_none();
+        if is_free {
+            keys.slots.insert(tag, slot);
         }
-        let hasher = &keys.hasher;
-        let count = keys.slots.len();
-        if count == keys.slots.capacity() && count >= slots.len() / 4 {
-            keys.slots = Self::larger_table(hasher, slots, slot, count);
-        }
-        let rehash = |&slot: &u32| held(slot).and_then(|it| hasher.of_machine(it)).unwrap_or(0);
-        keys.slots.insert_unique(hash, slot, rehash);
-        true
-    }
-
-    /// The keys of all slots but one, with room for more. Reading the slots in order is faster
-    /// than letting the table grow, which would read them at random.
-    #[cold]
-    fn larger_table(
-        hasher: &KeyHasher,
-        slots: &[Slot<P>],
-        but: u32,
-        count: usize,
-    ) -> HashTable<u32> {
-        let hash = |&slot: &u32| hasher.of_machine(slots[slot as usize].machine.as_ref()?);
-        let mut table = HashTable::with_capacity(count + count / 2 + 1);
-        for slot in (0..slots.len() as u32).filter(|&slot| slot != but) {
-            if let Some(key) = hash(&slot) {
-                table.insert_unique(key, slot, |slot| hash(slot).unwrap_or(0));
-            }
-        }
-        table
+        is_free
     }
 
     /// Follows a machine that has changed its own key, and tells whether the new one was free.
     #[cold]
     fn rekey(&mut self, index: u32, old: u64) -> bool {
-        self.keys.remove(old, index);
+        self.keys.slots.remove(Tag::of(old), index);
         let machine = self.slots[index as usize].machine.as_ref();
         machine.is_some_and(|machine| Self::claim_key(&mut self.keys, &self.slots, index, machine))
     }
@@ -276,7 +266,9 @@ impl<P: Coordinated> Population<P> for Slab<P> {
         }
         let members = &mut self.scripts[machine.script_index()];
         members.by_state[machine.state_index()] += 1;
-        members.all.insert(index);
+        if let Some(all) = &mut members.all {
+            all.insert(index);
+        }
         let slot = &mut self.slots[index as usize];
         if standing {
             members.standing.insert(index);
@@ -322,13 +314,15 @@ impl<P: Coordinated> Population<P> for Slab<P> {
         let machine = slot.machine.take()?;
         let members = &mut self.scripts[machine.script_index()];
         members.by_state[mark.state] -= 1;
-        members.all.remove(index);
+        if let Some(all) = &mut members.all {
+            all.remove(index);
+        }
         if slot.flags & STANDING != 0 {
             members.standing.remove(index);
             slot.flags &= !STANDING;
         }
         if let Some(hash) = mark.key {
-            self.keys.remove(hash, index);
+            self.keys.slots.remove(Tag::of(hash), index);
         }
         self.len -= 1;
         self.schedule(index, false, None);
@@ -345,7 +339,7 @@ impl<P: Coordinated> Population<P> for Slab<P> {
     #[inline]
     fn next_of(&self, script: usize, among: Among, after: Option<MachineId>) -> Option<MachineId> {
         let members = &self.scripts[script];
-        let set = if among == Among::All { &members.all } else { &members.standing };
+        let set = if among == Among::All { members.all.as_ref()? } else { &members.standing };
         set.first_from(after.map_or(0, |id| slot_of(id) + 1)).map(|slot| self.id_at(slot))
     }
 }

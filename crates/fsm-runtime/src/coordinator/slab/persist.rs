@@ -3,22 +3,9 @@
 //! Each slot has issued its ids in order. So to keep every id from a successor, it is enough to
 //! save for each slot its live machine, or else the last id that it spent.
 
-use alloc::vec::Vec;
-
-use super::{CHANGED, DEFAULT_LIMIT, STANDING, Slab, Slot, generation_of, id_of, slot_of};
+use super::{DEFAULT_LIMIT, Slab, Slot, generation_of, id_of, slot_of};
 use crate::coordinator::Population;
 use crate::{Coordinated, MachineId};
-
-/// What a slot holds now. It replaces whatever was saved for [`slot_of`] its id.
-pub(crate) enum Change<'a, P> {
-    Live {
-        id: MachineId,
-        machine: &'a P,
-        standing: bool,
-    },
-    /// No machine; this id and the slot's earlier ones are spent.
-    Spent(MachineId),
-}
 
 /// Why a saved machine or id cannot be put back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,31 +67,5 @@ impl<P: Coordinated> Slab<P> {
         Some(&mut self.slots[index as usize])
             .filter(|it| it.machine.is_none())
             .ok_or(Misfit::IdInUse)
-    }
-
-    /// From now on, remembers the slots whose machines run, begin or end. Restoring is no change.
-    pub(crate) fn track_changes(&mut self) {
-        self.changed.get_or_insert_with(Vec::new);
-    }
-
-    /// The slots that have changed since [`forget_changes`](Self::forget_changes), each once.
-    pub(crate) fn changes(&self) -> impl ExactSizeIterator<Item = Change<'_, P>> {
-        self.changed.as_deref().unwrap_or_default().iter().map(|&index| {
-            let Slot { machine, generation, flags, .. } = &self.slots[index as usize];
-            match machine {
-                Some(machine) => {
-                    let standing = flags & STANDING != 0;
-                    Change::Live { id: id_of(index, *generation), machine, standing }
-                }
-                None => Change::Spent(id_of(index, generation - 1)),
-            }
-        })
-    }
-
-    /// Marks the changes as saved.
-    pub(crate) fn forget_changes(&mut self) {
-        for index in self.changed.iter_mut().flat_map(|changed| changed.drain(..)) {
-            self.slots[index as usize].flags &= !CHANGED;
-        }
     }
 }
