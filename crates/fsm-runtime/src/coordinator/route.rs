@@ -26,7 +26,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         branch_on(input.kind());
         let taker = if self.is_for_another_agent(&input) {
             self.bury(Err(Declined { id: None, item: input, reason: DeadReason::NoSuchAgent }))
-        } else if let Some(id) = target::<P>(to, &input).or_else(|| sole_taker(machines, &input)) {
+        } else if let Some(id) = addressee(machines, to, &input) {
             self.deliver(machines, id, input)
         } else {
             self.route_or_bury(machines, input)
@@ -197,12 +197,17 @@ fn branch_on(kind: usize) {
     }
 }
 
-/// A short cut: the machine with the input's key, if only one script has a use for the input.
+/// The machine that is named; or else, as a short cut, the one with the input's key, if only one
+/// script has a use for the input.
 #[inline(always)]
-fn sole_taker<P: Coordinated>(
+fn addressee<P: Coordinated>(
     machines: &impl Population<P>,
+    to: Option<MachineId>,
     input: &InputOf<P>,
 ) -> Option<MachineId> {
+    if let Some(id) = target::<P>(to, input) {
+        return Some(id);
+    }
     let mut interested = interests::<P>(input.kind());
     match (interested.next(), interested.next()) {
         (Some((script, only)), None) if only.keyed && only.listens => machines.find(script, input),

@@ -93,6 +93,12 @@ fn generation_of(id: MachineId) -> u32 {
     (id.get() >> 32) as u32
 }
 
+/// Nothing, for an id whose machine has ended.
+#[cold]
+fn stale<T>() -> Option<T> {
+    None
+}
+
 impl<P: Coordinated> Slab<P> {
     pub(super) fn new() -> Self {
         let members = |(index, script): (usize, &&crate::Script)| Members {
@@ -282,7 +288,12 @@ impl<P: Coordinated> Population<P> for Slab<P> {
     #[inline(always)]
     fn open(&mut self, id: MachineId) -> Option<(&mut P, Mark)> {
         let slot = self.slots.get_mut(slot_of(id) as usize)?;
-        let machine = slot.machine.as_mut().filter(|_| slot.generation == generation_of(id))?;
+        // With `filter`, the machine's address would be selected by data that is still on its way
+        // from memory, and the processor could not run ahead to the next input.
+        if slot.generation != generation_of(id) {
+            return stale();
+        }
+        let machine = slot.machine.as_mut()?;
         let mark = Mark { state: machine.state_index(), key: self.keys.hasher.of_machine(machine) };
         Some((machine, mark))
     }
