@@ -20,7 +20,7 @@ use core::time::Duration;
 pub(crate) use self::population::{Among, Population};
 pub use self::report::{Abort, DeadReason, Report, StartError};
 use self::slab::{Slab, slot_of};
-#[cfg(any(feature = "explore", feature = "tokio"))]
+#[cfg(any(feature = "explore", feature = "store", feature = "tokio"))]
 pub(crate) use self::step::panic_message;
 pub(crate) use self::step::{Router, Stage};
 use crate::{
