@@ -1,4 +1,12 @@
-//! The runtime of fsm-script.
+//! State machines and protocols from small scripts.
+//!
+//! Start with `fsm_script!`, which turns a script into a struct. That struct runs in a [`Context`],
+//! which carries the time in and each [`Output`] out. The core is `no_std`, reads no clock and does
+//! no I/O.
+//!
+//! Features add what hosts machines: `coordinator`, `tokio`, `explore`, `serde`, `store`, `kqml`
+//! and `nats`; `behaviour` adds machines that are loaded at run time. The manual is the `docs`
+//! folder of the repository.
 
 #![no_std]
 
