@@ -63,7 +63,7 @@ pub fn random_input(random: &mut fastrand::Rng, now: Time) -> InputOf<Player> {
         0..8 => PlayerEvent::Power.into(),
         8..16 => PlayerEvent::Pause.into(),
         16..24 => PlayerEvent::Check.into(),
-        24..28 => PlayerEvent::Snooze { until: now + crate::machines::seconds(9) }.into(),
+        24..28 => PlayerEvent::Snooze { until: now + std::time::Duration::from_secs(9) }.into(),
         28 => PlayerEvent::Smash.into(),
         _ => Input::Message(load(random.choice(sources).unwrap())),
     }

@@ -208,11 +208,14 @@ impl<P: Drivable, O: Observer> Driver<P, O> {
                 {
                     (is_open, is_ready) = (count > 0, true);
                 }
-                while results.len() < batch
-                    && let Poll::Ready(Some(joined)) =
-                        agent.dispatcher.tasks.poll_join_next_with_id(cx)
+                // All of them, and outside tokio's budget for a task: timers are not rationed
+                // either, and their retries must not outrun the answers.
+                let tasks = &mut agent.dispatcher.tasks;
+                results.extend(core::iter::from_fn(|| tasks.try_join_next_with_id()));
+                if results.is_empty()
+                    && let Poll::Ready(joined) = tasks.poll_join_next_with_id(cx)
                 {
-                    results.push(joined);
+                    results.extend(joined);
                 }
                 is_ready |= !results.is_empty();
                 is_ready = is_ready || (wake.is_some() && sleep.as_mut().poll(cx).is_ready());
