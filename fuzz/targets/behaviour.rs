@@ -13,7 +13,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Ok(definition) => {
             _ = (definition.diagram(), definition.to_statechart());
             let saved = definition.to_json();
-            assert_eq!(Definition::from_json(&saved).expect("what was saved loads").to_json(), saved);
+            assert_eq!(
+                Definition::from_json(&saved).expect("what was saved loads").to_json(),
+                saved
+            );
         }
         Err(error) => assert!(!error.to_string().is_empty()),
     }
