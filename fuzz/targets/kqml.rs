@@ -18,7 +18,9 @@ fn decode(bytes: &[u8], piece: usize) -> Vec<String> {
     let (mut codec, mut buffer, mut texts) = (Codec::<Body>::new(), BytesMut::new(), Vec::new());
     for piece in bytes.chunks(piece) {
         buffer.extend_from_slice(piece);
-        while let Some(item) = codec.decode(&mut buffer).expect("bad text does not end a stream") {
+        // A message that claims to be many times the size limit ends the stream.
+        while let Some(item) = codec.decode(&mut buffer).transpose() {
+            let Ok(item) = item else { return texts };
             texts.extend(item.map(|message| message.to_text().expect("what was read prints")));
         }
     }

@@ -152,6 +152,8 @@ fn large(filter: &str) {
 }
 
 fn cold() {
+    // A dependency from git or a registry is never built incrementally, but one by path would be.
+    let manifest = "[profile.dev]\nincremental = false";
     let ring = Ring { states: 5, actions: Actions::Shared, edition: 0 };
     let dependencies = "syn = { version = \"3\", features = [\"full\"] }\nquote = \"1\"\npest = \"2\"\npest_derive = \"2\"";
     let empty = Package::new(
@@ -159,7 +161,7 @@ fn cold() {
         &format!("[lib]\nproc-macro = true\n[dependencies]\n{dependencies}"),
     );
     empty.write("src/lib.rs", "");
-    let ours = Package::with_runtime("cold", "");
+    let ours = Package::with_runtime("cold", manifest);
     ours.write("src/main.rs", &programs::inline(&ring.script()));
     let statig = Package::new("cold-statig", "[dependencies]\nstatig = \"0.4\"");
     statig.write("src/main.rs", &ring.statig());
