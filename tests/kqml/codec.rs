@@ -142,3 +142,11 @@ fn labels_take_bounded_memory() {
     assert!(answer(&mut codec, &questions[0]).unwrap_err().to_string().contains("last 65536"));
     assert!(answer(&mut codec, &questions[1]).unwrap().contains(":in-reply-to q1 "));
 }
+
+#[test]
+fn a_key_or_performative_that_could_not_be_written_again_is_not_read() {
+    for text in ["(tell :,k 1", "(tell :a\u{a0}b 1", "(te\u{a0}ll"] {
+        let error = decode(&mut Codec::new(), &format!("{text} :content (say a))")).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Syntax, "{text}");
+    }
+}

@@ -202,7 +202,9 @@ fn performative(reader: &mut Reader<'_>) -> Result<Cow<'static, str>, Error> {
     }
     match reader.token() {
         Ok(Token::Word(TELL)) => Ok(TELL.into()),
-        Ok(Token::Word(word)) if !word.starts_with(':') => Ok(word.to_ascii_lowercase().into()),
+        Ok(Token::Word(word)) if is_word(word) && !word.starts_with(':') => {
+            Ok(word.to_ascii_lowercase().into())
+        }
         _ => Err(Error::syntax("expected a performative, such as `tell`")),
     }
 }

@@ -5,6 +5,7 @@ use std::boxed::Box;
 use std::string::String;
 use std::vec::Vec;
 
+use super::writer::is_word;
 use super::{Error, MAX_DEPTH, Quote, Value};
 
 pub(super) fn is_word_byte(byte: u8) -> bool {
@@ -114,7 +115,7 @@ impl<'a> Reader<'a> {
     /// A keyword, without its colon.
     pub fn keyword(&mut self) -> Result<&'a str, Error> {
         match self.eat(b':').then(|| self.word()) {
-            Some(key) if !key.is_empty() => Ok(key),
+            Some(key) if is_word(key) => Ok(key),
             _ => Err(Error::syntax("expected a key, such as `:content`, or `)`")),
         }
     }
