@@ -75,6 +75,10 @@ fn survive(kills: u64) {
         let lines = if life % 5 == 1 { 2 } else { random.usize(4..300) };
         let delay = Duration::from_micros(random.u64(..20_000));
         audit.life(&store, &orders, (life <= kills).then_some((lines, delay)));
+        // Short lives finish few orders, so now and then the shop gets to catch up.
+        if life % 10 == 0 {
+            audit.life(&store, &[], None);
+        }
     }
 
     let count = |wanted: &str| audit.outputs.values().filter(|it| it.contains(wanted)).count();

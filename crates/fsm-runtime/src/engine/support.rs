@@ -13,6 +13,24 @@ pub fn started<M: Rules<I, S>, I: Item, S>(machine: &mut M, cx: &mut Context<M::
     }
 }
 
+/// Converts input for `then`. Done in generated code, that would draw the lint `unreachable_code`
+/// from older compilers for a script that has no inputs.
+#[inline(always)]
+pub fn with_input<I, R>(input: impl Into<I>, then: impl FnOnce(I) -> R) -> R {
+    then(input.into())
+}
+
+/// Delivers an event or a message, converted here as in [`with_input`], and pulses.
+#[inline(always)]
+pub fn handle_as<M: Rules<I, S>, I: Item, S, T>(
+    machine: &mut M,
+    item: T,
+    to_input: impl FnOnce(T) -> I,
+    host: &mut impl crate::Host<M::Protocol, S>,
+) -> super::Outcome<M, I> {
+    super::handle(machine, to_input(item), crate::Delivery::Addressed, host)
+}
+
 /// A message, with or without its envelope, as input.
 #[inline(always)]
 pub fn message_input<E, M: Mail>(message: impl Into<crate::Envelope<M::Body>>) -> Input<E, M> {

@@ -60,8 +60,8 @@ impl MachineExpander<'_> {
 
     fn handlers(&self) -> TokenStream {
         let types = self.types;
-        let (visibility, protocol, host, error, input) =
-            (&types.visibility, &types.this, self.host(), types.error(), types.input());
+        let (visibility, protocol, host, error) =
+            (&types.visibility, &types.this, self.host(), types.error());
         let (event, message) = (types.enum_of(ItemKind::Event), types.enum_of(ItemKind::Message));
         let (lifetimes, input_lifetimes) =
             (angled(&types.lifetimes(false)), angled(&types.lifetimes(true)));
@@ -78,8 +78,7 @@ impl MachineExpander<'_> {
                 event: #event,
                 cx: #host,
             ) -> fsm_rt::Result<(), #error> {
-                let item: #input = fsm_rt::Input::Event(event);
-                fsm_rt::handle(self, item, fsm_rt::Delivery::Addressed, cx)
+                fsm_rt::handle_as(self, event, fsm_rt::Input::Event, cx)
             }
 
             /// Delivers a message and pulses. One that is not in an `Envelope` is from the host.
@@ -93,8 +92,7 @@ impl MachineExpander<'_> {
                 message: impl fsm_rt::Into<fsm_rt::Envelope<#message>>,
                 cx: #host,
             ) -> fsm_rt::Result<(), #error> {
-                let item: #input = fsm_rt::message_input(message);
-                fsm_rt::handle(self, item, fsm_rt::Delivery::Addressed, cx)
+                fsm_rt::handle_as(self, message, fsm_rt::message_input, cx)
             }
 
             /// Fires rules until none is enabled. Input that no rule takes comes back through `cx`.

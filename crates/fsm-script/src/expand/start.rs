@@ -44,12 +44,13 @@ impl MachineExpander<'_> {
                 input: impl fsm_rt::Into<#input>,
                 cx: &mut #context,
             ) -> fsm_rt::Result<Self, #error> {
-                let input = input.into();
-                #sender
-                match input {
-                    #(#arms)*
-                    other => fsm_rt::Err(fsm_rt::unhandled(other)),
-                }
+                fsm_rt::with_input(input, |input: #input| {
+                    #sender
+                    match input {
+                        #(#arms)*
+                        other => fsm_rt::Err(fsm_rt::unhandled(other)),
+                    }
+                })
             }
 
             #unstarted
