@@ -13,14 +13,14 @@ pub fn started<M: Rules<I, S>, I: Item, S>(machine: &mut M, cx: &mut Context<M::
     }
 }
 
-/// Converts input for `then`. Done in generated code, that would draw the lint `unreachable_code`
-/// from older compilers for a script that has no inputs.
+/// Always `Some`. For a script that has no inputs, a call that returned the input itself would
+/// draw the lint `unreachable_code` from older compilers.
 #[inline(always)]
-pub fn with_input<I, R>(input: impl Into<I>, then: impl FnOnce(I) -> R) -> R {
-    then(input.into())
+pub fn converted<I>(input: impl Into<I>) -> Option<I> {
+    Some(input.into())
 }
 
-/// Delivers an event or a message, converted here as in [`with_input`], and pulses.
+/// Delivers an event or a message, converted here for the same reason, and pulses.
 #[inline(always)]
 pub fn handle_as<M: Rules<I, S>, I: Item, S, T>(
     machine: &mut M,

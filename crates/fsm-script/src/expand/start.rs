@@ -44,13 +44,12 @@ impl MachineExpander<'_> {
                 input: impl fsm_rt::Into<#input>,
                 cx: &mut #context,
             ) -> fsm_rt::Result<Self, #error> {
-                fsm_rt::with_input(input, |input: #input| {
-                    #sender
-                    match input {
-                        #(#arms)*
-                        other => fsm_rt::Err(fsm_rt::unhandled(other)),
-                    }
-                })
+                let fsm_rt::Some(input) = fsm_rt::converted(input) else { fsm_rt::mismatch() };
+                #sender
+                match input {
+                    #(#arms)*
+                    other => fsm_rt::Err(fsm_rt::unhandled(other)),
+                }
             }
 
             #unstarted
