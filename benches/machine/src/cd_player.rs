@@ -1,5 +1,7 @@
 //! The CD player: five states, and actions that count.
 
+use std::collections::VecDeque;
+
 use fsm_runtime::observe::{Happening, Observation};
 use fsm_runtime::{Context, Observer, fsm_script};
 use statig::prelude::*;
@@ -306,9 +308,9 @@ pub fn run_observed(bench: &mut Bench) {
     );
 }
 
-/// The other ways to give a machine its input.
-pub fn run_interfaces(bench: &mut Bench) {
-    if !bench.workload("interfaces") {
+/// The same input as messages.
+pub fn run_messages(bench: &mut Bench) {
+    if !bench.workload("messages") {
         return;
     }
     let events = events(Order::Random);
@@ -323,6 +325,26 @@ pub fn run_interfaces(bench: &mut Bench) {
         |(player, cx), message| _ = player.handle_message(message, cx),
         |(player, _)| player.counters.checksum(),
     );
+}
+
+/// Input that waits in a queue, beside a `match` that takes its own from a `VecDeque`.
+pub fn run_queued(bench: &mut Bench) {
+    if !bench.workload("queued") {
+        return;
+    }
+    let events = events(Order::Random);
+    bench.case(
+        ("match", size_of::<(ByHand, VecDeque<Event>)>()),
+        events.clone(),
+        <(ByHand, VecDeque<Event>)>::default,
+        |(player, queue), event| {
+            queue.push_back(event);
+            while let Some(event) = queue.pop_front() {
+                _ = player.step(event);
+            }
+        },
+        |(player, _)| player.counters.checksum(),
+    );
     let new = || {
         let mut cx = Context::new();
         (Player::new(&mut cx), cx)
@@ -333,6 +355,14 @@ pub fn run_interfaces(bench: &mut Bench) {
         _ = player.pulse(cx);
     };
     bench.case(("deliver, pulse", bytes), converted!(events, PlayerEvent), new, pulse, checksum);
+    let in_batches = |(player, cx): &mut (Player, PlayerContext), (event, is_last)| {
+        player.deliver_events([event], cx);
+        if is_last {
+            _ = player.pulse(cx);
+        }
+    };
+    let batches = converted!(events, PlayerEvent).zip((1..).map(|count| count % 64 == 0));
+    bench.case(("deliver 64, pulse", bytes), batches, new, in_batches, checksum);
     let step = |(player, cx): &mut (Player, PlayerContext), event| {
         player.deliver_events([event], cx);
         if let Some(first) = player.enabled_transitions(cx).next() {

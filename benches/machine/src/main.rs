@@ -21,6 +21,7 @@ fn main() {
         timeout::run(bench);
         cd_player::run_observed(bench);
         deferral::run(bench);
-        cd_player::run_interfaces(bench);
+        cd_player::run_messages(bench);
+        cd_player::run_queued(bench);
     });
 }

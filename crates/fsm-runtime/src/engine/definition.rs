@@ -38,6 +38,13 @@ pub struct Uses {
     pub instant_timers: bool,
 }
 
+impl Uses {
+    #[inline(always)]
+    pub(super) const fn may_raise(self) -> bool {
+        self.raise || self.context
+    }
+}
+
 /// The bounds under `Capacity:`.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {

@@ -3,9 +3,11 @@
 use core::fmt;
 use core::marker::PhantomData;
 
+use super::busy::has_loose_ends;
 use super::clock::{Turn, next_due};
 use super::join::completed;
 use super::pulse::{Pulse, Spot};
+use super::waiting::take;
 use super::{Choice, Line, Outcome, QueueSlot, Rules, State, Timer};
 use crate::{Cause, Context, Host, Item, Script};
 
@@ -71,11 +73,13 @@ impl<S: State> fmt::Debug for Transition<S> {
 }
 
 /// How far a listing has come, in the order of a pulse.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
-    Items(Line, usize),
-    Timers(Option<Turn>),
+    Raised,
+    Timers,
     Onward,
+    Parked,
+    Delivered,
     Last,
     Done,
 }
@@ -92,7 +96,11 @@ pub struct EnabledTransitions<'a, M: Rules<I, S>, I, S> {
     machine: &'a M,
     cx: &'a Context<M::Protocol, S>,
     stage: Stage,
-    /// The first branch not yet listed in this stage.
+    /// How many items of this stage have been listed in full.
+    passed: usize,
+    /// The last timer that was examined.
+    turn: Option<Turn>,
+    /// The first branch not yet listed for this item, or in this stage.
     from: usize,
     item: PhantomData<fn(I)>,
 }
@@ -104,31 +112,52 @@ pub fn enabled_transitions<'a, M: Rules<I, S>, I, S>(
     cx: &'a Context<M::Protocol, S>,
 ) -> EnabledTransitions<'a, M, I, S> {
     let finished = M::is_final(machine.state());
-    let stage = if finished { Stage::Done } else { Stage::Items(Line::Raised, 0) };
-    EnabledTransitions { machine, cx, stage, from: 0, item: PhantomData }
+    let stage = if finished { Stage::Done } else { Stage::Raised };
+    EnabledTransitions { machine, cx, stage, passed: 0, turn: None, from: 0, item: PhantomData }
 }
 
 /// Fires one listed transition, if it is still enabled.
+#[inline]
 pub fn fire_transition<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     transition: Transition<M::State>,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
-    let Some(step) = enabled_transitions(machine, host.context()).step_for(transition) else {
-        return Err(Cause::NotEnabled.into());
+    let step = match enabled_transitions(machine, host.context()).step_for(transition) {
+        Some(Step::Item(Choice::Take(branch), spot @ Spot::Queued(line, index))) => {
+            let entry = machine.queue_mut().get_mut().and_then(|queue| queue.remove(line, index));
+            match take(machine, host, branch, spot, entry.ok_or(Cause::NotEnabled)?) {
+                Ok(_) if !has_loose_ends(machine, host.context()) => return Ok(()),
+                Ok(_) => None,
+                Err(failure) => return finish(machine, host, |pulse| pulse.recover(failure)),
+            }
+        }
+        None => return Err(Cause::NotEnabled.into()),
+        step => step,
     };
+    finish(machine, host, |pulse| match step {
+        Some(Step::Item(choice, spot)) => pulse.follow(choice, spot),
+        Some(Step::Timer(timer)) => pulse.fire_timer(timer, transition.branch),
+        Some(Step::Idle) => pulse.fire_idle_branch(transition.branch),
+        None => {}
+    })
+}
+
+/// Takes one step of a pulse, and ends the call.
+#[inline(never)]
+fn finish<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>>(
+    machine: &mut M,
+    host: &mut H,
+    step: impl FnOnce(&mut Pulse<'_, M, I, S, H>),
+) -> Outcome<M, I> {
     let mut pulse = Pulse::new(machine, host);
-    match step {
-        Step::Item(choice, spot) => pulse.follow(choice, spot),
-        Step::Timer(timer) => pulse.fire_timer(timer, transition.branch),
-        Step::Idle => pulse.fire_idle_branch(transition.branch),
-    }
+    step(&mut pulse);
     pulse.conclude()
 }
 
 impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
     /// Goes straight to where `wanted` would be listed, and checks that it is.
-    #[inline]
+    #[inline(always)]
     fn step_for(mut self, wanted: Transition<M::State>) -> Option<Step> {
         if wanted.from != self.machine.state() {
             return None;
@@ -156,7 +185,7 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
         (branch == wanted.branch).then_some(step)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_for_item(&mut self, line: Line, index: usize) -> Option<(usize, Trigger, Step)> {
         let entry = self.machine.queue().get()?.get(line, index)?;
         let (state, spot) = (self.machine.state(), Spot::Queued(line, index));
@@ -187,27 +216,28 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
         Some((branch, Trigger::Nothing, Step::Idle))
     }
 
-    /// The stage after `Items(line, index)`.
-    #[inline]
-    fn after_item(&self, line: Line, index: usize) -> Stage {
-        let end = self.machine.queue().get().map_or(0, |queue| match line {
-            Line::Parked => queue.recalled().end,
-            _ => queue.len(line),
-        });
-        match line {
-            _ if index + 1 < end => Stage::Items(line, index + 1),
-            Line::Raised => Stage::Timers(None),
-            Line::Parked => Stage::Items(Line::Delivered, 0),
-            Line::Delivered => Stage::Last,
+    /// The next rule for the items of a lane that are waiting to be offered.
+    #[inline(always)]
+    fn next_in(&mut self, line: Line) -> Option<(usize, Trigger, Step)> {
+        let queue = self.machine.queue().get()?;
+        let waiting = if line == Line::Parked { queue.recalled() } else { 0..queue.len(line) };
+        while self.passed < waiting.len() {
+            if let Some(found) = self.next_for_item(line, waiting.start + self.passed) {
+                return Some(found);
+            }
+            (self.passed, self.from) = (self.passed + 1, 0);
         }
+        None
     }
 
-    /// The first stage for parked and delivered items.
     #[inline]
-    fn first_from_outside(&self) -> Stage {
-        match self.machine.queue().get().and_then(|queue| queue.recalled().next()) {
-            Some(index) => Stage::Items(Line::Parked, index),
-            None => Stage::Items(Line::Delivered, 0),
+    fn next_timer(&mut self) -> Option<(usize, Trigger, Step)> {
+        loop {
+            let (turn, timer) = next_due(self.machine, self.cx.now, self.turn)?;
+            self.turn = Some(turn);
+            if let Some(found) = self.for_timer(timer) {
+                return Some(found);
+            }
         }
     }
 }
@@ -219,27 +249,26 @@ impl<M: Rules<I, S>, I: Item, S> Iterator for EnabledTransitions<'_, M, I, S> {
     fn next(&mut self) -> Option<Self::Item> {
         let from = self.machine.state();
         let blocking = M::is_blocking(from);
-        loop {
-            let (found, next_stage) = match self.stage {
-                Stage::Items(line, index) => {
-                    (self.next_for_item(line, index), self.after_item(line, index))
-                }
-                Stage::Timers(after) => match next_due(self.machine, self.cx.now, after) {
-                    Some((turn, timer)) => {
-                        self.stage = Stage::Timers(Some(turn));
-                        (self.for_timer(timer), self.stage)
+        // Each stage falls through to the next, so that those which a script cannot use vanish.
+        macro_rules! stages {
+            ($($stage:ident if $is_used:expr => $found:expr, then $next:ident;)*) => {$(
+                if self.stage == Stage::$stage {
+                    if $is_used && let Some((branch, trigger, _)) = $found {
+                        self.from = branch + 1;
+                        return Some(Transition { script: M::SCRIPT, branch, from, trigger });
                     }
-                    None => (None, Stage::Onward),
-                },
-                Stage::Onward => (self.next_idle(!blocking, false), self.first_from_outside()),
-                Stage::Last => (self.next_idle(blocking, true), Stage::Done),
-                Stage::Done => return None,
-            };
-            if let Some((branch, trigger, _)) = found {
-                self.from = branch + 1;
-                return Some(Transition { script: M::SCRIPT, branch, from, trigger });
-            }
-            (self.stage, self.from) = (next_stage, 0);
+                    (self.stage, self.passed, self.from) = (Stage::$next, 0, 0);
+                }
+            )*};
         }
+        stages! {
+            Raised if M::USES.may_raise() => self.next_in(Line::Raised), then Timers;
+            Timers if M::USES.timers => self.next_timer(), then Onward;
+            Onward if !blocking => self.next_idle(true, false), then Parked;
+            Parked if M::USES.parking => self.next_in(Line::Parked), then Delivered;
+            Delivered if true => self.next_in(Line::Delivered), then Last;
+            Last if true => self.next_idle(blocking, true), then Done;
+        }
+        None
     }
 }

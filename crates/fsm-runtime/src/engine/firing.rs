@@ -2,7 +2,7 @@
 
 use super::{ActionError, Definition, Fired, QueueSlot, Rules, State};
 use crate::observe::{Happening, Observation};
-use crate::{Cause, Context, Host, Item, Reason};
+use crate::{Cause, Context, Error, Host, Item, Reason};
 
 /// Shows the observer, if there is one, something that happened to a machine `M`.
 #[inline(always)]
@@ -70,6 +70,30 @@ pub(super) fn fire<M: Rules<I, S>, I: Item, S>(
         input,
     });
     Ok(moved)
+}
+
+/// Fires `branch`, which takes `item`, and tells whether the machine moved.
+#[inline(always)]
+pub(super) fn use_up<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    (branch, state): (usize, M::State),
+    item: I,
+) -> Result<bool, Error<I, ActionError<M>>> {
+    let input = Some(item.name());
+    let mut items = [Some(item)];
+    match fire(machine, host, (branch, state), &mut items, input) {
+        Ok(moved) => {
+            if moved {
+                recall_parked(machine);
+            }
+            Ok(moved)
+        }
+        Err(cause) => {
+            let [item] = items;
+            Err(Error { cause, item })
+        }
+    }
 }
 
 /// After a change of state, has the parked items offered again.

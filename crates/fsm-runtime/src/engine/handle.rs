@@ -3,12 +3,13 @@
 //! This inlines into the caller as little more than the script's `match`. Whatever it cannot
 //! finish goes on in [`Pulse`].
 
-use super::clock::any_due;
-use super::firing::{fire, recall_parked, show, show_returned};
+use super::busy::{became_busy, is_busy};
+use super::firing::{show, show_returned, use_up};
 use super::pulse::Pulse;
-use super::{Choice, Entry, Lane, Line, Outcome, QueueSlot, Rules};
+use super::waiting::{go_on, work_off};
+use super::{Choice, Entry, Line, Outcome, QueueSlot, Rules};
 use crate::observe::Happening;
-use crate::{Context, Delivery, Error, Host, Item, Protocol, Reason};
+use crate::{Delivery, Error, Host, Item, Reason};
 
 /// Delivers `item` and pulses.
 #[inline(always)]
@@ -41,50 +42,6 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
     for_kinds!(0, 1, 2, 3, 4, _)
 }
 
-/// Fires rules until none is enabled.
-#[inline]
-pub fn pulse<M: Rules<I, S>, I: Item, S>(
-    machine: &mut M,
-    host: &mut impl Host<M::Protocol, S>,
-) -> Outcome<M, I> {
-    if !is_busy(machine, host.context()) {
-        return Ok(());
-    }
-    Pulse::new(machine, host).begin()
-}
-
-#[inline(always)]
-pub(crate) fn has_waiting_input<M: Rules<I, S>, I, S>(machine: &M) -> bool {
-    machine.queue().get().is_some_and(|queue| queue.has_waiting())
-}
-
-/// Whether a pulse could do anything without new input.
-#[inline(always)]
-fn is_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
-    has_waiting_input(machine)
-        || M::polls(machine.state())
-        || (M::USES.timers && any_due(machine, cx.now))
-        || has_overflowed::<M, I, S>(cx)
-}
-
-/// Whether the rule that just fired, in a machine that was not busy, left more to do.
-#[inline(always)]
-fn became_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
-    let state = machine.state();
-    M::polls(state)
-        || ((M::USES.raise || M::USES.context) && !cx.raised.is_empty())
-        || (M::USES.parking && (M::is_final(state) || has_waiting_input(machine)))
-        || (M::USES.instant_timers && any_due(machine, cx.now))
-        || has_overflowed::<M, I, S>(cx)
-}
-
-#[inline(always)]
-fn has_overflowed<M: Rules<I, S>, I, S>(cx: &Context<M::Protocol, S>) -> bool {
-    let bounded = M::Protocol::OUTBOX_BOUND != usize::MAX || M::LIMITS.queue != usize::MAX;
-    let fills = M::USES.context || M::USES.output || M::USES.raise || M::USES.filters;
-    bounded && fills && cx.overflow != 0
-}
-
 #[inline(always)]
 fn offer<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
@@ -93,28 +50,15 @@ fn offer<M: Rules<I, S>, I: Item, S>(
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
     match machine.select(state, &item, 0, false, host.context()) {
-        Choice::Take(branch) => {
-            let input = Some(item.name());
-            let mut items = [Some(item)];
-            let moved = match fire(machine, host, (branch, state), &mut items, input) {
-                Ok(moved) => moved,
-                Err(cause) => {
-                    let [item] = items;
-                    let error = Error { cause, item };
-                    if became_busy(machine, host.context()) {
-                        return Pulse::new(machine, host).end_with(error);
-                    }
-                    return Err(error);
-                }
-            };
-            if moved {
-                recall_parked(machine);
+        Choice::Take(branch) => match use_up(machine, host, (branch, state), item) {
+            Ok(_) if !became_busy(machine, host.context()) => Ok(()),
+            Ok(moved) if M::USES.parking => work_off(machine, moved, host),
+            Ok(moved) => go_on(machine, moved, host),
+            Err(error) if became_busy(machine, host.context()) => {
+                Pulse::new(machine, host).end_with(error)
             }
-            if became_busy(machine, host.context()) {
-                return go_on(machine, moved, host);
-            }
-            Ok(())
-        }
+            Err(error) => Err(error),
+        },
         Choice::Defer(_) if M::USES.parking => match park(machine, host, Entry::new(item)) {
             Ok(()) => Ok(()),
             Err(entry) => hand_back::<M, I, S>(host, entry.item, Reason::Full),
@@ -163,15 +107,6 @@ fn handle_when_busy<M: Rules<I, S>, I: Item, S>(
     let mut pulse = Pulse::new(machine, host);
     pulse.accept(entry.item, delivery);
     pulse.begin()
-}
-
-#[inline(never)]
-fn go_on<M: Rules<I, S>, I: Item, S>(
-    machine: &mut M,
-    moved: bool,
-    host: &mut impl Host<M::Protocol, S>,
-) -> Outcome<M, I> {
-    Pulse::new(machine, host).go_on(moved)
 }
 
 #[inline(never)]

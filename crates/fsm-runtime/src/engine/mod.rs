@@ -2,6 +2,7 @@
 //!
 //! Generated code reaches this module as `__private`. It is no part of the public API.
 
+mod busy;
 mod clock;
 mod definition;
 mod deliver;
@@ -13,6 +14,7 @@ mod lane;
 mod pulse;
 mod queue;
 mod support;
+mod waiting;
 
 pub use core::convert::{From, Infallible, Into};
 pub use core::default::Default;
@@ -22,15 +24,16 @@ pub use core::option::Option::{self, None, Some};
 pub use core::result::Result::{self, Err, Ok};
 pub use core::time::Duration;
 
+pub(crate) use self::busy::has_waiting_input;
 pub use self::clock::{Clock, Timer, TimerKind, next_deadline};
 pub use self::definition::{Choice, Definition, Fired, JoinPart, Limits, Rules, State, Uses};
 pub use self::deliver::{Undelivered, deliver};
 pub use self::enabled::{EnabledTransitions, Transition, enabled_transitions, fire_transition};
-pub(crate) use self::handle::has_waiting_input;
-pub use self::handle::{handle, pulse};
+pub use self::handle::handle;
 pub use self::lane::*;
 pub use self::queue::*;
 pub use self::support::*;
+pub use self::waiting::pulse;
 pub use crate::{
     Address, Context, Delivery, Envelope, Error, ErrorOf, Host, Input, InputOf, Item, Machine,
     Mail, NoMail, OutputOf, Protocol, Script, Time, UnknownState,

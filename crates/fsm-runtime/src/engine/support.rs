@@ -1,5 +1,6 @@
 //! Small services that generated code calls.
 
+use super::busy::has_just_raised;
 pub use super::firing::lend_reply_to;
 use super::pulse::Pulse;
 use super::{Definition, Lane, Line, QueueSlot, Rules, State};
@@ -8,7 +9,7 @@ use crate::{Address, Context, Error, Input, InputOf, Item, Mail, Protocol, Reaso
 /// Ends `new` and `initiate`: events that entry hooks raised wait for the first pulse.
 #[inline]
 pub fn started<M: Rules<I, S>, I: Item, S>(machine: &mut M, cx: &mut Context<M::Protocol, S>) {
-    if (M::USES.raise || M::USES.context) && !cx.raised.is_empty() {
+    if has_just_raised::<M, S>(cx) {
         Pulse::new(machine, cx).keep_raised();
     }
 }

@@ -5,7 +5,8 @@ use crate::engine::deliver::enqueue;
 use crate::engine::firing::show_returned;
 use crate::engine::handle::park;
 use crate::engine::join::{MOST_JOINED, completed};
-use crate::engine::{Choice, Entry, JoinPart, Line, QueueSlot, Rules};
+use crate::engine::waiting::Failure;
+use crate::engine::{ActionError, Choice, Entry, JoinPart, Line, QueueSlot, Rules};
 use crate::{Cause, Error, Host, Item, Output, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
@@ -84,6 +85,18 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             Ok(moved) => self.fired(branch, moved),
             Err(cause) if keeps_trigger => self.abort(cause),
             Err(cause) => self.report(Error { cause, item: failed_item }, trigger),
+        }
+    }
+
+    /// Takes over from a short way, on which a rule has failed.
+    #[cold]
+    pub(in crate::engine) fn recover(&mut self, failure: Failure<I, ActionError<M>>) {
+        let Failure { spot, stub, error } = failure;
+        if let Error { cause: Cause::NoRoom, item: Some(item) } = error {
+            self.put_back(spot, stub.replace_item(item).0, true);
+            self.abort(Cause::NoRoom);
+        } else {
+            self.report(error, spot);
         }
     }
 
@@ -180,7 +193,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         }
     }
 
-    fn put_back(&mut self, spot: Spot, entry: Entry<I>, offer: bool) {
+    pub(in crate::engine) fn put_back(&mut self, spot: Spot, entry: Entry<I>, offer: bool) {
         match (spot, self.machine.queue_mut().get_mut()) {
             (Spot::Queued(line, index), Some(queue)) => queue.put_back(line, index, entry, offer),
             (Spot::JustRaised, _) => self.raised = Some(entry),

@@ -6,6 +6,7 @@ mod report;
 
 use core::marker::PhantomData;
 
+use super::busy::has_raised_earlier;
 use super::deliver::obstacle;
 use super::firing::{lend_reply_to, recall_parked, show, show_returned};
 use super::{ActionError, Choice, Entry, Lane, Line, Outcome, QueueSlot, Rules};
@@ -110,7 +111,14 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
         self.run()
     }
 
-    fn run(&mut self) -> Outcome<M, I> {
+    /// Whether nothing has fired or failed.
+    #[inline]
+    pub(super) fn is_as_new(&self) -> bool {
+        self.steps == 0 && !self.halted && self.error.is_none()
+    }
+
+    /// Runs the rest of a pulse.
+    pub(super) fn run(&mut self) -> Outcome<M, I> {
         while !self.halted && self.can_report() && self.step() {}
         self.conclude()
     }
@@ -134,13 +142,10 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
 
     #[inline]
     fn next_raised(&mut self) -> Option<Spot> {
-        if !(M::USES.raise || M::USES.context) {
-            return None;
-        }
-        if self.machine.queue().get().is_some_and(|queue| queue.len(Line::Raised) > 0) {
+        if has_raised_earlier(self.machine) {
             return Some(Spot::Queued(Line::Raised, 0));
         }
-        self.hold_raised().then_some(Spot::JustRaised)
+        (M::USES.may_raise() && self.hold_raised()).then_some(Spot::JustRaised)
     }
 
     /// Makes sure that `self.raised` holds the oldest event raised in this call, if there is one.

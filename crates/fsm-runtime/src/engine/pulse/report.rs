@@ -58,7 +58,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         if finished {
             self.hand_back_all();
         }
-        if M::USES.raise || M::USES.context {
+        if M::USES.may_raise() {
             self.keep_raised();
         }
         if self.own.is_some() {
