@@ -14,6 +14,12 @@ const HIGH_BITS: u64 = LOW_BITS << 7;
 /// The mean number of entries in a line at which the table doubles.
 const MOST_PER_LINE: usize = 5;
 
+/// Hints that the memory at `address`, which need not be valid, will soon be read.
+#[inline(always)]
+pub(super) fn prefetch<T>(address: *const T) {
+    branches::prefetch_read_data::<T, 0>(address);
+}
+
 /// What the table keeps of a hash. Its high bits choose the home line.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Tag(u32);
@@ -131,10 +137,10 @@ impl KeyTable {
         self.locate(tag, is_it).map(|(_, _, slot)| slot)
     }
 
-    /// Reads the tag's home line, so that it is in the cache.
+    /// Starts to fetch the tag's home line.
     #[inline(always)]
-    pub fn touch(&self, tag: Tag) -> u64 {
-        self.lines.get(self.home(tag)).map_or(0, |line| line.bytes)
+    pub fn prefetch(&self, tag: Tag) {
+        prefetch(self.lines.as_ptr().wrapping_add(self.home(tag)));
     }
 
     #[inline]

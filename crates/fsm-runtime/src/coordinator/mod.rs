@@ -19,7 +19,7 @@ use core::time::Duration;
 
 pub(crate) use self::population::{Among, Population};
 pub use self::report::{Abort, DeadReason, Report, StartError};
-use self::slab::{Slab, slot_of};
+use self::slab::{GROUP, Slab, slot_of};
 #[cfg(any(feature = "explore", feature = "store", feature = "tokio"))]
 pub(crate) use self::step::panic_message;
 pub(crate) use self::step::{Router, Stage};
@@ -28,8 +28,8 @@ use crate::{
     Observer, Protocol, Time,
 };
 
-/// How many machines are fetched from memory together.
-const LOOKAHEAD: usize = 64;
+/// How many items of a batch are held at a time.
+const STRETCH: usize = 256;
 
 /// One agent, which holds any number of machines of protocol `P` and routes input to them.
 ///
@@ -162,12 +162,21 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         let mut batch = core::mem::take(&mut self.batch);
         let mut may_have_more = true;
         while may_have_more {
-            batch.extend(items.by_ref().take(LOOKAHEAD));
-            may_have_more = batch.len() == LOOKAHEAD;
-            self.machines.warm::<LOOKAHEAD>(&batch);
-            for (to, input) in batch.drain(..) {
-                self.router.handle(&mut self.machines, to, input);
-                then(self);
+            batch.extend(items.by_ref().take(STRETCH));
+            may_have_more = batch.len() == STRETCH;
+            // While one group runs, the next group's machines and the keys after those arrive.
+            let mut ahead = self.machines.prefetch_group(&batch);
+            self.machines.prefetch_keyed(&ahead);
+            ahead = self.machines.prefetch_group(batch.get(GROUP..).unwrap_or_default());
+            let mut rest = batch.drain(..);
+            while rest.len() > 0 {
+                self.machines.prefetch_keyed(&ahead);
+                let later = rest.as_slice().get(2 * GROUP..).unwrap_or_default();
+                ahead = self.machines.prefetch_group(later);
+                for (to, input) in rest.by_ref().take(GROUP) {
+                    self.router.handle(&mut self.machines, to, input);
+                    then(self);
+                }
             }
         }
         self.batch = batch;
@@ -185,11 +194,9 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         self.router.route_published(&mut self.machines);
         self.router.stage.cx.set_now(now);
         self.machines.list_round(self.now(), poll, &mut self.round);
-        for group in self.round.chunks(LOOKAHEAD) {
-            self.machines.warm_slots(group.iter().map(|&(_, id)| slot_of(id)));
-            for &(_, id) in group {
-                self.router.pulse(&mut self.machines, id);
-            }
+        for group in self.round.chunks(GROUP) {
+            group.iter().for_each(|&(_, id)| self.machines.prefetch_slot(slot_of(id)));
+            group.iter().for_each(|&(_, id)| self.router.pulse(&mut self.machines, id));
         }
         self.round.clear();
         self.round.shrink_to(4096);

@@ -4,23 +4,24 @@
 mod changes;
 #[cfg(feature = "serde")]
 mod persist;
+mod prefetch;
 mod timers;
 
 use alloc::vec;
 use alloc::vec::Vec;
-use core::hint::black_box;
 
 #[cfg(feature = "store")]
 pub(crate) use self::changes::Change;
 #[cfg(feature = "serde")]
 pub(crate) use self::persist::Misfit;
+pub(super) use self::prefetch::GROUP;
 use super::key_table::Tag;
 use super::keys::Keys;
-use super::route::{interests, listens_without_key, target};
+use super::route::listens_without_key;
 use super::slot_set::SlotSet;
 use super::wheel::{Bucket, Wheel};
 use super::{Among, Population};
-use crate::{Coordinated, InputOf, Item, KeyOf, Machine, MachineId};
+use crate::{Coordinated, InputOf, KeyOf, Machine, MachineId};
 
 /// The limit on live machines, unless the host sets another.
 pub(super) const DEFAULT_LIMIT: usize = 1 << 24;
@@ -161,40 +162,6 @@ impl<P: Coordinated> Slab<P> {
     #[inline(always)]
     fn id_at(&self, slot: u32) -> MachineId {
         id_of(slot, self.slots[slot as usize].generation)
-    }
-
-    /// Reads what `batch` will need: first of the key table, then of the slots. The loads of a stage
-    /// do not depend on each other, so their cache misses overlap, where those of handling one item
-    /// after another would not.
-    #[inline]
-    pub(super) fn warm<const N: usize>(&self, batch: &[(Option<MachineId>, InputOf<P>)]) {
-        let (mut slots, mut found) = ([0; N], 0);
-        let (mut tags, mut keyed) = ([Tag::default(); N], 0);
-        for (to, input) in batch.iter().take(N) {
-            if let Some(id) = target::<P>(*to, input) {
-                slots[found] = slot_of(id);
-                found += 1;
-            } else if let Some((script, _)) = interests::<P>(input.kind()).find(|it| it.1.keyed) {
-                tags[keyed] = Tag::of(self.keys.hasher.of_input::<P>(script, input));
-                keyed += 1;
-            }
-        }
-        let (table, tags) = (&self.keys.slots, &tags[..keyed]);
-        black_box(tags.iter().fold(0, |all, &tag| all ^ table.touch(tag)));
-        for slot in tags.iter().filter_map(|&tag| table.find(tag, |_| true)) {
-            slots[found] = slot;
-            found += 1;
-        }
-        self.warm_slots(slots[..found].iter().copied());
-    }
-
-    #[inline(always)]
-    pub(super) fn warm_slots(&self, slots: impl IntoIterator<Item = u32>) {
-        // A slot may lie across two cache lines. Its generation is at its end, and the generation
-        // of the slot before is next to its start.
-        let read = |index: usize| self.slots.get(index).map_or(0, |slot| slot.generation);
-        let around = |slot| read((slot as usize).wrapping_sub(1)) ^ read(slot as usize);
-        black_box(slots.into_iter().fold(0, |all, slot| all ^ around(slot)));
     }
 
     /// Enters the key of `machine`, which belongs in `slot`, unless another machine has it.

@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::{Bucket, HAS_DEADLINE, POLLS, Slab, id_of};
+use super::prefetch::prefetch_slot;
+use super::{Bucket, GROUP, HAS_DEADLINE, POLLS, Slab, id_of};
 use crate::{Coordinated, MachineId, Time};
 
 /// How many entries of the wheel `next_deadline` reads before it settles for an earlier time.
@@ -65,7 +66,10 @@ impl<P: Coordinated> Slab<P> {
     ) {
         let slots = &mut self.slots;
         self.wheel.advance(now, |bucket, entries| {
-            for &index in entries {
+            for (turn, &index) in entries.iter().enumerate() {
+                if let Some(&later) = entries.get(turn + GROUP) {
+                    prefetch_slot(slots, later);
+                }
                 let slot = &mut slots[index as usize];
                 if slot.filed == bucket {
                     slot.filed = Bucket::NEVER;
