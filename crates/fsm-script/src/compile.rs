@@ -1,5 +1,6 @@
 //! The pipeline: tokens, syntax tree, model, checks, Rust.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::Renderer;
@@ -85,16 +86,21 @@ impl Compilation {
                 ));
             }
         }
-        let mut roots: Vec<Self> = Vec::new();
-        let reads = |compilation: &Self, path: &Path| {
-            compilation.files().any(|file| canonical(file) == canonical(path))
-        };
+        // For each file, the last compilation that has read it.
+        let (mut readers, mut compilations) = (HashMap::new(), Vec::new());
         for file in files {
-            if !roots.iter().any(|root| reads(root, &file)) {
+            let path = canonical(&file);
+            if !readers.contains_key(&path) {
                 let compilation = Self::from_file(&file, goal)?;
-                if compilation.files().nth(1).is_some() {
-                    roots.retain(|root| !reads(&compilation, root.path()));
+                for read in compilation.files() {
+                    readers.insert(canonical(read), compilations.len());
                 }
+                compilations.push((path, compilation));
+            }
+        }
+        let mut roots = Vec::new();
+        for (index, (path, compilation)) in compilations.into_iter().enumerate() {
+            if readers.get(&path) == Some(&index) {
                 roots.push(compilation);
             }
         }

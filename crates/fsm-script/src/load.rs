@@ -50,7 +50,8 @@ impl Loader {
     pub fn add_includes(&mut self, folder: &Path) {
         let scopes = self.units.last().into_iter().flat_map(Unit::scopes);
         for name in scopes.flat_map(|scope| scope.includes.clone()).collect::<Vec<_>>() {
-            let path = folder.join(&name.text);
+            // A path is not a name: the file system may tell composed accents from others.
+            let path = folder.join(self.source.string(name.place.start).unwrap_or(name.text));
             if self.paths.contains(&canonical(&path)) {
                 continue;
             }

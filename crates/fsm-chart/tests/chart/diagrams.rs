@@ -41,14 +41,14 @@ fn labelled(text: &str) -> Diagram {
     diagram
 }
 
-/// Set `UPDATE_EXPECTED` to write the files anew.
+/// Set `BLESS=1` to write the files anew.
 #[test]
 fn output_is_as_recorded() {
     for (name, diagram) in [("order", order()), ("awkward", labelled(AWKWARD))] {
         for (extension, text) in [("dot", diagram.to_dot()), ("mmd", diagram.to_mermaid())] {
             let path =
                 format!("{}/tests/chart/expected/{name}.{extension}", env!("CARGO_MANIFEST_DIR"));
-            if std::env::var_os("UPDATE_EXPECTED").is_some() {
+            if std::env::var_os("BLESS").is_some() {
                 std::fs::write(&path, &text).unwrap();
             }
             assert_eq!(

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Lint};
 use crate::model::{Action, Branch, ItemId, Items, Machine, Payload, Protocol, StateId};
-use crate::source::{Kind, Place, Source};
+use crate::source::{Kind, Place, Source, composed};
 use crate::syntax::tree::Verb;
 
 pub(crate) fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics) {
@@ -111,7 +111,7 @@ fn names_in(source: &Source, places: &[Place]) -> HashSet<String> {
                     name.push_str(source.word(index))
                 }
                 Kind::Ident => name = source.word(index).trim_start_matches("r#").to_owned(),
-                Kind::Literal => name = source.string(index).unwrap_or_default(),
+                Kind::Literal => name = composed(&source.string(index).unwrap_or_default()),
                 _ if source.word(index) == "-" => name.push('-'),
                 _ => name.clear(),
             }

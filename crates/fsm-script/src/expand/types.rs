@@ -1,6 +1,6 @@
 //! The names of a protocol's generated types, with their generics.
 
-use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
 use super::serde::is_serde;
@@ -204,11 +204,9 @@ impl<'a> Types<'a> {
             tokens.extend(source.stream(Place { start: copied, end: index }));
             copied = whole.end;
             match (source[index].kind, source.word(index)) {
-                (Kind::Open { .. }, open) => {
-                    let delimiter =
-                        if open == "(" { Delimiter::Parenthesis } else { Delimiter::Bracket };
+                (Kind::Open { .. }, _) => {
                     let inside = self.replace_elided(whole.inside(), elided, lifetime);
-                    tokens.extend([TokenTree::from(Group::new(delimiter, inside))]);
+                    tokens.extend([TokenTree::from(Group::new(source.delimiter(index), inside))]);
                 }
                 (_, "&") => tokens.extend(quote!(&#lifetime)),
                 _ => {

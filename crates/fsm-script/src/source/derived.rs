@@ -46,10 +46,12 @@ impl Source {
         Place { start, end: self.end() }
     }
 
-    /// Where the value of a string starts in its token, unless escapes shift it.
+    /// Where the value of a string starts in its token, unless escapes or composing its accents
+    /// shift it.
     pub fn value_offset(&self, literal: usize) -> Option<usize> {
         let text = self.word(literal);
-        let is_verbatim = text.starts_with('r') || !text.contains('\\');
+        let is_verbatim =
+            (text.starts_with('r') || !text.contains('\\')) && unicode_normalization::is_nfc(text);
         text.find('"').filter(|_| is_verbatim).map(|quote| quote + 1)
     }
 }

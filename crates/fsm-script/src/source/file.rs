@@ -3,15 +3,11 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use pest::Parser;
-use proc_macro2::TokenStream;
+use proc_macro2::Literal;
 
-use super::{File, Kind, MAX_NESTING, Origin, Place, Source};
+use super::lexer::{Lexeme, first_lexeme, is_joint, starts_lifetime};
+use super::{File, Kind, MAX_NESTING, Origin, Place, Source, composed};
 use crate::diagnostic::Diagnostic;
-
-#[derive(pest_derive::Parser)]
-#[grammar = "source/lexer.pest"]
-struct Lexer;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -51,48 +47,30 @@ impl Source {
             return Err(Diagnostic::error(Place::token(index), BARE_RETURN));
         }
 
-        let mut unclosed: Vec<usize> = Vec::new();
-        // The last rule of the lexer takes any character, so it cannot fail.
-        for lexeme in Lexer::parse(Rule::lexemes, &text).into_iter().flatten() {
-            let (rule, span) = (lexeme.as_rule(), lexeme.as_span());
-            let bytes = match rule {
-                Rule::EOI => break,
-                Rule::unclosed_comment | Rule::unclosed_string => span.start()..span.start() + 1,
-                _ => span.start()..span.end(),
-            };
-            let kind = match rule {
-                Rule::ident => Kind::Ident,
-                Rule::doc => Kind::Doc,
-                Rule::open | Rule::close => Kind::Close,
-                Rule::punct => Kind::Punct { joint: is_joint(&text[bytes.start..]) },
+        let (mut unclosed, mut end) = (Vec::new(), 0);
+        while end < text.len() {
+            let rest = &text[end..];
+            let (lexeme, length) = first_lexeme(rest);
+            end += length;
+            let kind = match lexeme {
+                Lexeme::Blank => continue,
+                Lexeme::Ident => Kind::Ident,
+                Lexeme::Doc => Kind::Doc,
+                Lexeme::Open | Lexeme::Close => Kind::Close,
+                Lexeme::Punct => Kind::Punct { joint: is_joint(rest) },
                 _ => Kind::Literal,
             };
-            let word = &text[bytes.clone()];
-            let index = self.push(kind, word.to_owned(), Origin::File { file: number, bytes });
-            let error = |message: String| Err(Diagnostic::error(Place::token(index), message));
-            match rule {
-                Rule::open if unclosed.len() >= MAX_NESTING => {
+            let (word, after) = rest.split_at(length);
+            let spelling = if let Kind::Ident = kind { composed(word) } else { word.to_owned() };
+            let origin = Origin::File { file: number, bytes: end - length..end };
+            let index = self.push(kind, spelling, origin);
+            match lexeme {
+                Lexeme::Open if unclosed.len() >= MAX_NESTING => {
                     return Err(Diagnostic::too_deep(Place::token(index)));
                 }
-                Rule::open => unclosed.push(index),
-                Rule::close => self.close_group(unclosed.pop(), index)?,
-                Rule::unclosed_comment => return error("this comment is never closed".into()),
-                Rule::unclosed_string => return error("this string is never closed".into()),
-                Rule::stray => return Err(stray(word, index)),
-                Rule::literal if word.parse::<TokenStream>().is_err() => {
-                    return error("Rust does not accept this literal".into());
-                }
-                Rule::ident
-                    if matches!(word, "r#_" | "r#self" | "r#Self" | "r#super" | "r#crate") =>
-                {
-                    return error(format!("`{word}` cannot be a raw identifier"));
-                }
-                Rule::punct if word == "'" && !starts_lifetime(&text[span.end()..]) => {
-                    let help = "names are quoted with `\"`";
-                    let message = "this `'` starts neither a character nor a lifetime";
-                    return Err(Diagnostic::error(Place::token(index), message).help(help));
-                }
-                _ => {}
+                Lexeme::Open => unclosed.push(index),
+                Lexeme::Close => self.close_group(unclosed.pop(), index)?,
+                _ => check(lexeme, word, after, Place::token(index))?,
             }
         }
         if let Some(open) = unclosed.pop() {
@@ -128,27 +106,35 @@ impl Source {
 
 const BARE_RETURN: &str = "a line ends in a bare carriage return; save the file with LF or CRLF";
 
-/// Whether the punctuation mark at the start of `text` runs on into the next token.
-fn is_joint(text: &str) -> bool {
-    let rest = &text[1..];
-    let is_comment = rest.starts_with("//") || rest.starts_with("/*");
-    text.starts_with('\'')
-        || (!is_comment && rest.starts_with(|next| "|:-><,.;=&*+!?/%^#@$~".contains(next)))
+/// Refuses a `word` that rustc would, given the text `after` it.
+fn check(lexeme: Lexeme, word: &str, after: &str, place: Place) -> Result<(), Diagnostic> {
+    Err(match (lexeme, word) {
+        (Lexeme::UnclosedComment, _) => Diagnostic::error(place, "this comment is never closed"),
+        (Lexeme::UnclosedString, _) => Diagnostic::error(place, "this string is never closed"),
+        (Lexeme::Stray, _) => stray(word, place),
+        (Lexeme::Literal, _)
+            if word.parse::<u64>().is_err() && word.parse::<Literal>().is_err() =>
+        {
+            Diagnostic::error(place, "Rust does not accept this literal")
+        }
+        (Lexeme::Ident, "r#_" | "r#self" | "r#Self" | "r#super" | "r#crate") => {
+            Diagnostic::error(place, format!("`{word}` cannot be a raw identifier"))
+        }
+        (Lexeme::Punct, "'") if !starts_lifetime(after) => {
+            Diagnostic::error(place, "this `'` starts neither a character nor a lifetime")
+                .help("names are quoted with `\"`")
+        }
+        _ => return Ok(()),
+    })
 }
 
-fn starts_lifetime(text: &str) -> bool {
-    let after_name = text.trim_start_matches(|next: char| next.is_alphanumeric() || next == '_');
-    text.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && !after_name.starts_with('\'')
-}
-
-fn stray(character: &str, index: usize) -> Diagnostic {
+fn stray(character: &str, place: Place) -> Diagnostic {
     let code = character.chars().next().map_or(0, u32::from);
     let message = format!(
         "the character `{}` (U+{code:04X}) cannot stand in a script",
         character.escape_debug()
     );
-    let error = Diagnostic::error(Place::token(index), message);
+    let error = Diagnostic::error(place, message);
     match character {
         "“" | "”" | "‘" | "’" => error.help("use a straight `\"`"),
         "\u{a0}" | "\u{202f}" | "\u{3000}" => error.help("it looks like a space, but is not one"),

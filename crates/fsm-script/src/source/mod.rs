@@ -5,15 +5,18 @@
 
 mod derived;
 mod file;
+mod lexer;
 mod scan;
+mod stream;
 mod trees;
 
 use std::ops::Range;
 use std::path::PathBuf;
 
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenTree};
+use unicode_normalization::UnicodeNormalization;
 
-pub(crate) use self::trees::respan;
+pub(crate) use self::stream::respan;
 
 /// How deeply brackets of any kind may nest.
 pub(crate) const MAX_NESTING: usize = 128;
@@ -154,52 +157,6 @@ impl Source {
         }
     }
 
-    /// The user's own tokens.
-    pub fn stream(&self, place: Place) -> TokenStream {
-        if place.is_empty() {
-            return TokenStream::new();
-        }
-        if let Some((file, bytes)) = self.in_file(place) {
-            // Reading the file has checked that Rust can lex it.
-            let stream = file.text[bytes].parse().unwrap_or_default();
-            return respan(stream, &|_| self.anchor);
-        }
-        let mut trees = Vec::new();
-        let mut index = place.start;
-        while index < place.end {
-            let token = &self[index];
-            let whole = token.fragment.as_ref().filter(|(_, end)| *end <= place.end);
-            if let Some((fragment, end)) = whole {
-                trees.push(self.parenthesised(fragment, Place { start: index, end: *end }, place));
-                index = *end;
-                continue;
-            }
-            if let Origin::Tree(tree) = &token.origin {
-                trees.push(tree.clone());
-            }
-            index = self.after(index);
-        }
-        trees.into_iter().collect()
-    }
-
-    /// rustc forgets the invisible brackets of `2 * $sum` when they come from a procedural macro.
-    fn parenthesised(&self, fragment: &TokenTree, at: Place, within: Place) -> TokenTree {
-        let is_operator = |index: usize| {
-            let operators = ["+", "-", "*", "/", "%", "^", "&", "|", "!", ".", "as"];
-            within.indices().contains(&index) && operators.contains(&self.word(index))
-        };
-        let is_operand = is_operator(at.start.wrapping_sub(1)) || is_operator(at.end);
-        if !is_operand || !self.outermost(at).any(is_operator) {
-            return fragment.clone();
-        }
-        Group::new(Delimiter::Parenthesis, fragment.clone().into()).into()
-    }
-
-    /// The user's tokens as if the macro had made them, so that lints leave them alone.
-    pub fn generated(&self, place: Place) -> TokenStream {
-        respan(self.stream(place), &|span| Span::call_site().located_at(span))
-    }
-
     /// The value of the string literal at `index`, if that is one.
     pub fn string(&self, index: usize) -> Option<String> {
         let text = self.word(index);
@@ -209,4 +166,9 @@ impl Source {
             None => syn::parse_str::<syn::LitStr>(text).ok().map(|literal| literal.value()),
         }
     }
+}
+
+/// `name` with its accents composed (NFC), as rustc reads an identifier.
+pub(crate) fn composed(name: &str) -> String {
+    if name.is_ascii() { name.to_owned() } else { name.nfc().collect() }
 }

@@ -1,6 +1,6 @@
 //! Questions about the Rust in a script that its tokens can answer without parsing it.
 
-use super::{Kind, Place, Source};
+use super::{Kind, Place, Source, composed};
 
 impl Source {
     /// The tokens of `place` that seem to read a local variable called `name`.
@@ -68,12 +68,17 @@ impl Source {
             if index > place.start && self.has_space_before(index, place, braces > 0) {
                 text.push(' ');
             }
-            match self.word(index) {
+            let word = self.word(index);
+            match word {
                 "{" => braces += 1,
                 "}" => braces = braces.saturating_sub(1),
                 _ => {}
             }
-            text.extend(self.word(index).chars().map(|it| if it.is_control() { ' ' } else { it }));
+            if let Kind::Literal = self[index].kind {
+                text += &composed(word).replace(char::is_control, " ");
+            } else {
+                text += word;
+            }
         }
         text
     }

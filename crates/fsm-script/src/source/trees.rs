@@ -1,6 +1,6 @@
 //! Reading the tokens of a macro call.
 
-use proc_macro2::{Delimiter, Group, Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 
 use super::{Kind, MAX_NESTING, Origin, Place, Source};
 use crate::diagnostic::Diagnostic;
@@ -57,17 +57,4 @@ impl Source {
         self.tokens[start].kind = Kind::Open { close };
         Ok(())
     }
-}
-
-/// The same tokens, with `change` applied to every span.
-pub(crate) fn respan(stream: TokenStream, change: &impl Fn(Span) -> Span) -> TokenStream {
-    let respanned = stream.into_iter().map(|mut tree| {
-        let span = change(tree.span());
-        if let TokenTree::Group(group) = &mut tree {
-            *group = Group::new(group.delimiter(), respan(group.stream(), change));
-        }
-        tree.set_span(span);
-        tree
-    });
-    respanned.collect()
 }

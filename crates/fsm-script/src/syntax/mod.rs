@@ -1,6 +1,9 @@
 //! From tokens to a syntax tree, with every syntax error.
 
 mod errors;
+#[rustfmt::skip]
+#[allow(bindings_with_variant_name, dead_code)]
+mod generated;
 mod items;
 mod rules;
 mod text;
@@ -8,14 +11,11 @@ pub(crate) mod tree;
 
 use pest::Parser as _;
 
+use self::generated::{Grammar, Rule};
 use self::text::Text;
 use self::tree::{Name, Scope};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::source::{Place, Source};
-
-#[derive(pest_derive::Parser)]
-#[grammar = "syntax/script.pest"]
-struct Grammar;
+use crate::source::{Place, Source, composed};
 
 type Pair<'i> = pest::iterators::Pair<'i, Rule>;
 
@@ -120,7 +120,7 @@ impl Parser<'_> {
             self.diagnostics.error(place, "expected a plain string");
             String::new()
         });
-        Name { text, place, quoted: true }
+        Name { text: composed(&text), place, quoted: true }
     }
 
     fn section(&mut self, pair: Pair<'_>, root: bool, unit: &mut Unit) {
