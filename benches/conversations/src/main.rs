@@ -30,6 +30,7 @@ const CASES: &[Case] = &[
     ("shape: broadcast", shapes::broadcast),
     ("shape: idle rounds, 1,000 live", |count| shapes::idle_rounds(1000, count)),
     ("shape: idle rounds, all live", |count| shapes::idle_rounds(count, count)),
+    ("shape: simulated agents", shapes::simulated),
 ];
 
 fn main() {

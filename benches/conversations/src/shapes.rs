@@ -3,7 +3,8 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use fsm_runtime::{Coordinator, Envelope, MachineId, Report, Time, fsm_script};
+use fsm_runtime::simulator::Link;
+use fsm_runtime::{Agent, Coordinator, Envelope, MachineId, Report, Simulator, Time, fsm_script};
 
 use crate::ours::{KeyedSale, KeyedSaleEvent, feed, keyed_event};
 use crate::workload::{self, BATCH, Figures, HOUR, Meter, Step};
@@ -66,6 +67,21 @@ pub fn replies(count: usize) -> Figures {
     }
     assert_eq!(finished, 2 * count);
     meter.figures(4 * count, count)
+}
+
+/// One seller, and a hundredth as many buyers as conversations, each an agent of its own.
+pub fn simulated(count: usize) -> Figures {
+    let (mut meter, buyers) = (Meter::default(), count / 100);
+    let network = Link::new().delay_between(Duration::ZERO, Duration::from_secs(1));
+    let mut simulator = Simulator::<Trade>::new(42).with_network(network);
+    simulator.add(Coordinator::new("seller"));
+    for item in 0..buyers as u32 {
+        let name: Agent = format!("buyer-{item}").parse().expect("a short name");
+        simulator.add(Coordinator::new(name)).handle_event(TradeEvent::Buy { item });
+    }
+    meter.time_and_weigh(|| simulator.run().expect("an end"));
+    assert_eq!(simulator.drain().count(), 2 * buyers);
+    meter.figures(4 * buyers, buyers)
 }
 
 fsm_script! {

@@ -1,5 +1,6 @@
 //! Several agents in memory, on a virtual clock and a seeded network: for tests.
 
+mod agenda;
 mod link;
 mod trace;
 
@@ -13,6 +14,7 @@ use core::time::Duration;
 
 use fastrand::Rng;
 
+use self::agenda::Agenda;
 pub use self::link::Link;
 use self::trace::label;
 pub use self::trace::{Record, Trace, What, Witness};
@@ -32,6 +34,7 @@ type Responder<P> = Box<dyn FnMut(Agent, &<P as Protocol>::Output) -> Answer<P>>
 pub struct Simulator<P: Protocol> {
     agents: Vec<Coordinator<P, Witness>>,
     positions: BTreeMap<Agent, usize>,
+    agenda: Agenda,
     network: Link<P::Message>,
     links: BTreeMap<(Agent, Agent), Link<P::Message>>,
     rng: Rng,
@@ -71,6 +74,7 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Error: Debug>> 
         Self {
             agents: Vec::new(),
             positions: BTreeMap::new(),
+            agenda: Agenda::default(),
             network: Link::new(),
             links: BTreeMap::new(),
             rng: Rng::with_seed(seed),
@@ -198,8 +202,15 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Error: Debug>> 
     }
 
     fn run_until(&mut self, end: Option<Time>) -> Result<(), Unsettled> {
-        let mut steps = 0;
         (0..self.agents.len()).for_each(|position| self.collect(position));
+        let outcome = self.run_moments(end);
+        self.agents.iter_mut().for_each(|agent| agent.router.stage.cx.set_now(self.now));
+        outcome
+    }
+
+    /// Moves the clocks of only those agents to which something happens.
+    fn run_moments(&mut self, end: Option<Time>) -> Result<(), Unsettled> {
+        let mut steps = 0;
         loop {
             let fired = self.run_rounds();
             let delivered = self.deliver_due();
@@ -214,24 +225,23 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Error: Debug>> 
             }
         }
         self.now = end.unwrap_or(self.now);
-        self.agents.iter_mut().for_each(|agent| agent.router.stage.cx.set_now(self.now));
         Ok(())
     }
 
     fn next_moment(&self, was_busy: bool, has_end: bool) -> Option<Time> {
         let arrival = self.in_flight.first_key_value().map(|(&(time, _), _)| time);
-        let next = self.agents.iter().filter_map(Coordinator::next_deadline).chain(arrival).min();
+        let next = self.agenda.next_deadline().into_iter().chain(arrival).min();
         let pause = match self.poll_interval {
             Some(interval) => (was_busy || has_end || next.is_some()).then_some(interval),
             None => was_busy.then_some(BUSY_POLL),
         };
-        let pause = pause.filter(|_| self.agents.iter().any(Coordinator::polls));
+        let pause = pause.filter(|_| self.agenda.polls());
         next.into_iter().chain(pause.map(|pause| self.now + pause)).min()
     }
 
-    /// Gives each agent a round, and tells whether a rule fired.
+    /// Gives a round to each agent that needs one, and tells whether a rule fired.
     fn run_rounds(&mut self) -> bool {
-        (0..self.agents.len()).fold(false, |fired_before, position| {
+        self.agenda.due(self.now).into_iter().fold(false, |fired_before, position| {
             let agent = &mut self.agents[position];
             agent.observer_mut().is_in_round = true;
             let fired = agent.advance_to(self.now);
@@ -256,6 +266,7 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Error: Debug>> 
             self.record(to.agent, what, input_label::<P>(&input));
             match self.positions.get(&to.agent) {
                 Some(&position) => {
+                    self.agents[position].router.stage.cx.set_now(self.now);
                     self.agents[position].handle(to.machine, input);
                     self.collect(position);
                 }
@@ -268,8 +279,11 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Error: Debug>> 
         count
     }
 
+    /// Follows up whatever an agent has just done.
     fn collect(&mut self, position: usize) {
-        let agent = self.agents[position].agent();
+        let coordinator = &self.agents[position];
+        self.agenda.update(position, coordinator.next_deadline(), coordinator.polls());
+        let agent = coordinator.agent();
         while let Some(report) = self.agents[position].next_report() {
             match report {
                 Report::Send(envelope) if envelope.to.agent != Agent::HOST => self.post(envelope),
