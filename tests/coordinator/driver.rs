@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use fsm_runtime::driver::{Ending, Handle, NotSent, Stopped};
-use fsm_runtime::{Abort, Coordinator, Driver, MachineId, Report, fsm_script};
+use fsm_runtime::{Abort, Coordinator, Driver, MachineId, Report, Time, fsm_script};
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::{Instant, sleep, timeout};
@@ -85,6 +85,40 @@ async fn each_result_returns_to_the_machine_that_asked() {
     let (slow, quick) = (rig.go(1, 9).await, rig.go(2, 4).await);
     let (slow, quick) = tokio::join!(rig.finished(slow), rig.finished(quick));
     assert_eq!((slow.result, quick.result), (9, 4));
+}
+
+fsm_script! {
+    Script: Asker
+    States: <asking answered>
+    StartState: asking
+    FinalStates: <answered>
+    Variables: answered_at: Time
+    Events: out:Ask event:Answer
+    Rules:
+        asking | Entry -> Emit(Ask)
+        asking | EventReceived(Answer) -> { self.answered_at = cx.now() } | answered
+}
+
+/// Timers are not rationed, so if results were, retries could outrun their answers for ever.
+/// The real clock tells turns apart, since each reads it once.
+#[tokio::test]
+async fn a_backlog_of_results_is_taken_in_one_turn() {
+    let mut askers = Coordinator::<Asker>::new("agent");
+    (0..2000).for_each(|_| assert!(askers.start(Asker::new).is_ok()));
+    let (sender, reports) = std::sync::mpsc::channel();
+    let (handle, driver) = Driver::with_callback(askers, move |report| drop(sender.send(report)))
+        .on_emit(|_, _| async { Some(AskerEvent::Answer) })
+        .build();
+    let driver = tokio::spawn(driver.run());
+    handle.shutdown().await;
+    driver.await.unwrap();
+
+    let times = reports.try_iter().map(|report| match report {
+        Report::Finished { machine, .. } => machine.answered_at,
+        other => panic!("{other}"),
+    });
+    let times: Vec<_> = times.collect();
+    assert_eq!(times, [times[0]; 2000]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -41,13 +41,13 @@ pub(super) struct Dispatcher<P: Protocol> {
 
 /// What ends with a machine.
 struct Dependents<P> {
-    handlers: Vec<AbortHandle>,
+    handlers: HashMap<task::Id, AbortHandle>,
     waiters: Vec<oneshot::Sender<Ending<P>>>,
 }
 
 impl<P> Default for Dependents<P> {
     fn default() -> Self {
-        Self { handlers: Vec::new(), waiters: Vec::new() }
+        Self { handlers: HashMap::new(), waiters: Vec::new() }
     }
 }
 
@@ -94,7 +94,7 @@ impl<P: Drivable> Dispatcher<P> {
                 self.owners.insert(started, id);
                 // What a machine emits as it finishes is meant to outlive it.
                 if coordinator.get(id).is_some() {
-                    self.dependents.entry(id).or_default().handlers.push(task);
+                    self.dependents.entry(id).or_default().handlers.insert(started, task);
                 }
                 return Some(started);
             }
@@ -153,7 +153,7 @@ impl<P: Drivable> Dispatcher<P> {
     /// Cancels a machine's handlers, and gives its waiters.
     fn cancel_handlers(&mut self, id: MachineId) -> Vec<oneshot::Sender<Ending<P>>> {
         let Dependents { handlers, waiters } = self.dependents.remove(&id).unwrap_or_default();
-        handlers.iter().for_each(AbortHandle::abort);
+        handlers.values().for_each(AbortHandle::abort);
         waiters
     }
 
@@ -161,10 +161,7 @@ impl<P: Drivable> Dispatcher<P> {
     pub fn forget_handler(&mut self, task: task::Id) -> Option<MachineId> {
         let id = self.owners.remove(&task)?;
         if let Some(Dependents { handlers, waiters }) = self.dependents.get_mut(&id) {
-            // Only when that costs no more than the handlers that it drops.
-            if handlers.len() <= 8 || handlers.len() >= 2 * self.owners.len() {
-                handlers.retain(|handler| self.owners.contains_key(&handler.id()));
-            }
+            handlers.remove(&task);
             if handlers.is_empty() && waiters.is_empty() {
                 self.dependents.remove(&id);
             }

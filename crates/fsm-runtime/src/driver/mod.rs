@@ -200,6 +200,9 @@ impl<P: Drivable, O: Observer> Driver<P, O> {
                     sleep.as_mut().reset(instant);
                 }
             }
+            // A task that has spent its budget hears no commands, so results alone could keep it
+            // running for ever.
+            tokio::task::coop::consume_budget().await;
             // Every source is asked each time, so that none can starve another.
             poll_fn(|cx| {
                 let mut is_ready = has_work;

@@ -113,27 +113,35 @@ mod unavailable {
     }
 }
 
+/// The methods that both kinds of deque have under the same names.
+#[cfg(any(feature = "alloc", feature = "heapless"))]
+macro_rules! forward_to_deque {
+    () => {
+        #[inline]
+        fn new() -> Self {
+            Self::new()
+        }
+
+        #[inline]
+        fn len(&self) -> usize {
+            self.len()
+        }
+
+        #[inline]
+        fn get(&self, index: usize) -> Option<&T> {
+            self.get(index)
+        }
+
+        #[inline]
+        fn get_mut(&mut self, index: usize) -> Option<&mut T> {
+            self.get_mut(index)
+        }
+    };
+}
+
 #[cfg(feature = "alloc")]
 impl<T> Lane<T> for VecDeque<T> {
-    #[inline]
-    fn new() -> Self {
-        Self::new()
-    }
-
-    #[inline]
-    fn len(&self) -> usize {
-        self.len()
-    }
-
-    #[inline]
-    fn get(&self, index: usize) -> Option<&T> {
-        self.get(index)
-    }
-
-    #[inline]
-    fn get_mut(&mut self, index: usize) -> Option<&mut T> {
-        self.get_mut(index)
-    }
+    forward_to_deque!();
 
     #[inline]
     fn insert(&mut self, index: usize, item: T) -> Result<(), T> {
@@ -161,25 +169,7 @@ fn remove_inner<T>(lane: &mut VecDeque<T>, index: usize) -> Option<T> {
 
 #[cfg(feature = "heapless")]
 impl<T, const N: usize> Lane<T> for heapless::Deque<T, N> {
-    #[inline]
-    fn new() -> Self {
-        Self::new()
-    }
-
-    #[inline]
-    fn len(&self) -> usize {
-        self.len()
-    }
-
-    #[inline]
-    fn get(&self, index: usize) -> Option<&T> {
-        self.get(index)
-    }
-
-    #[inline]
-    fn get_mut(&mut self, index: usize) -> Option<&mut T> {
-        self.get_mut(index)
-    }
+    forward_to_deque!();
 
     #[inline]
     fn insert(&mut self, index: usize, item: T) -> Result<(), T> {
