@@ -3,6 +3,7 @@
 //! Needs valgrind. An argument picks the workloads whose name contains it.
 
 mod cd_player;
+mod chains;
 mod deferral;
 mod harness;
 mod hierarchy;
@@ -21,6 +22,7 @@ fn main() {
         timeout::run(bench);
         cd_player::run_observed(bench);
         deferral::run(bench);
+        chains::run(bench);
         cd_player::run_messages(bench);
         cd_player::run_queued(bench);
     });

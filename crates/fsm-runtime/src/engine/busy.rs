@@ -9,13 +9,8 @@ use crate::{Context, Protocol};
 /// Whether a pulse could do anything without new input.
 #[inline(always)]
 pub(super) fn is_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
-    has_waiting_input(machine) || has_own_work(machine, cx)
-}
-
-/// Whether a pulse could do anything with an empty queue.
-#[inline(always)]
-pub(super) fn has_own_work<M: Definition, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
-    M::polls(machine.state())
+    has_waiting_input(machine)
+        || M::polls(machine.state())
         || (M::USES.timers && any_due(machine, cx.now))
         || has_overflowed::<M, S>(cx)
 }

@@ -88,6 +88,7 @@ impl Timer {
     }
 
     /// Changes the clocks so that this timer reads [`Clock::OFF`] or [`Clock::OVERDUE`].
+    #[inline]
     pub(super) fn mark(self, clocks: &mut [Clock], reading: Clock) {
         match self.kind {
             TimerKind::At(time) => {

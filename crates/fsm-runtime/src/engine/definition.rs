@@ -129,10 +129,16 @@ pub trait Definition: Sized {
         false
     }
 
-    /// Whether entering `state` ends the pulse.
+    /// Whether `state` is `blocking`.
     #[inline(always)]
     fn is_blocking(_state: Self::State) -> bool {
         false
+    }
+
+    /// Whether entering `state` ends the pulse.
+    #[inline(always)]
+    fn ends_pulse(state: Self::State) -> bool {
+        Self::is_final(state) || Self::is_blocking(state)
     }
 
     /// Whether `state` has a rule without input or a `During` hook.

@@ -3,11 +3,9 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::busy::has_loose_ends;
 use super::clock::{Turn, next_due};
 use super::join::completed;
-use super::pulse::{Pulse, Spot};
-use super::waiting::take;
+use super::pulse::{Spot, Step, fire_one};
 use super::{Choice, Line, Outcome, QueueSlot, Rules, State, Timer};
 use crate::{Cause, Context, Host, Item, Script};
 
@@ -84,13 +82,6 @@ enum Stage {
     Done,
 }
 
-/// What firing a listed transition takes.
-enum Step {
-    Item(Choice, Spot),
-    Timer(Timer),
-    Idle,
-}
-
 /// The iterator that `enabled_transitions` returns. It runs each guard only when it gets there.
 pub struct EnabledTransitions<'a, M: Rules<I, S>, I, S> {
     machine: &'a M,
@@ -123,36 +114,10 @@ pub fn fire_transition<M: Rules<I, S>, I: Item, S>(
     transition: Transition<M::State>,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
-    let step = match enabled_transitions(machine, host.context()).step_for(transition) {
-        Some(Step::Item(Choice::Take(branch), spot @ Spot::Queued(line, index))) => {
-            let entry = machine.queue_mut().get_mut().and_then(|queue| queue.remove(line, index));
-            match take(machine, host, branch, spot, entry.ok_or(Cause::NotEnabled)?) {
-                Ok(_) if !has_loose_ends(machine, host.context()) => return Ok(()),
-                Ok(_) => None,
-                Err(failure) => return finish(machine, host, |pulse| pulse.recover(failure)),
-            }
-        }
-        None => return Err(Cause::NotEnabled.into()),
-        step => step,
-    };
-    finish(machine, host, |pulse| match step {
-        Some(Step::Item(choice, spot)) => pulse.follow(choice, spot),
-        Some(Step::Timer(timer)) => pulse.fire_timer(timer, transition.branch),
-        Some(Step::Idle) => pulse.fire_idle_branch(transition.branch),
-        None => {}
-    })
-}
-
-/// Takes one step of a pulse, and ends the call.
-#[inline(never)]
-fn finish<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>>(
-    machine: &mut M,
-    host: &mut H,
-    step: impl FnOnce(&mut Pulse<'_, M, I, S, H>),
-) -> Outcome<M, I> {
-    let mut pulse = Pulse::new(machine, host);
-    step(&mut pulse);
-    pulse.conclude()
+    match enabled_transitions(machine, host.context()).step_for(transition) {
+        Some(step) => fire_one(machine, transition.branch, step, host),
+        None => Err(Cause::NotEnabled.into()),
+    }
 }
 
 impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
@@ -202,7 +167,7 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
             _ => return None,
         };
         let trigger = Trigger::Item { line, serial: entry.serial, name: entry.item.name() };
-        (branch >= self.from).then_some((branch, trigger, Step::Item(choice, spot)))
+        (branch >= self.from).then_some((branch, trigger, Step::Item(choice, line, index)))
     }
 
     fn for_timer(&self, timer: Timer) -> Option<(usize, Trigger, Step)> {

@@ -35,9 +35,71 @@ pub fn lend_reply_to<M: Definition, S>(machine: &mut M, cx: &mut Context<M::Prot
     }
 }
 
-/// Fires `branch` on `items`, and tells whether the machine moved. `input` names the trigger.
+/// A way to reach the script's actions.
+pub(super) trait Firing {
+    /// Fires a branch in a state on `items`, and tells whether the machine moved. `input` names
+    /// the trigger.
+    fn fire<M: Rules<I, S>, I: Item, S>(
+        machine: &mut M,
+        host: &mut impl Host<M::Protocol, S>,
+        rule: (usize, M::State),
+        items: &mut [Option<I>],
+        input: Option<&'static str>,
+    ) -> Result<bool, Cause<ActionError<M>>>;
+
+    /// Fires a branch that takes `item`.
+    #[inline(always)]
+    fn use_up<M: Rules<I, S>, I: Item, S>(
+        machine: &mut M,
+        host: &mut impl Host<M::Protocol, S>,
+        rule: (usize, M::State),
+        item: I,
+    ) -> Result<bool, Error<I, ActionError<M>>> {
+        let input = Some(item.name());
+        let mut items = [Some(item)];
+        match Self::fire(machine, host, rule, &mut items, input) {
+            Ok(moved) => Ok(moved),
+            Err(cause) => {
+                let [item] = items;
+                Err(Error { cause, item })
+            }
+        }
+    }
+}
+
+macro_rules! firing {
+    ($(#[$doc:meta])* $way:ident, $inline:ident) => {
+        $(#[$doc])*
+        pub(super) struct $way;
+
+        impl Firing for $way {
+            #[inline($inline)]
+            fn fire<M: Rules<I, S>, I: Item, S>(
+                machine: &mut M,
+                host: &mut impl Host<M::Protocol, S>,
+                rule: (usize, M::State),
+                items: &mut [Option<I>],
+                input: Option<&'static str>,
+            ) -> Result<bool, Cause<ActionError<M>>> {
+                fire(machine, host, rule, items, input)
+            }
+        }
+    };
+}
+
+firing!(
+    /// With a copy of the actions, which the optimiser fits to the caller.
+    Inlined,
+    always
+);
+firing!(
+    /// Through the one copy that all the rare ways share.
+    Apart,
+    never
+);
+
 #[inline(always)]
-pub(super) fn fire<M: Rules<I, S>, I: Item, S>(
+fn fire<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     host: &mut impl Host<M::Protocol, S>,
     (branch, state): (usize, M::State),
@@ -70,30 +132,6 @@ pub(super) fn fire<M: Rules<I, S>, I: Item, S>(
         input,
     });
     Ok(moved)
-}
-
-/// Fires `branch`, which takes `item`, and tells whether the machine moved.
-#[inline(always)]
-pub(super) fn use_up<M: Rules<I, S>, I: Item, S>(
-    machine: &mut M,
-    host: &mut impl Host<M::Protocol, S>,
-    (branch, state): (usize, M::State),
-    item: I,
-) -> Result<bool, Error<I, ActionError<M>>> {
-    let input = Some(item.name());
-    let mut items = [Some(item)];
-    match fire(machine, host, (branch, state), &mut items, input) {
-        Ok(moved) => {
-            if moved {
-                recall_parked(machine);
-            }
-            Ok(moved)
-        }
-        Err(cause) => {
-            let [item] = items;
-            Err(Error { cause, item })
-        }
-    }
 }
 
 /// After a change of state, has the parked items offered again.

@@ -1,12 +1,11 @@
 //! The short way through a pulse: one item, given to a machine with nothing else to do.
 //!
 //! This inlines into the caller as little more than the script's `match`. Whatever it cannot
-//! finish goes on in [`Pulse`].
+//! finish goes on in `pulse`.
 
 use super::busy::{became_busy, is_busy};
-use super::firing::{show, show_returned, use_up};
-use super::pulse::Pulse;
-use super::waiting::{go_on, work_off};
+use super::firing::{Firing, Inlined, recall_parked, show, show_returned};
+use super::pulse::{Pulse, go_on, in_full};
 use super::{Choice, Entry, Line, Outcome, QueueSlot, Rules};
 use crate::observe::Happening;
 use crate::{Delivery, Error, Host, Item, Reason};
@@ -50,12 +49,18 @@ fn offer<M: Rules<I, S>, I: Item, S>(
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
     match machine.select(state, &item, 0, false, host.context()) {
-        Choice::Take(branch) => match use_up(machine, host, (branch, state), item) {
-            Ok(_) if !became_busy(machine, host.context()) => Ok(()),
-            Ok(moved) if M::USES.parking => work_off(machine, moved, host),
-            Ok(moved) => go_on(machine, moved, host),
+        Choice::Take(branch) => match Inlined::use_up(machine, host, (branch, state), item) {
+            Ok(moved) => {
+                if moved {
+                    recall_parked(machine);
+                }
+                if became_busy(machine, host.context()) {
+                    return go_on(machine, moved, host);
+                }
+                Ok(())
+            }
             Err(error) if became_busy(machine, host.context()) => {
-                Pulse::new(machine, host).end_with(error)
+                in_full(machine, host, move |pulse| pulse.end_with(error))
             }
             Err(error) => Err(error),
         },
@@ -65,7 +70,8 @@ fn offer<M: Rules<I, S>, I: Item, S>(
         },
         Choice::Refused => hand_back::<M, I, S>(host, item, Reason::Refused),
         choice if (M::USES.looks || M::USES.parking) && choice != Choice::Unhandled => {
-            go_on_with(machine, Entry::new(item), choice, host)
+            let entry = Entry::new(item);
+            in_full(machine, host, move |pulse| pulse.go_on_with(entry, choice))
         }
         _ if M::is_final(state) => hand_back::<M, I, S>(host, item, Reason::Finished),
         _ => hand_back::<M, I, S>(host, item, Reason::Unhandled),
@@ -104,17 +110,5 @@ fn handle_when_busy<M: Rules<I, S>, I: Item, S>(
     delivery: Delivery,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
-    let mut pulse = Pulse::new(machine, host);
-    pulse.accept(entry.item, delivery);
-    pulse.begin()
-}
-
-#[inline(never)]
-fn go_on_with<M: Rules<I, S>, I: Item, S>(
-    machine: &mut M,
-    entry: Entry<I>,
-    choice: Choice,
-    host: &mut impl Host<M::Protocol, S>,
-) -> Outcome<M, I> {
-    Pulse::new(machine, host).go_on_with(entry, choice)
+    Pulse::new(machine, host).run_with(entry.item, delivery)
 }

@@ -14,7 +14,6 @@ mod lane;
 mod pulse;
 mod queue;
 mod support;
-mod waiting;
 
 pub use core::convert::{From, Infallible, Into};
 pub use core::default::Default;
@@ -31,9 +30,9 @@ pub use self::deliver::{Undelivered, deliver};
 pub use self::enabled::{EnabledTransitions, Transition, enabled_transitions, fire_transition};
 pub use self::handle::handle;
 pub use self::lane::*;
+pub use self::pulse::pulse;
 pub use self::queue::*;
 pub use self::support::*;
-pub use self::waiting::pulse;
 pub use crate::{
     Address, Context, Delivery, Envelope, Error, ErrorOf, Host, Input, InputOf, Item, Machine,
     Mail, NoMail, OutputOf, Protocol, Script, Time, UnknownState,

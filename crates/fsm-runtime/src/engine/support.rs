@@ -2,7 +2,7 @@
 
 use super::busy::has_just_raised;
 pub use super::firing::lend_reply_to;
-use super::pulse::Pulse;
+use super::pulse::in_full;
 use super::{Definition, Lane, Line, QueueSlot, Rules, State};
 use crate::{Address, Context, Error, Input, InputOf, Item, Mail, Protocol, Reason, UnknownState};
 
@@ -10,7 +10,7 @@ use crate::{Address, Context, Error, Input, InputOf, Item, Mail, Protocol, Reaso
 #[inline]
 pub fn started<M: Rules<I, S>, I: Item, S>(machine: &mut M, cx: &mut Context<M::Protocol, S>) {
     if has_just_raised::<M, S>(cx) {
-        Pulse::new(machine, cx).keep_raised();
+        in_full(machine, cx, |pulse| pulse.keep_raised());
     }
 }
 

@@ -1,33 +1,29 @@
 //! Offering an item to the rules, and doing with it what they choose.
 
+use super::order::take;
 use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
-use crate::engine::firing::show_returned;
+use crate::engine::firing::{Apart, Firing, show_returned};
 use crate::engine::handle::park;
 use crate::engine::join::{MOST_JOINED, completed};
-use crate::engine::waiting::Failure;
 use crate::engine::{ActionError, Choice, Entry, JoinPart, Line, QueueSlot, Rules};
 use crate::{Cause, Error, Host, Item, Output, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn offer(&mut self, spot: Spot) {
         let Some(entry) = entry(self.machine, (&self.raised, &self.own), spot) else { return };
         let state = self.machine.state();
         let choice = self.machine.select(state, &entry.item, 0, entry.looked, self.host.context());
-        match choice {
-            Choice::Take(branch) => self.fire_on::<1>(branch, &[(spot, false)], spot),
-            _ => self.follow(choice, spot),
-        }
+        self.follow(choice, spot);
     }
 
-    #[inline(never)]
-    pub(in crate::engine) fn follow(&mut self, choice: Choice, spot: Spot) {
+    pub(super) fn follow(&mut self, choice: Choice, spot: Spot) {
         match choice {
-            Choice::Take(branch) => self.fire_on_one(branch, spot, false),
+            Choice::Take(branch) => self.take(branch, spot),
             Choice::Glance(branch) if M::USES.looks && M::USES.context => self.glance(branch, spot),
             Choice::Look(branch) | Choice::Glance(branch) if M::USES.looks => {
-                self.fire_on_one(branch, spot, true);
+                self.look(branch, spot);
             }
             Choice::Defer(_) if M::USES.parking => self.defer(spot),
             Choice::Join(branch) if M::USES.parking => self.join(branch, spot),
@@ -36,8 +32,17 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         }
     }
 
-    fn fire_on_one(&mut self, branch: usize, spot: Spot, look: bool) {
-        self.fire_on::<1>(branch, &[(spot, look)], spot);
+    #[inline]
+    fn take(&mut self, branch: usize, spot: Spot) {
+        let Some(entry) = self.remove(spot) else { return };
+        let Self { machine, host, pace, .. } = self;
+        if let Err(detour) = take::<Apart, M, I, S>(machine, *host, pace, branch, (spot, entry)) {
+            self.follow_up(Err(detour));
+        }
+    }
+
+    fn look(&mut self, branch: usize, spot: Spot) {
+        self.fire_on::<1>(branch, &[(spot, true)], spot);
     }
 
     /// Fires `branch` on the items at these spots, each with whether it is only looked at.
@@ -79,7 +84,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             }
         }
         if uses_up_outside_item {
-            self.steps = 0;
+            self.pace.steps = 0;
         }
         match outcome {
             Ok(moved) => self.fired(branch, moved),
@@ -88,15 +93,26 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         }
     }
 
-    /// Takes over from a short way, on which a rule has failed.
+    #[inline]
+    pub(super) fn fire(
+        &mut self,
+        branch: usize,
+        items: &mut [Option<I>],
+        input: Option<&'static str>,
+    ) -> Result<bool, Cause<ActionError<M>>> {
+        let state = self.machine.state();
+        Apart::fire(self.machine, self.host, (branch, state), items, input)
+    }
+
+    /// Deals with a rule's failure on the item from `spot`, which waits there if room was lacking.
     #[cold]
-    pub(in crate::engine) fn recover(&mut self, failure: Failure<I, ActionError<M>>) {
-        let Failure { spot, stub, error } = failure;
-        if let Error { cause: Cause::NoRoom, item: Some(item) } = error {
-            self.put_back(spot, stub.replace_item(item).0, true);
-            self.abort(Cause::NoRoom);
-        } else {
-            self.report(error, spot);
+    pub(super) fn recover(&mut self, spot: Spot, stub: Entry<()>, error: Error<I, ActionError<M>>) {
+        match error {
+            Error { cause: Cause::NoRoom, item: Some(item) } if spot != Spot::Own => {
+                self.put_back(spot, stub.replace_item(item).0, true);
+                self.abort(Cause::NoRoom);
+            }
+            error => self.report(error, spot),
         }
     }
 
@@ -109,7 +125,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             }
         }
         let Spot::Queued(line, index) = spot else {
-            return self.fire_on_one(branch, spot, true);
+            return self.look(branch, spot);
         };
         let Some((input, sender)) = self.set_looked(line, index, true) else { return };
         if let Some((reply_to, sender)) = self.machine.reply_to_mut().zip(sender) {
@@ -193,7 +209,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         }
     }
 
-    pub(in crate::engine) fn put_back(&mut self, spot: Spot, entry: Entry<I>, offer: bool) {
+    pub(super) fn put_back(&mut self, spot: Spot, entry: Entry<I>, offer: bool) {
         match (spot, self.machine.queue_mut().get_mut()) {
             (Spot::Queued(line, index), Some(queue)) => queue.put_back(line, index, entry, offer),
             (Spot::JustRaised, _) => self.raised = Some(entry),

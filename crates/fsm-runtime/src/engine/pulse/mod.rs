@@ -1,21 +1,23 @@
-//! The pulse in full: which rule fires next, and when to stop.
+//! The pulse: `order` says which rule fires next, and a [`Pulse`] deals with all that is rare.
 
-mod idle;
 mod items;
+mod order;
 mod report;
+mod timers;
 
 use core::marker::PhantomData;
 
-use super::busy::has_raised_earlier;
+use self::order::{Detour, Held, Pace, advance};
+use super::busy::{has_loose_ends, is_busy};
 use super::deliver::obstacle;
-use super::firing::{lend_reply_to, recall_parked, show, show_returned};
-use super::{ActionError, Choice, Entry, Lane, Line, Outcome, QueueSlot, Rules};
+use super::firing::{Apart, Inlined, lend_reply_to, show, show_returned};
+use super::{ActionError, Choice, Entry, Line, Outcome, QueueSlot, Rules, Timer};
 use crate::observe::Happening;
-use crate::{Cause, Cycle, Delivery, Error, Host, Item, Reason};
+use crate::{Cause, Cycle, Delivery, Error, Host, Item};
 
 /// Where an item is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Spot {
+pub(super) enum Spot {
     /// At this position of a lane.
     Queued(Line, usize),
     /// In [`Pulse::raised`].
@@ -24,10 +26,108 @@ pub(crate) enum Spot {
     Own,
 }
 
-/// One call on a machine.
+/// What firing a listed transition takes.
+pub(super) enum Step {
+    Item(Choice, Line, usize),
+    Timer(Timer),
+    Idle,
+}
+
+/// Fires rules until none is enabled.
+#[inline]
+pub fn pulse<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    if !is_busy(machine, host.context()) {
+        return Ok(());
+    }
+    run_during_hooks(machine, host);
+    go_on(machine, false, host)
+}
+
+#[inline(always)]
+fn run_during_hooks<M: Rules<I, S>, I, S>(machine: &mut M, host: &mut impl Host<M::Protocol, S>) {
+    if !M::is_final(machine.state()) {
+        lend_reply_to(machine, host.context());
+        machine.during(host.context());
+    }
+}
+
+/// Runs the rest of a pulse, in which the last rule has `moved` the machine or not.
+#[inline]
+pub(super) fn go_on<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    moved: bool,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    let state = machine.state();
+    let halted = if moved { M::ends_pulse(state) } else { M::is_final(state) };
+    let mut pace = Pace { halted, ..Pace::default() };
+    match advance::<Inlined, M, I, S>(machine, host, &mut pace, Held::default()) {
+        Ok(()) if !has_loose_ends(machine, host.context()) => Ok(()),
+        advanced => in_full(machine, host, move |pulse| {
+            pulse.pace = pace;
+            pulse.follow_up(advanced);
+            pulse.run()
+        }),
+    }
+}
+
+/// Fires `branch`, which is enabled, and no other.
+#[inline(always)]
+pub(super) fn fire_one<M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    branch: usize,
+    step: Step,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    let mut pace = Pace::default();
+    let advanced = match step {
+        Step::Item(Choice::Take(_), line, index) => {
+            let entry = machine.queue_mut().get_mut().and_then(|queue| queue.remove(line, index));
+            let taken = (Spot::Queued(line, index), entry.ok_or(Cause::NotEnabled)?);
+            order::take::<Inlined, M, I, S>(machine, host, &mut pace, branch, taken)
+        }
+        Step::Idle => order::fire_idle_branch::<Apart, M, I, S>(machine, host, &mut pace, branch),
+        Step::Item(choice, line, index) => {
+            return in_full(machine, host, move |pulse| {
+                pulse.follow(choice, Spot::Queued(line, index));
+                pulse.conclude()
+            });
+        }
+        Step::Timer(timer) => {
+            return in_full(machine, host, move |pulse| {
+                pulse.fire_timer(timer, branch);
+                pulse.conclude()
+            });
+        }
+    };
+    match advanced {
+        Ok(()) if !has_loose_ends(machine, host.context()) => Ok(()),
+        advanced => in_full(machine, host, move |pulse| {
+            pulse.follow_up(advanced);
+            pulse.conclude()
+        }),
+    }
+}
+
+/// Ends a call with a [`Pulse`], out of the way of the code that needs none.
+#[cold]
+#[inline(never)]
+pub(super) fn in_full<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>, T>(
+    machine: &mut M,
+    host: &mut H,
+    finish: impl FnOnce(&mut Pulse<'_, M, I, S, H>) -> T,
+) -> T {
+    finish(&mut Pulse::new(machine, host))
+}
+
+/// One call on a machine, with all that it may have to hold.
 pub(super) struct Pulse<'a, M: Rules<I, S>, I, S, H> {
     machine: &'a mut M,
     host: &'a mut H,
+    pace: Pace,
     /// The item that the caller brought, which comes after all that is queued.
     own: Option<Entry<I>>,
     /// Whether that item has gone to the queue to be looked at, as the only delivered one.
@@ -36,18 +136,8 @@ pub(super) struct Pulse<'a, M: Rules<I, S>, I, S, H> {
     raised: Option<Entry<I>>,
     /// What the call will return.
     error: Option<Error<I, ActionError<M>>>,
-    /// Rules fired since the last item from outside was used up.
-    steps: usize,
     /// The rules fired past the step limit.
     cycle: Option<Cycle>,
-    /// No timer or onward rule was enabled, and nothing has fired since.
-    examined: bool,
-    /// The last branch whose timer's action failed in this state, and is now overdue. It, and the
-    /// overdue timers before it, get their next try in the next pulse.
-    timer_failed: Option<usize>,
-    /// Whether a rule without input failed in this state, and waits likewise.
-    idle_failed: bool,
-    halted: bool,
     shared: PhantomData<S>,
 }
 
@@ -55,24 +145,20 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     #[inline]
     pub(super) fn new(machine: &'a mut M, host: &'a mut H) -> Self {
         Self {
-            halted: M::is_final(machine.state()),
+            pace: Pace { halted: M::is_final(machine.state()), ..Pace::default() },
             machine,
             host,
             own: None,
             own_is_queued: false,
             raised: None,
             error: None,
-            steps: 0,
             cycle: None,
-            examined: false,
-            timer_failed: None,
-            idle_failed: false,
             shared: PhantomData,
         }
     }
 
-    /// Takes in the caller's item as a delivery would.
-    pub(super) fn accept(&mut self, item: I, delivery: Delivery) {
+    /// Takes in the caller's item as a delivery would, and runs a whole pulse.
+    pub(super) fn run_with(&mut self, item: I, delivery: Delivery) -> Outcome<M, I> {
         if let Some(reason) = obstacle(self.machine, &item, delivery, self.host.context()) {
             show_returned::<M, S>(self.host, &item, reason);
             self.report(Error::returned(item, reason), Spot::Own);
@@ -80,20 +166,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
             show::<M, S>(self.host, || Happening::Delivered { input: item.name() });
             self.own = Some(Entry::new(item));
         }
-    }
-
-    /// Runs a whole pulse.
-    pub(super) fn begin(&mut self) -> Outcome<M, I> {
-        if !self.halted {
-            lend_reply_to(self.machine, self.host.context());
-            self.machine.during(self.host.context());
-        }
-        self.run()
-    }
-
-    /// Runs the rest of a pulse in which one rule has fired.
-    pub(super) fn go_on(&mut self, moved: bool) -> Outcome<M, I> {
-        self.halted |= moved && M::is_blocking(self.machine.state());
+        run_during_hooks(self.machine, self.host);
         self.run()
     }
 
@@ -105,115 +178,63 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     }
 
     /// Runs the rest of a pulse in which the rule for the caller's item has failed.
-    #[cold]
     pub(super) fn end_with(&mut self, error: Error<I, ActionError<M>>) -> Outcome<M, I> {
         self.report(error, Spot::Own);
         self.run()
     }
 
-    /// Whether nothing has fired or failed.
-    #[inline]
-    pub(super) fn is_as_new(&self) -> bool {
-        self.steps == 0 && !self.halted && self.error.is_none()
-    }
-
-    /// Runs the rest of a pulse.
-    pub(super) fn run(&mut self) -> Outcome<M, I> {
-        while !self.halted && self.can_report() && self.step() {}
-        self.conclude()
-    }
-
-    /// Does the next thing that there is to do, if there is one.
-    #[inline]
-    fn step(&mut self) -> bool {
-        if let Some(spot) = self.next_raised() {
-            self.offer(spot);
-            return true;
-        }
-        let blocking = M::is_blocking(self.machine.state());
-        if !self.examined {
-            if self.fire_due_timer() || (!blocking && self.fire_idle(true, false)) {
-                return true;
-            }
-            self.examined = true;
-        }
-        self.offer_from_outside() || self.fire_idle(blocking, true)
-    }
-
-    #[inline]
-    fn next_raised(&mut self) -> Option<Spot> {
-        if has_raised_earlier(self.machine) {
-            return Some(Spot::Queued(Line::Raised, 0));
-        }
-        (M::USES.may_raise() && self.hold_raised()).then_some(Spot::JustRaised)
-    }
-
-    /// Makes sure that `self.raised` holds the oldest event raised in this call, if there is one.
-    #[inline]
-    fn hold_raised(&mut self) -> bool {
-        if self.raised.is_none() {
-            let Some(event) = self.host.context().raised.remove(0) else { return false };
-            match M::Queue::from_event(event) {
-                Some(item) => self.raised = Some(Entry { raised: true, ..Entry::new(item) }),
-                None => self.host.context().overflow += 1,
+    fn run(&mut self) -> Outcome<M, I> {
+        loop {
+            let held = self.held();
+            match advance::<Apart, M, I, S>(self.machine, self.host, &mut self.pace, held) {
+                Ok(()) => return self.conclude(),
+                detour => self.follow_up(detour),
             }
         }
-        self.raised.is_some()
     }
 
-    /// Each lane has its own call of `offer`, which the optimiser fits to it.
     #[inline]
-    fn offer_from_outside(&mut self) -> bool {
-        match self.machine.queue().get() {
-            Some(queue) if M::USES.parking && !queue.recalled().is_empty() => {
-                self.offer(Spot::Queued(Line::Parked, queue.recalled().start));
+    fn held(&self) -> Held {
+        Held { own: self.own.is_some(), raised: self.raised.is_some(), error: self.error.is_some() }
+    }
+
+    /// Takes the detour, if there is one.
+    #[inline(always)]
+    fn follow_up(&mut self, advanced: Result<(), Detour<I, ActionError<M>>>) {
+        match advanced {
+            Ok(()) => {}
+            Err(Detour::Offer(spot)) => self.offer(spot),
+            Err(Detour::Follow(choice, spot, entry)) => {
+                self.put_back(spot, entry, true);
+                self.follow(choice, spot);
             }
-            Some(queue) if queue.len(Line::Delivered) > 0 => {
-                self.offer(Spot::Queued(Line::Delivered, 0))
+            Err(Detour::Failed(spot, stub, error)) => self.recover(spot, stub, error),
+            Err(Detour::IdleFailed(cause)) => {
+                self.pace.idle_failed = true;
+                self.fail(cause);
             }
-            _ if self.own.is_some() => self.offer(Spot::Own),
-            _ => return false,
+            Err(Detour::Timers) => self.pace.timers_examined = !self.fire_due_timer(),
+            Err(Detour::Spin(branch)) => self.watch_spin(branch),
         }
-        true
     }
 
     /// Notes that `branch` has fired.
     #[inline]
     fn fired(&mut self, branch: usize, moved: bool) {
-        self.examined = false;
-        if moved {
-            (self.timer_failed, self.idle_failed) = (None, false);
-            recall_parked(self.machine);
-            let state = self.machine.state();
-            self.halted = M::is_final(state) || M::is_blocking(state);
-        }
-        self.steps += 1;
-        if self.steps > M::LIMITS.steps && !self.halted {
+        if self.pace.fired(self.machine, moved) {
             self.watch_spin(branch);
         }
     }
 
     #[cold]
     fn watch_spin(&mut self, branch: usize) {
-        if self.steps == M::LIMITS.steps + 1 {
+        if self.pace.steps == M::LIMITS.steps + 1 {
             self.cycle = None;
         }
         let cycle = self.cycle.get_or_insert(Cycle::new(M::SCRIPT));
         if cycle.record(branch) {
             let cause = Cause::Spin(*cycle);
             self.abort(cause);
-        }
-    }
-
-    /// Hands back everything that a finished machine still holds.
-    fn hand_back_all(&mut self) {
-        for line in [Line::Raised, Line::Parked, Line::Delivered] {
-            let spot = Spot::Queued(line, 0);
-            while self.entry(spot).is_some() && self.hand_back(spot, Reason::Finished) {}
-            while line == Line::Raised
-                && self.hold_raised()
-                && self.hand_back(Spot::JustRaised, Reason::Finished)
-            {}
         }
     }
 }

@@ -1,18 +1,12 @@
 //! Errors, and the end of a call: every item is queued, returned or in the outbox.
 
+use super::order::next_raised;
 use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
 use crate::engine::{ActionError, Line, Outcome, QueueSlot, Rules};
-use crate::{Cause, Error, Host, Item, Output, Protocol, Reason};
+use crate::{Cause, Error, Host, Item, Output, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
-    /// Whether one more error would have somewhere to go. Without an outbox there are no `?`
-    /// actions and no queued items, and so no more errors to come.
-    #[inline]
-    pub(super) fn can_report(&mut self) -> bool {
-        self.error.is_none() || M::Protocol::OUTBOX_BOUND == 0 || self.host.context().room() > 0
-    }
-
     /// Keeps the error about the caller's own item, or else the first, for the call to return.
     /// The others go to the outbox.
     #[cold]
@@ -40,7 +34,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     /// Ends the pulse. The caller gets its own item back if that has not had its turn.
     #[cold]
     pub(super) fn abort(&mut self, cause: Cause<ActionError<M>>) {
-        self.halted = true;
+        self.pace.halted = true;
         if self.error.is_some() && self.host.context().room() == 0 {
             // Whatever stopped this pulse stops the next, which can say so.
             return;
@@ -53,7 +47,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
 
     /// Puts away what the call still holds, and gives its result.
     #[inline]
-    pub(in crate::engine) fn conclude(&mut self) -> Outcome<M, I> {
+    pub(super) fn conclude(&mut self) -> Outcome<M, I> {
         let finished = M::is_final(self.machine.state());
         if finished {
             self.hand_back_all();
@@ -74,6 +68,27 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         }
     }
 
+    /// Hands back everything that a finished machine still holds.
+    fn hand_back_all(&mut self) {
+        for line in [Line::Raised, Line::Parked, Line::Delivered] {
+            let spot = Spot::Queued(line, 0);
+            while self.entry(spot).is_some() && self.hand_back(spot, Reason::Finished) {}
+            while line == Line::Raised
+                && self.hold_raised()
+                && self.hand_back(Spot::JustRaised, Reason::Finished)
+            {}
+        }
+    }
+
+    /// Makes sure that `self.raised` holds the oldest event raised in this call, if there is one.
+    #[inline]
+    fn hold_raised(&mut self) -> bool {
+        if self.raised.is_none() {
+            self.raised = next_raised::<M, I, S>(self.host.context());
+        }
+        self.raised.is_some()
+    }
+
     /// Moves the events raised in this call to the machine's own queue.
     pub(in crate::engine) fn keep_raised(&mut self) {
         while self.hold_raised() {
@@ -91,7 +106,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     /// Deals with the caller's item when the pulse has ended before its turn.
     #[cold]
     fn keep_own(&mut self, finished: bool) {
-        let can_hand_back = self.can_report();
+        let can_hand_back = self.held().can_report(self.host.context());
         if finished && can_hand_back {
             self.hand_back(Spot::Own, Reason::Finished);
             return;

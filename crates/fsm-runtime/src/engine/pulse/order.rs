@@ -1,0 +1,224 @@
+//! The order of a pulse: which rule fires next.
+//!
+//! [`advance`] fires rules for as long as each simply succeeds, with nothing but a [`Pace`] to
+//! remember, so that it compiles to a loop around the script's `match`. For anything else it stops
+//! with a [`Detour`], which a [`Pulse`](super::Pulse) takes.
+
+use super::Spot;
+use crate::engine::busy::has_raised_earlier;
+use crate::engine::clock::any_due;
+use crate::engine::firing::{Firing, recall_parked};
+use crate::engine::{ActionError, Choice, Entry, Lane, Line, QueueSlot, Rules};
+use crate::{Cause, Context, Error, Host, Item, Protocol};
+
+/// How far a pulse has come.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pace {
+    /// Rules fired since the last item from outside was used up.
+    pub steps: usize,
+    /// No due timer was enabled, and nothing has fired since.
+    pub timers_examined: bool,
+    /// No onward rule was enabled, and nothing has fired since.
+    pub onward_examined: bool,
+    /// The last branch whose timer's action failed in this state, and is now overdue. It, and the
+    /// overdue timers before it, get their next try in the next pulse.
+    pub timer_failed: Option<usize>,
+    /// Whether a rule without input failed in this state, and waits likewise.
+    pub idle_failed: bool,
+    pub halted: bool,
+}
+
+impl Pace {
+    /// Notes that a rule has fired, and tells whether that is past the step limit.
+    #[inline(always)]
+    pub fn fired<M: Rules<I, S>, I, S>(&mut self, machine: &mut M, moved: bool) -> bool {
+        (self.timers_examined, self.onward_examined) = (false, false);
+        if moved {
+            (self.timer_failed, self.idle_failed) = (None, false);
+            recall_parked(machine);
+            self.halted = M::ends_pulse(machine.state());
+        }
+        self.steps += 1;
+        self.steps > M::LIMITS.steps && !self.halted
+    }
+}
+
+/// What the call holds outside the machine and the context.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Held {
+    pub own: bool,
+    pub raised: bool,
+    pub error: bool,
+}
+
+impl Held {
+    /// Whether one more error would have somewhere to go. Without an outbox there are no `?`
+    /// actions and no queued items, and so no more errors to come.
+    #[inline(always)]
+    pub fn can_report<P: Protocol, S>(self, cx: &Context<P, S>) -> bool {
+        !self.error || P::OUTBOX_BOUND == 0 || cx.room() > 0
+    }
+}
+
+/// The next thing to do, if that is more than firing a rule that succeeds.
+pub(in crate::engine) enum Detour<I, E> {
+    /// Offer this item where it is.
+    Offer(Spot),
+    /// Put this item back, and do with it what the rules chose.
+    Follow(Choice, Spot, Entry<I>),
+    /// A rule failed on the item from this spot, which the error holds apart from its entry.
+    Failed(Spot, Entry<()>, Error<I, E>),
+    /// A rule without input failed.
+    IdleFailed(Cause<E>),
+    /// Try the due timers.
+    Timers,
+    /// This branch has fired past the step limit.
+    Spin(usize),
+}
+
+type Advance<M, I, T = ()> = Result<T, Detour<I, ActionError<M>>>;
+
+/// Fires rules, in the way of `F`, until the pulse is over or needs a detour.
+#[inline(always)]
+pub(super) fn advance<F: Firing, M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    pace: &mut Pace,
+    held: Held,
+) -> Advance<M, I> {
+    while !pace.halted && held.can_report(host.context()) {
+        if has_raised_earlier(machine) {
+            return Err(Detour::Offer(Spot::Queued(Line::Raised, 0)));
+        }
+        if held.raised {
+            return Err(Detour::Offer(Spot::JustRaised));
+        }
+        if let Some(entry) = next_raised::<M, I, S>(host.context()) {
+            offer::<F, M, I, S>(machine, host, pace, Spot::JustRaised, entry)?;
+            continue;
+        }
+        if M::USES.timers && !pace.timers_examined && any_due(machine, host.context().now) {
+            return Err(Detour::Timers);
+        }
+        let blocking = M::is_blocking(machine.state());
+        if !blocking && !pace.onward_examined {
+            if fire_idle::<F, M, I, S>(machine, host, pace, (true, false))? {
+                continue;
+            }
+            pace.onward_examined = true;
+        }
+        if offer_queued::<F, M, I, S>(machine, host, pace)? {
+            continue;
+        }
+        if held.own {
+            return Err(Detour::Offer(Spot::Own));
+        }
+        if !fire_idle::<F, M, I, S>(machine, host, pace, (blocking, true))? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Takes the oldest event that was raised in this call out of the context.
+#[inline(always)]
+pub(super) fn next_raised<M: Rules<I, S>, I, S>(
+    cx: &mut Context<M::Protocol, S>,
+) -> Option<Entry<I>> {
+    if !M::USES.may_raise() {
+        return None;
+    }
+    let item = M::Queue::from_event(cx.raised.remove(0)?);
+    cx.overflow += usize::from(item.is_none());
+    Some(Entry { raised: true, ..Entry::new(item?) })
+}
+
+/// Offers the oldest recalled item or else the oldest delivered one, if there is one.
+#[inline(always)]
+fn offer_queued<F: Firing, M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    pace: &mut Pace,
+) -> Advance<M, I, bool> {
+    let Some(queue) = machine.queue_mut().get_mut() else { return Ok(false) };
+    // Each lane has its own copy of `offer`, which the optimiser fits to it.
+    macro_rules! offer_first_of {
+        ($line:expr) => {{
+            let Some(entry) = queue.remove($line, 0) else { return Ok(false) };
+            offer::<F, M, I, S>(machine, host, pace, Spot::Queued($line, 0), entry)?;
+            Ok(true)
+        }};
+    }
+    match queue.recalled().next().filter(|_| M::USES.parking) {
+        None => offer_first_of!(Line::Delivered),
+        Some(0) => offer_first_of!(Line::Parked),
+        Some(index) => Err(Detour::Offer(Spot::Queued(Line::Parked, index))),
+    }
+}
+
+/// Offers an item that has left its spot already, so that choosing a rule and firing it become
+/// one jump.
+#[inline(always)]
+fn offer<F: Firing, M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    pace: &mut Pace,
+    spot: Spot,
+    entry: Entry<I>,
+) -> Advance<M, I> {
+    match machine.select(machine.state(), &entry.item, 0, entry.looked, host.context()) {
+        Choice::Take(branch) => take::<F, M, I, S>(machine, host, pace, branch, (spot, entry)),
+        choice => Err(Detour::Follow(choice, spot, entry)),
+    }
+}
+
+/// Fires `branch` on an item that has left its spot.
+#[inline(always)]
+pub(super) fn take<F: Firing, M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    pace: &mut Pace,
+    branch: usize,
+    (spot, entry): (Spot, Entry<I>),
+) -> Advance<M, I> {
+    let (stub, item) = entry.replace_item(());
+    if !(M::USES.may_raise() && stub.raised) {
+        pace.steps = 0;
+    }
+    match F::use_up(machine, host, (branch, machine.state()), item) {
+        Ok(moved) if pace.fired(machine, moved) => Err(Detour::Spin(branch)),
+        Ok(_) => Ok(()),
+        Err(error) => Err(Detour::Failed(spot, stub, error)),
+    }
+}
+
+/// Fires the first enabled rule without input, among those that lead `onward` or are `looping`.
+#[inline(always)]
+fn fire_idle<F: Firing, M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    pace: &mut Pace,
+    (onward, looping): (bool, bool),
+) -> Advance<M, I, bool> {
+    if pace.idle_failed {
+        return Ok(false);
+    }
+    let Some(branch) = machine.select_idle(onward, looping, 0, host.context()) else {
+        return Ok(false);
+    };
+    fire_idle_branch::<F, M, I, S>(machine, host, pace, branch).map(|()| true)
+}
+
+#[inline(always)]
+pub(super) fn fire_idle_branch<F: Firing, M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    pace: &mut Pace,
+    branch: usize,
+) -> Advance<M, I> {
+    match F::fire(machine, host, (branch, machine.state()), &mut [], None) {
+        Ok(moved) if pace.fired(machine, moved) => Err(Detour::Spin(branch)),
+        Ok(_) => Ok(()),
+        Err(cause) => Err(Detour::IdleFailed(cause)),
+    }
+}
