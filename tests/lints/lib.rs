@@ -51,8 +51,10 @@ fsm_script! {
         outer | Entry AND NOT isFull() -> { cx.shared.total += 1 }
         outer | Exit OR During -> bump()
         outer | Every(1s) OR At(self.lastSeen) -> Emit(Report(self.count))
-        first | EventReceived(Tick) AND EventReceived(Join(left)) AND { *left > 0 } | holding(left, 0)
-        holding(value, spare) | MessageReceived(hello(text)) AND { !text.is_empty() } -> write(text, *value)?, Reply(bye)
+        first | EventReceived(Tick) AND EventReceived(Join(left)) AND { *left > 0 }
+            | holding(left, 0)
+        holding(value, spare) | MessageReceived(hello(text)) AND { !text.is_empty() }
+            -> write(text, *value)?, Reply(bye)
         holding(value, _) | Timeout(5min) AND ({ *value > 1 } OR isFull()) -> Raise(Tick) | paused
         holding | Message(bye) -> Send(sender, hello(format!("{currentmsg:?}"))), raiseTick(cx)
         paused | EventReceived(Tick) -> Defer
@@ -62,7 +64,9 @@ fsm_script! {
     Functions:
         const fn bump(&mut self) { self.count += 1; }
         const fn isFull(&self) -> bool { self.count == self.limit }
-        const fn isPolite(&self, message: &EverythingMessage) -> bool { message.name().len() > self.count as usize }
+        const fn isPolite(&self, message: &EverythingMessage) -> bool {
+            message.name().len() > self.count as usize
+        }
         fn raiseTick(cx: &mut EverythingContext) { cx.raise(EverythingEvent::Tick); }
         const fn write(text: &str, room: u8) -> core::fmt::Result {
             if text.len() > room as usize { Err(core::fmt::Error) } else { Ok(()) }
@@ -88,5 +92,29 @@ fsm_script! {
     Events:
         event:Bytes(bytes: &[T])
     Rules:
-        only | EventReceived(Bytes(bytes)) -> { self.last = bytes.first().copied().unwrap_or(self.last) }
+        only | EventReceived(Bytes(bytes))
+            -> { self.last = bytes.first().copied().unwrap_or(self.last) }
+}
+
+// Names in camel case, and keywords as names, wherever the script's Rust can see them.
+fsm_script! {
+    Script: Named
+    States: <holding(lastSize: u8, r#in: u8)>
+    StartState: holding(0, 0)
+    Parameters:
+        maxSize: u8
+        r#type: u8
+    Variables:
+        roomLeft: u8 = maxSize + r#type
+        label: String = format!("{maxSize}")
+    Events:
+        event:Open(maxSize: u8, type: u8, firstSize: u8) -> { *firstSize > *r#type }
+    InitiateBy:
+        event:Open(maxSize, r#type, mut firstSize)
+            -> { firstSize += r#type }, { self.roomLeft = maxSize - firstSize }
+    Rules:
+        holding(lastSize, r#in) | EventReceived(Open(maxSize, r#type, _)) AND r#match(*r#type)
+            | holding(maxSize + lastSize, r#type + r#in)
+    Functions:
+        const fn r#match(kind: u8) -> bool { kind > 0 }
 }

@@ -7,8 +7,9 @@ use annotate_snippets::Renderer;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
-use crate::diagnostic::Diagnostic;
-use crate::load::{Loader, canonical};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::disk::{self, ReadError, canonical, find_files};
+use crate::load::Loader;
 use crate::source::{File, Source};
 use crate::syntax::Unit;
 use crate::{check, expand, model};
@@ -31,27 +32,6 @@ pub enum Goal {
     Expand,
 }
 
-/// A script file that cannot be read.
-#[derive(Debug)]
-pub struct ReadError {
-    path: PathBuf,
-    cause: std::io::Error,
-}
-
-impl ReadError {
-    pub(crate) fn new(path: &Path, cause: std::io::Error) -> Self {
-        Self { path: path.to_owned(), cause }
-    }
-}
-
-impl std::fmt::Display for ReadError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "cannot read `{}`: {}", self.path.display(), self.cause)
-    }
-}
-
-impl std::error::Error for ReadError {}
-
 impl Compilation {
     /// Compiles a script file.
     ///
@@ -59,8 +39,7 @@ impl Compilation {
     ///
     /// If the file cannot be read. Mistakes in it are in [`report`](Self::report).
     pub fn from_file(path: impl AsRef<Path>, goal: Goal) -> Result<Self, ReadError> {
-        let path = path.as_ref();
-        Ok(Self::of(File::read(path).map_err(|cause| ReadError::new(path, cause))?, goal))
+        Ok(Self::of(disk::read(path.as_ref())?, goal))
     }
 
     /// Compiles `text` as if it were the file at `path`.
@@ -115,19 +94,19 @@ impl Compilation {
 
     /// Generates code if there is a path for the `runtime`.
     pub(crate) fn finish(loader: Loader, runtime: Option<&TokenStream>) -> Self {
-        let Loader { mut source, mut units, mut diagnostics, .. } = loader;
+        let Loader { mut source, mut units, mut diagnostics, is_checked, .. } = loader;
         crate::policy::lower(&mut source, &mut units, &mut diagnostics);
         let damaged = units.iter().any(|unit| unit.damaged);
         // With a section unread, every later complaint may be a follow-on.
-        let mut discarded = crate::diagnostic::Diagnostics::default();
+        let mut discarded = Diagnostics::default();
         let mut protocol =
             model::build(&source, &units, if damaged { &mut discarded } else { &mut diagnostics });
         match &mut protocol {
             Some(protocol) if damaged => {
                 protocol.machines.iter_mut().for_each(model::Machine::forget_behaviour)
             }
-            Some(protocol) => check::check(&source, protocol, &mut diagnostics),
-            None => {}
+            Some(protocol) if !is_checked => check::check(&source, protocol, &mut diagnostics),
+            _ => {}
         }
         let code = protocol
             .zip(runtime)
@@ -165,37 +144,4 @@ impl Compilation {
     pub fn code(&self) -> Option<&TokenStream> {
         self.code.as_ref().filter(|_| self.errors() == 0)
     }
-}
-
-/// `path` if it is a file, or else the files in and below it with one of these extensions.
-///
-/// # Errors
-///
-/// If a folder cannot be read.
-pub fn find_files(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, ReadError> {
-    let mut found = Vec::new();
-    search(path, extensions, &mut found).map_err(|cause| ReadError::new(path, cause))?;
-    Ok(found)
-}
-
-fn search(path: &Path, extensions: &[&str], found: &mut Vec<PathBuf>) -> std::io::Result<()> {
-    if !path.is_dir() {
-        found.push(path.to_owned());
-        return Ok(());
-    }
-    let mut entries = std::fs::read_dir(path)?.collect::<Result<Vec<_>, _>>()?;
-    entries.sort_by_key(std::fs::DirEntry::file_name);
-    for entry in entries {
-        let path = entry.path();
-        // Editors leave hidden lock files, and Cargo's folder holds our own copies.
-        let is_skipped = entry.file_name().as_encoded_bytes().starts_with(b".")
-            || path.join("CACHEDIR.TAG").exists();
-        let extension = path.extension().unwrap_or_default();
-        let is_wanted =
-            extensions.iter().any(|it| extension.eq_ignore_ascii_case(it)) && !path.is_dir();
-        if !is_skipped && (is_wanted || entry.file_type()?.is_dir()) {
-            search(&path, extensions, found)?;
-        }
-    }
-    Ok(())
 }

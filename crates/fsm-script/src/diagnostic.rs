@@ -70,6 +70,11 @@ impl Diagnostic {
         }
     }
 
+    /// The suggestion if there is one, and otherwise `help`.
+    pub fn suggest_or(self, suggestion: Option<&str>, help: impl Into<String>) -> Self {
+        if suggestion.is_some() { self.suggest(suggestion) } else { self.help(help) }
+    }
+
     /// Points at a second place as well.
     pub fn note(mut self, place: Place, label: impl Into<String>) -> Self {
         self.notes.push((place, label.into()));
@@ -185,6 +190,12 @@ impl Diagnostics {
             .filter(|(distance, _)| *distance <= tolerance)
             .min_by_key(|(distance, _)| *distance);
         best.map(|(_, name)| name)
+    }
+
+    /// Reports `error` about the name `wrong`, with the closest of the `known` or else all of them.
+    pub fn not_among(&mut self, error: Diagnostic, wrong: &str, plural: &str, known: &[&str]) {
+        let closest = self.closest(wrong, known.iter().copied());
+        self.push(error.suggest_or(closest, format!("the {plural} are `{}`", known.join("`, `"))));
     }
 
     /// In the order of the source.

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
-use crate::compile::{Compilation, ReadError};
-use crate::load::{Loader, canonical};
-use crate::source::{File, Source, respan};
+use crate::compile::Compilation;
+use crate::disk::{self, canonical};
+use crate::load::Loader;
+use crate::source::{Source, respan};
 
 /// Expands a call of `fsm_script!`, whose first token names the runtime crate.
 #[doc(hidden)]
@@ -25,11 +26,10 @@ pub fn expand_macro(input: TokenStream) -> TokenStream {
     if is_from_build {
         read_checked(&mut loader, &trees);
     } else if let Some(path) = (trees.len() == 1).then(path).flatten() {
-        let path = package.join(path.value());
-        match File::read(&path) {
+        match disk::read(&package.join(path.value())) {
             Ok(file) => loader.add_file(file),
-            Err(cause) => {
-                let message = ReadError::new(&path, cause).to_string();
+            Err(error) => {
+                let message = error.to_string();
                 return quote_spanned!(anchor=> ::core::compile_error! { #message });
             }
         }
@@ -50,11 +50,7 @@ pub fn expand_macro(input: TokenStream) -> TokenStream {
         file.path = file.path.strip_prefix(&package).unwrap_or(&file.path).to_owned();
     }
     let Compilation { source, diagnostics, code, .. } = Compilation::finish(loader, Some(&runtime));
-    // build.rs has shown its warnings, with the real paths.
-    let diagnostics = diagnostics
-        .iter()
-        .filter(|it| !is_from_build || it.lint.is_none())
-        .map(|it| it.to_tokens(&source));
+    let diagnostics = diagnostics.iter().map(|it| it.to_tokens(&source));
     quote! {
         #(#diagnostics)*
         #(const _: &[u8] = ::core::include_bytes!(#paths);)*
@@ -69,6 +65,7 @@ fn read_checked(loader: &mut Loader, trees: &[TokenTree]) {
         .iter()
         .filter_map(|tree| if let TokenTree::Group(group) = tree { Some(group) } else { None });
     let anchor = loader.source.anchor;
+    loader.is_checked = true;
     for (index, group) in groups.enumerate() {
         let stream = if index == 0 {
             group.stream()

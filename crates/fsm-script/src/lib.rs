@@ -8,6 +8,7 @@ mod chart;
 mod check;
 mod compile;
 mod diagnostic;
+mod disk;
 mod expand;
 mod fragments;
 mod invocation;
@@ -18,6 +19,7 @@ mod source;
 mod syntax;
 
 pub use chart::ScriptChart;
-pub use compile::{Compilation, Goal, ReadError, find_files};
+pub use compile::{Compilation, Goal};
+pub use disk::{ReadError, find_files};
 pub use fragments::{Fragment, FragmentError};
 pub use invocation::expand_macro;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::disk::{self, canonical};
 use crate::source::{File, Place, Source};
 use crate::syntax::{self, Unit};
 
@@ -15,12 +16,20 @@ pub(crate) struct Loader {
     pub units: Vec<Unit>,
     pub diagnostics: Diagnostics,
     /// The canonical path of each file read.
-    pub paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
+    /// Whether build.rs has checked these very tokens.
+    pub is_checked: bool,
 }
 
 impl Loader {
     pub fn new(source: Source) -> Self {
-        Self { source, units: Vec::new(), diagnostics: Diagnostics::default(), paths: Vec::new() }
+        Self {
+            source,
+            units: Vec::new(),
+            diagnostics: Diagnostics::default(),
+            paths: Vec::new(),
+            is_checked: false,
+        }
     }
 
     /// Parses tokens that have just been read, leaving their `Include:` alone.
@@ -56,8 +65,7 @@ impl Loader {
                 continue;
             }
             let file = if self.paths.len() < MAX_FILES {
-                File::read(&path)
-                    .map_err(|error| format!("cannot read `{}`: {error}", path.display()))
+                disk::read(&path).map_err(|error| error.to_string())
             } else {
                 Err(format!("a protocol may have at most {MAX_FILES} files"))
             };
@@ -67,8 +75,4 @@ impl Loader {
             }
         }
     }
-}
-
-pub(crate) fn canonical(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

@@ -53,9 +53,8 @@ struct Lowering<'a> {
 
 impl Lowering<'_> {
     fn lower(&mut self, script: &mut Scope, declared: &Declared, must_declare: bool) {
-        let replaced = ["States", "StartState", "FinalStates", "Rules"];
-        if let Some(other) = script.headings.iter().find(|it| replaced.contains(&&*it.text)) {
-            let message = format!("a script with a `Policy:` has no `{}:`", other.text);
+        if let Some(other) = script.headings.iter().find(|it| it.section.is_replaced_by_policy()) {
+            let message = format!("a script with a `Policy:` has no `{}`", other.section);
             let error = Diagnostic::error(other.place, message)
                 .note(self.written.place, "this stands in place of states and rules");
             return self.diagnostics.push(error.help("to add rules, inherit from this script"));
@@ -134,10 +133,8 @@ impl Lowering<'_> {
             policy.events().iter().filter(|it| known.insert(&it.text))
         {
             let error = self.error(span.clone(), format!("there is no event `{text}`"));
-            self.diagnostics.push(match self.diagnostics.closest(text, names()) {
-                None => error.help(format!("declare it under `Events:` as `event:{text}`")),
-                near => error.suggest(near),
-            });
+            let help = format!("declare it under `Events:` as `event:{text}`");
+            self.diagnostics.push(error.suggest_or(self.diagnostics.closest(text, names()), help));
         }
     }
 

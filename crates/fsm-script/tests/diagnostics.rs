@@ -6,7 +6,8 @@ use fsm_script::{Compilation, Goal};
 fn script(more: &str) -> String {
     format!(
         "Script: S States: <a b p<c d> held(n: u8) end> StartState: a FinalStates: <end>
-        Events: event:Go event:Pair(x: u8, y: u8) msg:hello out:Note Allow: unused_input, unreachable_state
+        Events: event:Go event:Pair(x: u8, y: u8) msg:hello out:Note
+        Allow: unused_input, unreachable_state
         Rules: * | EventReceived(\"Quit\") | end
         {more}"
     )
@@ -191,13 +192,18 @@ fn deep_nesting_is_refused_without_overflowing_the_stack() {
 /// Scripts with a few words dropped, doubled, swapped or replaced.
 #[test]
 fn no_mangled_script_makes_the_compiler_panic() {
-    let original = r#"Protocol : P < 'a , T : Clone > Error : E SharedVariables : n : u8 = 1 Capacity : 4 [ parked = 2 ]
+    let original = r#"
+        Protocol : P < 'a , T : Clone > Error : E SharedVariables : n : u8 = 1
+        Capacity : 4 [ parked = 2 ]
         Events : event : Go ( x : & 'a T ) -> checkFsmID msg : "b c" out : O ( y : u8 )
-        Script : A States : < s [ blocking ] p < q r > h ( d : u8 ) e > StartState : s FinalStates : < e >
-        Parameters : x : & 'a T Variables : v : Vec < u8 > = vec ! [ 1 ] InitiateBy : event : Go -> f
-        Rules : [ urgent , name = n ] s | Event ( Go ( x ) ) AND NOT g ( x ) -> f ( ) ? , Emit ( O ( 1 ) ) | History ( p ) ;
+        Script : A States : < s [ blocking ] p < q r > h ( d : u8 ) e >
+        StartState : s FinalStates : < e > Parameters : x : & 'a T
+        Variables : v : Vec < u8 > = vec ! [ 1 ] InitiateBy : event : Go -> f
+        Rules : [ urgent , name = n ] s | Event ( Go ( x ) ) AND NOT g ( x )
+        -> f ( ) ? , Emit ( O ( 1 ) ) | History ( p ) ;
         < q r > | MessageReceived ( "b c" ) AND EventReceived ( Go ) OR Every ( 1s ) | h ( 2 )
-        h ( d ) | Entry -> { d } * | At ( self . t ) -> Reply ( "b c" ) | e p | EventReceived ( Go ) -> Defer
+        h ( d ) | Entry -> { d } * | At ( self . t ) -> Reply ( "b c" ) | e
+        p | EventReceived ( Go ) -> Defer
         Functions : fn f ( & self ) { } const C : u8 = 1 ; Script : B InheritsFrom : A Key : x"#;
     let words: Vec<&str> = original.split_whitespace().collect();
     let odd = [

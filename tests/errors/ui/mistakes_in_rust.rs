@@ -9,7 +9,8 @@ fsm_runtime::fsm_script! {
         event:Coin(cents: u32) event:Push out:Change(cents: u32)
     Rules:
         locked   | EventReceived(Coin(cents)) AND fare() -> tkae(cents) | unlocked
-        unlocked | EventReceived(Coin(cents)) AND { self.takings + 1 } -> Emit(Change("all")), take(&cents)
+        unlocked | EventReceived(Coin(cents)) AND { self.takings + 1 }
+            -> Emit(Change("all")), take(&cents)
         unlocked | EventReceived(Push) AND NOT fare() | locked
         unlocked | Timeout(self.takings) | locked
     Functions:

@@ -1,16 +1,99 @@
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
-use crate::{DOOR, Folder, assert_snapshot, fsmc};
+use crate::{DOOR, Folder, Run, assert_snapshot, fsmc};
 
 #[test]
 fn the_output_is_rust_laid_out_for_reading() {
     let run = fsmc("expand", DOOR);
     run.assert(0, &[]);
-    assert!(syn::parse_file(&run.stdout).unwrap().items.len() > 5);
     assert!(!run.stdout.contains("fsm_empty_line"));
     // What follows is the dispatch, which is tested by running it.
     let (declarations, _) = run.stdout.split_once("\nconst _").unwrap();
     assert_snapshot("door.rs.txt", declarations);
+}
+
+const SHOP: &str = r#"
+Protocol: Shop<T: Copy + Default>
+Error: std::num::ParseIntError
+SharedVariables: sold: u32
+Events: event:Order(id: u8, count: String) msg:paid out:Parcel(count: u32)
+
+Script: Sale
+States: <open<new waiting(count: u32)> done>
+StartState: open
+FinalStates: <done>
+Parameters: id: u8
+Variables: note: T, parsed: u32
+Key: id
+InitiateBy: event:Order -> noFunction
+Rules:
+    new | EventReceived(Order(_, count)) AND NOT { count.is_empty() }
+        -> parse(count)? | waiting(2 * (self.parsed + 1))
+    waiting(count) | MessageReceived(paid)
+        -> Emit(Parcel(count)), { cx.shared.sold += count } | done
+    open | MessageReceived(paid) -> Defer
+    open | Timeout(1h) | done
+Functions:
+    fn parse(&mut self, text: &str) -> Result<(), std::num::ParseIntError> {
+        text.parse().map(|count| self.parsed = count)
+    }
+"#;
+
+const MAIN: &str = r#"
+use fsm_runtime::Context;
+include!("door.rs");
+include!("shop.rs");
+include!("ring.rs");
+
+fn main() {
+    let mut cx = Context::new();
+    let mut door = Door::new(&mut cx);
+    door.handle_event(DoorEvent::Push, &mut cx).unwrap();
+
+    let mut cx = Context::new();
+    let mut ring = Ring::new(&mut cx);
+    (0..270).for_each(|_| ring.handle_event(RingEvent::Step, &mut cx).unwrap());
+
+    let mut cx = Context::new();
+    let mut sale = Sale::<f32>::new(7, &mut cx);
+    sale.handle_message(ShopMessage::Paid, &mut cx).unwrap();
+    sale.handle_event(ShopEvent::Order { id: 7, count: "4".into() }, &mut cx).unwrap();
+    print!("{} {} {} {} {}", door.state(), ring.state(), ring.last, sale.state(), cx.shared.sold);
+}
+"#;
+
+#[test]
+fn the_output_compiles_and_runs() {
+    // Long enough for its `match`es to be split.
+    let states: String = (0..200).map(|it| format!("s{it} ")).collect();
+    let rule = |it| {
+        format!("s{it} | EventReceived(\"Step\") -> {{ self.last = {it} }} | s{}\n", (it + 1) % 200)
+    };
+    let rules: String = (0..200).map(rule).collect();
+    let ring =
+        format!("Script: Ring States: {states} StartState: s0 Variables: last: u8 Rules: {rules}");
+    let [door, shop, ring] = [DOOR, SHOP, &ring].map(|script| {
+        let run = fsmc("expand", script);
+        run.assert(0, &[]);
+        run.stdout
+    });
+    let manifest = format!(
+        "[workspace]\n[package]\nname = 'expanded'\nedition = '2024'\n[dependencies]\n\
+         fsm-runtime = {{ path = {:?}, default-features = false, features = ['std'] }}",
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../fsm-runtime")
+    );
+    let folder = Folder::with(&[
+        ("Cargo.toml", &manifest),
+        ("src/main.rs", MAIN),
+        ("src/door.rs", &door),
+        ("src/shop.rs", &shop),
+        ("src/ring.rs", &ring),
+    ]);
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["run", "--offline", "--target-dir", "target"]).current_dir(folder.0.path());
+    let run = Run::of(&mut cargo);
+    run.assert(0, &[]);
+    assert_eq!(run.stdout, "open s70 69 done 10");
 }
 
 #[test]

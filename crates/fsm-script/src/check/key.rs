@@ -17,10 +17,9 @@ pub(super) fn check(protocol: &Protocol<'_>, diagnostics: &Diagnostics) -> Vec<D
         let message = format!("`{}` has no parameter or variable `{}`", machine.name, key.text);
         let error = Diagnostic::error(key.place, message);
         let fields = machine.parameters.iter().chain(&machine.variables);
-        found.push(match diagnostics.closest(&key.text, fields.map(|it| it.name.text.as_str())) {
-            None => error.help(format!("declare it, as in `Parameters: {}: u64`", key.text)),
-            suggestion => error.suggest(suggestion),
-        });
+        let closest = diagnostics.closest(&key.text, fields.map(|it| it.name.text.as_str()));
+        let help = format!("declare it, as in `Parameters: {}: u64`", key.text);
+        found.push(error.suggest_or(closest, help));
     }
     found
 }

@@ -3,6 +3,7 @@
 mod key;
 mod progress;
 mod reach;
+mod room;
 mod shadow;
 mod spin;
 mod unreceived;
@@ -19,7 +20,7 @@ pub(crate) fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut 
     let mut found = Vec::new();
     for machine in &protocol.machines {
         let view = View::new(source, &protocol.items, machine, diagnostics);
-        let all = [reach::check(&view), shadow::check(&view), spin::check(&view), outbox(&view)];
+        let all = [reach::check, shadow::check, spin::check, room::check].map(|check| check(&view));
         let before = found.len();
         found.extend(all.into_iter().flatten().filter(|it| !is_allowed(it, &machine.allowed)));
         if diagnostics.errors == 0 {
@@ -83,7 +84,7 @@ impl<'a> View<'a> {
                 .broken
                 .iter()
                 .any(|&rule| source.outermost(rule).any(|it| source.word(it) == "*")),
-            raised: raised.filter(|_| !machine.hands_over_context(source)),
+            raised: raised.filter(|_| !machine.hands_over_context),
         }
     }
 
@@ -110,7 +111,7 @@ fn names_in(source: &Source, places: &[Place]) -> HashSet<String> {
                 Kind::Ident | Kind::Literal if name.ends_with('-') => {
                     name.push_str(source.word(index))
                 }
-                Kind::Ident => name = source.word(index).trim_start_matches("r#").to_owned(),
+                Kind::Ident => name = source.unraw(index).to_owned(),
                 Kind::Literal => name = composed(&source.string(index).unwrap_or_default()),
                 _ if source.word(index) == "-" => name.push('-'),
                 _ => name.clear(),
@@ -124,25 +125,4 @@ fn names_in(source: &Source, places: &[Place]) -> HashSet<String> {
         }
     }
     names
-}
-
-/// A rule that puts out more than there can ever be room for.
-fn outbox(view: &View<'_>) -> Vec<Diagnostic> {
-    let machine = view.machine;
-    let too_big = machine.branches.iter().filter_map(|branch| {
-        let (outputs, raised) = machine.room_needed(branch);
-        let (what, needed, bound) = match (machine.capacity.outbox, machine.capacity.queue) {
-            (Some(bound), _) if outputs > bound => ("puts out", outputs, bound),
-            (_, Some(bound)) if raised > bound => ("raises", raised, bound),
-            _ => return None,
-        };
-        let message = format!(
-            "this rule, with its hooks, {what} {needed} items, and there is room for {bound}"
-        );
-        Some(
-            Diagnostic::error(branch.rule.syntax.place, message)
-                .help("raise it, as in `Capacity: 8 [outbox = 32]`"),
-        )
-    });
-    too_big.collect()
 }

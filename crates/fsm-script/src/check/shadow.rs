@@ -41,8 +41,7 @@ pub(super) fn check(view: &View<'_>) -> Vec<Diagnostic> {
         let first = winners.next().flatten().filter(|_| winners.all(|winner| winner.is_some()));
         let Some(winner) = first.or_else(|| soonest.get(&index).copied()) else { continue };
         // A join that lacks its other inputs leaves the turn to later joins.
-        let is_join = |branch: &Branch<'_>| branch.inputs().len() > 1;
-        let both_join = is_join(branch) && is_join(&machine.branches[winner]);
+        let both_join = branch.is_join() && machine.branches[winner].is_join();
         let (rule, winner) = (&branch.rule, &machine.branches[winner].rule);
         // An heir overrides a rule on purpose.
         if winner.generation < rule.generation {
@@ -87,7 +86,7 @@ fn contests(branch: &Branch<'_>) -> Vec<Contest> {
 /// The text of a branch's guard, with the names that it binds. A join parks its inputs whatever
 /// its guard says.
 fn spelling(view: &View<'_>, branch: &Branch<'_>) -> Option<String> {
-    let guard = branch.guard.as_ref().filter(|_| branch.inputs().len() < 2)?;
+    let guard = branch.guard.as_ref().filter(|_| !branch.is_join())?;
     let bindings =
         branch.inputs().iter().flat_map(|input| &input.bindings).chain(&branch.rule.data);
     let mut text: String =
@@ -125,7 +124,8 @@ fn winner(
         found.filter(|&other| machine.applies(&machine.branches[other], leaf)).min()
     };
     let earlier = |contest| {
-        [&None, guard].into_iter().find_map(|guard| first(contest, guard).filter(|&it| it < index))
+        let before = |guard| first(contest, guard).filter(|&it| it < index);
+        before(&None).or_else(|| guard.as_ref().and_then(|_| before(guard)))
     };
     // A join can still fire while one of its inputs gets as far as it.
     let rivals: Option<Vec<usize>> = contests(branch).into_iter().map(earlier).collect();

@@ -56,7 +56,7 @@ fn first_sending(machine: &Machine<'_>, message: &str) -> Option<Place> {
 /// Whether its actions may call `message_received`, which needs `cx`: the script has that call, or
 /// `cx` goes somewhere that the script does not show.
 fn may_receive_in_rust(source: &Source, machine: &Machine<'_>) -> bool {
-    if !machine.hands_over_context(source) {
+    if !machine.hands_over_context {
         return false;
     }
     let is_passed =
@@ -72,7 +72,7 @@ fn may_receive_in_rust(source: &Source, machine: &Machine<'_>) -> bool {
     let functions = machine.functions.iter().map(|function| function.place);
     machine.acting_rust().into_iter().chain(functions).any(|place| {
         let calls = place.indices().filter(|&it| source.word(it) == "(");
-        let shown = calls.filter(|open| is_shown(source.word(open - 1))).map(passed_in_sight);
+        let shown = calls.filter(|open| is_shown(source.unraw(open - 1))).map(passed_in_sight);
         source.contains(place, "message_received")
             || shown.sum::<usize>() < place.indices().filter(|&index| is_passed(index)).count()
     })

@@ -119,7 +119,7 @@ impl MachineExpander<'_> {
         let angled_lifetimes = angled(&lifetimes);
         let events = quote!(fsm_rt::IntoIterator<Item = #event>);
         let messages = quote!(fsm_rt::IntoIterator<Item: fsm_rt::Into<fsm_rt::Envelope<#message>>>);
-        let taking = self.hands_over_context.then(|| {
+        let taking = self.machine.hands_over_context.then(|| {
             quote! {
                 /// In an action, takes the oldest parked or delivered event that `wanted` accepts.
                 #visibility fn event_received #angled_lifetimes(

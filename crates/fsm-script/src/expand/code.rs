@@ -45,17 +45,22 @@ fn braced(source: &Source, block: Place) -> TokenStream {
 impl MachineExpander<'_> {
     /// The user's own token for `name`, if any of this Rust uses it.
     pub(super) fn mention(&self, rust: &[Place], name: &str) -> Option<Ident> {
-        let index = rust.iter().find_map(|&place| self.source.uses(place, name).next())?;
+        let index = self.source.first_use(rust, name)?;
         Some(Ident::new(name, self.source.span(index)))
     }
 
+    /// Whether any of this Rust uses a local called `name`.
+    pub(super) fn mentions(&self, rust: &[Place], name: &str) -> bool {
+        self.source.first_use(rust, name).is_some()
+    }
+
     pub(super) fn is_used(&self, rust: &[Place], binding: &Binding<'_>) -> bool {
-        rust.iter().any(|&place| self.source.uses(place, &binding.name.text).next().is_some())
+        self.mentions(rust, &binding.name.text)
     }
 
     /// Notes whether `place`, which goes into the current function, uses `cx`.
     pub(super) fn note_context(&self, place: Place) {
-        if self.source.uses(place, "cx").next().is_some() {
+        if self.mentions(&[place], "cx") {
             self.cx();
         }
     }
@@ -65,7 +70,7 @@ impl MachineExpander<'_> {
         let source = self.source;
         let is_call =
             source.word(place.start + 1) == "(" && source.after(place.start + 1) == place.end;
-        match self.machine.function(source.word(place.start)).filter(|_| is_call) {
+        match self.machine.function(source.unraw(place.start)).filter(|_| is_call) {
             Some(_) => self.call(
                 Place::token(place.start),
                 &source.stream(Place { start: place.start + 1, ..place }),
@@ -80,7 +85,7 @@ impl MachineExpander<'_> {
     fn call(&self, name: Place, arguments: &TokenStream) -> TokenStream {
         let span = self.source.span(name.start);
         let is_associated =
-            self.machine.function(self.source.word(name.start)).is_some_and(|it| it.is_associated);
+            self.machine.function(self.source.unraw(name.start)).is_some_and(|it| it.is_associated);
         let (name, mut receiver) = (self.source.stream(name), self.receiver.clone());
         receiver.set_span(receiver.span().located_at(span));
         if is_associated {
@@ -175,7 +180,7 @@ impl MachineExpander<'_> {
         };
         let arguments = receiver.into_iter().chain([item]);
         // The values may borrow `cx` mutably, so they come before the call.
-        if self.mention(&action.rust(), "cx").is_some() {
+        if self.mentions(&action.rust(), "cx") {
             let names = if matches!(verb, Verb::Send(_) | Verb::Reply) {
                 quote!(to, item)
             } else {
@@ -216,8 +221,7 @@ impl MachineExpander<'_> {
 
     /// What `rust` calls the whole of this input, if it uses that.
     pub(super) fn whole(&self, input: &InputUse<'_>, rust: &[Place]) -> Option<Ident> {
-        let is_event = self.types.protocol.items[input.item].kind == ItemKind::Event;
-        self.mention(rust, if is_event { "currentevent" } else { "currentmsg" })
+        self.mention(rust, self.types.protocol.items[input.item].kind.current())
     }
 
     /// What `rust` calls the sender of this input, if it has one and uses it.
@@ -238,38 +242,22 @@ impl MachineExpander<'_> {
         let item = &self.types.protocol.items[input.item];
         let fields =
             (!item.fields.is_empty()).then(|| self.field_patterns(&input.bindings, rust, owned));
-        self.item_pattern(input, whole, fields)
+        self.types.input_pattern(item, whole, fields)
     }
 
-    pub(super) fn item_pattern(
-        &self,
-        input: &InputUse<'_>,
-        whole: Option<Ident>,
-        fields: Option<TokenStream>,
-    ) -> TokenStream {
-        let item = &self.types.protocol.items[input.item];
-        let (ty, variant, whole) =
-            (&self.types.enum_of(item.kind).ident, &item.variant, whole.into_iter());
-        let body = quote!(#(#whole @)* #ty::#variant #fields);
-        match item.kind {
-            ItemKind::Event => quote!(fsm_rt::Input::Event(#body)),
-            _ => quote!(fsm_rt::Input::Message(fsm_rt::Envelope { body: #body, .. })),
-        }
-    }
-
-    /// A `let` that binds what `rust` uses of the data of `state`, out of the `Option` in `data`.
+    /// A `let` that binds what `rust` uses of the data of `state`, out of the `Option` from `data`.
     pub(super) fn bind_data(
         &self,
         state: Option<StateId>,
         bindings: &[Binding<'_>],
         rust: &[Place],
-        data: &TokenStream,
+        data: &dyn Fn() -> TokenStream,
         owned: bool,
     ) -> Option<TokenStream> {
         let (ty, state) = (&self.data_type.as_ref()?.ident, state?);
         let variant = &self.machine.states[state].variant;
         bindings.iter().any(|binding| self.is_used(rust, binding)).then(|| {
-            let fields = self.field_patterns(bindings, rust, owned);
+            let (fields, data) = (self.field_patterns(bindings, rust, owned), data());
             quote!(let fsm_rt::Some(#ty::#variant #fields) = #data else { fsm_rt::mismatch() };)
         })
     }

@@ -9,8 +9,8 @@ use quote::{format_ident, quote};
 
 use super::machine::MachineExpander;
 use super::{bound, number};
-use crate::model::{Action, Delay, Moment, StateId, Timer, Trigger};
-use crate::syntax::tree::{TimerKind, Verb};
+use crate::model::{Delay, Moment, StateId, Timer, Trigger};
+use crate::syntax::tree::TimerKind;
 
 /// Each leaf costs the optimiser a copy of the dispatch.
 const MOST_FLATTENED: usize = 16;
@@ -141,20 +141,14 @@ impl MachineExpander<'_> {
 
     fn uses(&self) -> TokenStream {
         let machine = self.machine;
-        let (parks, raises) = self.parks_and_raises();
         let is_instant = |timer: &Timer<'_>| {
             matches!(timer.delay, Delay::Computed | Delay::Fixed(Duration::ZERO))
         };
         let features = [
-            ("context", self.hands_over_context),
-            (
-                "output",
-                machine
-                    .actions()
-                    .any(|it| matches!(it, Action::Output(verb, _) if *verb != Verb::Raise)),
-            ),
-            ("raise", raises),
-            ("parking", parks),
+            ("context", self.machine.hands_over_context),
+            ("output", machine.puts_out()),
+            ("raise", machine.raises()),
+            ("parking", machine.parks()),
             (
                 "looks",
                 machine.branches.iter().flat_map(|branch| branch.inputs()).any(|input| input.look),
@@ -213,12 +207,7 @@ impl MachineExpander<'_> {
     }
 
     fn joins(&self) -> Option<TokenStream> {
-        let joins = self
-            .machine
-            .branches
-            .iter()
-            .enumerate()
-            .filter(|(_, branch)| branch.inputs().len() > 1);
+        let joins = self.machine.branches.iter().enumerate().filter(|(_, branch)| branch.is_join());
         let arms: TokenStream = joins
             .map(|(index, branch)| {
                 let (index, kinds) =
@@ -231,76 +220,6 @@ impl MachineExpander<'_> {
             quote! {
                 fn join(branch: usize) -> &'static [fsm_rt::JoinPart] {
                     match branch { #arms _ => &[] }
-                }
-            }
-        })
-    }
-
-    fn timers(&self) -> Option<TokenStream> {
-        self.machine.timers.first()?;
-        let visits = |state: Option<StateId>| {
-            self.timers_of(state).iter().map(|timer| self.visit(timer)).collect::<TokenStream>()
-        };
-        let mut states: Vec<_> =
-            self.machine.timers.iter().filter_map(|timer| timer.state).collect();
-        states.dedup();
-        let levels = self
-            .by_depth(states.into_iter(), false, |state| visits(Some(state)))
-            .into_iter()
-            .map(|(_, body)| body);
-        let teleports = (!self.timers_of(None).is_empty()).then(|| self.unless_final(visits(None)));
-        let this = &self.receiver;
-        Some(quote! {
-            #[inline]
-            fn clocks(&self) -> &[fsm_rt::Clock] {
-                &self.fsm_clocks
-            }
-            #[inline]
-            fn clocks_mut(&mut self) -> &mut [fsm_rt::Clock] {
-                &mut self.fsm_clocks
-            }
-            #[inline]
-            fn timers(&#this, mut visit: impl ::core::ops::FnMut(fsm_rt::Timer)) {
-                let state = #this.fsm_state;
-                #(#levels)*
-                #teleports
-            }
-        })
-    }
-
-    fn visit(&self, timer: &Timer<'_>) -> TokenStream {
-        let branch = match timer.branch.map(number) {
-            Some(branch) => quote!(fsm_rt::Some(#branch)),
-            None => quote!(fsm_rt::None),
-        };
-        let kind = match timer.kind {
-            TimerKind::Timeout => quote!(Timeout),
-            TimerKind::Every => quote!(Every),
-            TimerKind::At => {
-                let time = self.timer_argument(timer);
-                quote!(At(#time))
-            }
-        };
-        let slot = number(timer.slot);
-        let visit = quote! {
-            visit(fsm_rt::Timer { branch: #branch, slot: #slot, kind: fsm_rt::TimerKind::#kind });
-        };
-        self.where_timer_runs(timer, visit)
-    }
-
-    fn periods(&self) -> Option<TokenStream> {
-        let repeating = self.machine.timers.iter().filter(|timer| timer.kind == TimerKind::Every);
-        let arms: TokenStream = repeating
-            .map(|timer| {
-                let (branch, period) = (timer.branch.map(number), self.timer_argument(timer));
-                quote!(#branch => #period,)
-            })
-            .collect();
-        let (this, cx, context) = (&self.receiver, self.cx_parameter(), self.types.context());
-        (!arms.is_empty()).then(|| {
-            quote! {
-                fn period(&#this, branch: usize, #cx: &#context) -> fsm_rt::Duration {
-                    match branch { #arms _ => fsm_rt::mismatch() }
                 }
             }
         })

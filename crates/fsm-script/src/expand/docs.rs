@@ -11,6 +11,9 @@ const LONGEST_CELL: usize = 120;
 
 /// Markdown that shows `text` as it is, on one line, even in a table.
 pub(super) fn code_span(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'_' | b'a'..=b'~')) {
+        return format!("`{text}`");
+    }
     let text = text.replace(char::is_control, " ");
     let longest_run = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
     let (fence, padding) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
@@ -60,8 +63,11 @@ impl MachineExpander<'_> {
             excerpt(actions),
             excerpt(target),
         ];
-        let cells = cells
-            .map(|cell| cell.map(|text| code_span(&text).replace('|', "\\|")).unwrap_or_default());
+        let cells = cells.map(|cell| match cell {
+            Some(text) if text.contains('|') => code_span(&text).replace('|', "\\|"),
+            Some(text) => code_span(&text),
+            None => String::new(),
+        });
         format!(" | {} |", cells.join(" | "))
     }
 

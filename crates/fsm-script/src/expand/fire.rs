@@ -108,8 +108,8 @@ impl MachineExpander<'_> {
             return quote!(#room #attempts #(#items)* #actions fsm_rt::Fired::Stayed);
         };
 
-        let data =
-            self.bind_data(branch.source, &rule.data, &rust, &quote!(#this.fsm_data.take()), true);
+        let taken = || quote!(#this.fsm_data.take());
+        let data = self.bind_data(branch.source, &rule.data, &rust, &taken, true);
         let actions = self.statements(&rule.actions);
         let new_data = self.new_data(branch, target, data.is_some());
         let leaf = if target.history {
@@ -120,7 +120,7 @@ impl MachineExpander<'_> {
         } else {
             self.state(target.leaf)
         };
-        let (exit, enter) = route.calls(branch, target);
+        let [exit, enter] = route.calls(branch, target);
         quote! {
             #room
             #attempts
@@ -163,7 +163,7 @@ impl MachineExpander<'_> {
     ) -> TokenStream {
         let this = &self.receiver;
         let Some(binding) =
-            self.bind_data(branch.source, &branch.rule.data, rust, &quote!(&mut data), false)
+            self.bind_data(branch.source, &branch.rule.data, rust, &|| quote!(&mut data), false)
         else {
             return write(&quote!());
         };
@@ -222,10 +222,12 @@ impl MachineExpander<'_> {
             };
             let binds =
                 whole.is_some() || input.bindings.iter().any(|binding| self.is_used(rust, binding));
+            if !binds && sender.is_none() {
+                return None;
+            }
             let (item, owned) = access(number(part), input);
             let pattern = binds.then(|| self.input_pattern(input, rust, whole, owned));
             let Some(sender) = sender else {
-                let pattern = pattern?;
                 return Some(quote! {
                     let fsm_rt::Some(#pattern) = #item else { fsm_rt::mismatch() };
                 });

@@ -6,14 +6,13 @@
 use std::collections::{BTreeMap, HashMap};
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::quote;
 
 use super::machine::MachineExpander;
 use super::matching::{Arm, match_state};
 use super::number;
 use super::types::angled;
-use crate::model::{Branch, Moment, StateId, Target, Timer, Trigger};
-use crate::syntax::tree::TimerKind;
+use crate::model::{Branch, Moment, StateId, Target, Trigger};
 
 /// Which states have work to do when they are entered, and when they are left.
 pub(super) struct Route<'a> {
@@ -35,7 +34,10 @@ impl<'a> Route<'a> {
     /// The statements that leave the current leaf, and those that enter the new one.
     ///
     /// The states that hold both the leaf and the target stay active; the target never does.
-    pub fn calls(&self, branch: &Branch<'_>, target: Target<'_>) -> (TokenStream, TokenStream) {
+    pub fn calls(&self, branch: &Branch<'_>, target: Target<'_>) -> [Option<TokenStream>; 2] {
+        if self.entering.is_empty() && self.exiting.is_empty() {
+            return [None, None];
+        }
         let (expander, states) = (self.expander, &self.expander.machine.states);
         let holds_source = |&ancestor: &StateId| {
             branch.source.is_some_and(|source| states.contains(ancestor, source))
@@ -68,7 +70,7 @@ impl<'a> Route<'a> {
         let enter = self
             .has_work(&self.entering, Some(entered), least_kept)
             .then(|| expander.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &kept));
-        (exit.unwrap_or_default(), enter.unwrap_or_default())
+        [exit, enter]
     }
 
     /// Whether any of the `busy` states is inside `state`, or around it below `kept` levels.
@@ -84,12 +86,6 @@ impl<'a> Route<'a> {
 }
 
 impl<'a> MachineExpander<'a> {
-    pub(super) fn timers_of(&self, state: Option<StateId>) -> &'a [Timer<'a>] {
-        let timers = &self.machine.timers;
-        &timers[timers.partition_point(|it| it.state < state)
-            ..timers.partition_point(|it| it.state <= state)]
-    }
-
     fn hooks_at(&self, moment: Moment) -> impl Iterator<Item = &'a Branch<'a>> {
         self.machine
             .hooks
@@ -181,49 +177,6 @@ impl<'a> MachineExpander<'a> {
         let actions =
             self.with_data(hook, &hook.rule.action_rust(), |_| self.statements(&hook.rule.actions));
         guard.map_or_else(|| actions.clone(), |guard| quote!(if #guard { #actions }))
-    }
-
-    /// The argument of a timer, with the state's data in scope.
-    pub(super) fn timer_argument(&self, timer: &Timer<'_>) -> TokenStream {
-        let this = &self.receiver;
-        let data = self.bind_data(
-            timer.state,
-            &timer.data,
-            &[timer.argument],
-            &quote!(&#this.fsm_data),
-            false,
-        );
-        Self::after_lets(data, self.expression(timer.argument))
-    }
-
-    /// `statement`, unless the timer is a teleport's and `state` is in its target.
-    pub(super) fn where_timer_runs(
-        &self,
-        timer: &Timer<'_>,
-        statement: TokenStream,
-    ) -> TokenStream {
-        let outside =
-            timer.branch.and_then(|branch| self.outside_target(&self.machine.branches[branch]));
-        outside.map_or_else(|| statement.clone(), |outside| quote!(if #outside { #statement }))
-    }
-
-    fn start_clock(&self, timer: &Timer<'_>) -> Option<TokenStream> {
-        if timer.kind == TimerKind::At {
-            return None;
-        }
-        let (this, slot, cx, delay) =
-            (&self.receiver, number(timer.slot), self.cx(), self.timer_argument(timer));
-        Some(self.where_timer_runs(
-            timer,
-            quote_spanned! {self.source.generated_span(timer.argument.start)=>
-                #this.fsm_clocks[#slot] = fsm_rt::Clock::after(#cx.now(), #delay);
-            },
-        ))
-    }
-
-    fn stop_clocks(&self, timer: &Timer<'_>) -> TokenStream {
-        let (this, slots) = (&self.receiver, (timer.slot..timer.slot + timer.width()).map(number));
-        quote!(#(#this.fsm_clocks[#slots] = fsm_rt::Clock::OFF;)*)
     }
 
     pub(super) fn hook_methods(&self) -> TokenStream {

@@ -8,7 +8,7 @@ use quote::{format_ident, quote};
 use super::number;
 use super::protocol::machine_type;
 use super::types::{Type, Types, fallback_debug};
-use crate::model::{Action, Function, Machine, StateId, Trigger, field_ident};
+use crate::model::{Action, Function, Machine, StateId, field_ident};
 use crate::source::{Place, Source};
 use crate::syntax::tree::Verb;
 
@@ -27,7 +27,6 @@ pub(super) struct MachineExpander<'a> {
     context: Ident,
     /// Whether the function being written has used `cx` so far.
     context_used: Cell<bool>,
-    pub hands_over_context: bool,
     pub has_reply_to: bool,
     pub clocks: usize,
     /// The states that some rule enters by their history.
@@ -49,11 +48,10 @@ impl<'a> MachineExpander<'a> {
         rust.extend(machine.variables.iter().filter_map(|variable| variable.value));
         rust.extend(machine.start.iter().flat_map(|start| start.arguments));
         let hygienic = |name: &str| {
-            let mention = rust.iter().find_map(|&place| source.uses(place, name).next());
+            let mention = source.first_use(&rust, name);
             Ident::new(name, source.span(mention.unwrap_or(machine.written.place.start)))
         };
 
-        let hands_over_context = machine.hands_over_context(source);
         let all_rust =
             || rust.iter().copied().chain(machine.functions.iter().map(|function| function.place));
         let data: Vec<Place> = machine
@@ -85,8 +83,7 @@ impl<'a> MachineExpander<'a> {
             receiver: hygienic("self"),
             context: hygienic("cx"),
             context_used: Cell::new(false),
-            hands_over_context,
-            has_reply_to: (hands_over_context && types.has_messages)
+            has_reply_to: (machine.hands_over_context && types.has_messages)
                 || machine.actions().any(|action| matches!(action, Action::Output(Verb::Reply, _)))
                 || all_rust().any(|place| source.contains(place, "reply_to")),
             clocks: machine
@@ -158,23 +155,15 @@ impl<'a> MachineExpander<'a> {
         states.leaves(within).filter(|&leaf| !states[leaf].is_final)
     }
 
-    /// Whether the machine parks items, and whether it raises events.
-    pub fn parks_and_raises(&self) -> (bool, bool) {
-        let machine = self.machine;
-        let parks =
-            |trigger: &Trigger<'_>| matches!(trigger, Trigger::Inputs(inputs) if inputs.len() > 1);
-        (
-            machine.branches.iter().any(|branch| branch.rule.defers || parks(&branch.trigger)),
-            machine.actions().any(|action| matches!(action, Action::Output(Verb::Raise, _))),
-        )
-    }
-
     /// `rt` is the path of the runtime's private module.
     pub fn queue_type(&self, rt: &TokenStream) -> TokenStream {
         let (capacity, input) = (self.machine.capacity, self.types.input_in(rt));
-        let (parks, raises) = self.parks_and_raises();
-        let lanes =
-            number(if raises || self.hands_over_context { 3 } else { 1 + usize::from(parks) });
+        let (parks, raises) = (self.machine.parks(), self.machine.raises());
+        let lanes = number(if raises || self.machine.hands_over_context {
+            3
+        } else {
+            1 + usize::from(parks)
+        });
         match capacity.queue {
             None => quote!(#rt::GrowingQueue<#input, #lanes>),
             Some(0) => quote!(#rt::Absent),

@@ -22,6 +22,7 @@ mod serde;
 mod snapshot;
 mod start;
 mod states;
+mod timers;
 mod types;
 
 use proc_macro2::{Literal, TokenStream};
@@ -57,4 +58,9 @@ fn number(value: usize) -> Literal {
 fn bound(value: Option<usize>) -> TokenStream {
     let value = value.map(number);
     value.map_or_else(|| quote!(usize::MAX), |value| quote!(#value))
+}
+
+/// An `Option` of a number.
+fn optional(value: Option<usize>) -> TokenStream {
+    value.map(number).map_or_else(|| quote!(fsm_rt::None), |value| quote!(fsm_rt::Some(#value)))
 }

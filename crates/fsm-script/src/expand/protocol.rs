@@ -8,8 +8,8 @@ use super::code::initial_value;
 use super::types::{Type, Types, angled, fallback_debug};
 use super::{bound, number};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Action, Machine, field_ident};
-use crate::syntax::tree::{ItemKind, Verb};
+use crate::model::{Machine, field_ident};
+use crate::syntax::tree::ItemKind;
 
 pub(super) fn expand(types: &Types<'_>) -> TokenStream {
     let (this, runtime, visibility) = (&types.this, types.runtime, &types.visibility);
@@ -34,24 +34,23 @@ pub(super) fn expand(types: &Types<'_>) -> TokenStream {
 }
 
 fn implementation(types: &Types<'_>) -> TokenStream {
-    let (protocol, source, forever) = (types.protocol, types.source, quote!('static));
+    let (protocol, forever) = (types.protocol, quote!('static));
     let [event, message, output] = [ItemKind::Event, ItemKind::Message, ItemKind::Output]
         .map(|it| types.enum_of(it).with(&forever));
     let (mail, shared, error) =
         (types.mail(&quote!(fsm_rt), &forever), types.shared(&forever), types.action_error());
 
-    let does = |machine: &Machine<'_>, raise: bool| {
-        machine.hands_over_context(source)
-            || machine
-                .actions()
-                .any(|it| matches!(it, Action::Output(verb, _) if (*verb == Verb::Raise) == raise))
-    };
     let machines = || protocol.machines.iter();
     let needs_outbox = |it: &&Machine<'_>| {
-        it.capacity.has_queue() || does(it, false) || protocol.error_type.is_some()
+        it.capacity.has_queue()
+            || it.hands_over_context
+            || it.puts_out()
+            || protocol.error_type.is_some()
     };
     let outbox = largest(machines().filter(needs_outbox).map(|it| it.capacity.outbox));
-    let raised = largest(machines().filter(|it| does(it, true)).map(|it| it.capacity.queue));
+    let raised = largest(
+        machines().filter(|it| it.hands_over_context || it.raises()).map(|it| it.capacity.queue),
+    );
     let (outbox_lane, raised_lane) =
         (lane(outbox, &quote!(fsm_rt::OutputOf<Self>)), lane(raised, &event));
     let (outbox_bound, raised_bound) = (bound(outbox), bound(raised));

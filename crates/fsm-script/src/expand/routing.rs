@@ -1,7 +1,7 @@
 //! What a coordinator needs: which input each script has a use for, and its `Key:`.
 
 use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 
 use super::number;
 use super::protocol::machine_type;
@@ -172,19 +172,17 @@ fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> Option<Token
         quote!(fsm_rt::Some(&machine.#field))
     } else {
         let (protocol, variant) = (&protocol.ident, &machine.name);
-        quote!(match machine { #protocol::#variant(it) => fsm_rt::Some(&it.#field), _ => fsm_rt::None })
+        quote! {
+            match machine { #protocol::#variant(it) => fsm_rt::Some(&it.#field), _ => fsm_rt::None }
+        }
     };
     let inputs = types.protocol.items.iter().filter(|(_, item)| item.kind != ItemKind::Output);
     let arms = inputs.filter_map(|(_, item)| {
         // With the span of the item's field, where a key of another type is then an error.
         let field = field_ident(source, &key_among(machine, item.fields)?.name, true);
-        let (ty, variant) = (&types.enum_of(item.kind).ident, &item.variant);
-        let body = quote!(#ty::#variant { #field, .. });
-        let pattern = match item.kind {
-            ItemKind::Event => quote!(fsm_rt::Input::Event(#body)),
-            _ => quote!(fsm_rt::Input::Message(fsm_rt::Envelope { body: #body, .. })),
-        };
-        Some(quote!(#pattern => fsm_rt::Some(#field),))
+        let pattern = types.input_pattern(item, None, Some(quote!({ #field, .. })));
+        let key = quote_spanned!(source.generated_span(key.ty.start)=> &#ty);
+        Some(quote!(#pattern => { let key: #key = #field; fsm_rt::Some(key) }))
     });
     Some(machine_type(types, machine).implement(
         &quote!(fsm_rt::Keyed<#ty> for),

@@ -75,7 +75,7 @@ impl<'a> MachineExpander<'a> {
             branch.source,
             &branch.rule.data,
             &rust,
-            &quote!(&#this.fsm_data),
+            &|| quote!(&#this.fsm_data),
             false,
         );
         Some(Self::after_lets(sender.into_iter().chain(data), self.guard(guard, branch.source)))
@@ -159,7 +159,7 @@ impl<'a> MachineExpander<'a> {
         input: &InputUse<'_>,
         is_last: bool,
     ) -> TokenStream {
-        let (rule, is_join, index) = (&branch.rule, branch.inputs().len() > 1, number(index));
+        let (rule, is_join, index) = (&branch.rule, branch.is_join(), number(index));
         let rust = branch.guard.as_ref().filter(|_| !is_join).map(Guard::rust).unwrap_or_default();
         let pattern = self.input_pattern(input, &rust, self.whole(input, &rust), false);
         let guard = if is_join { None } else { self.guard_of(branch, Some(input)) };
@@ -222,9 +222,8 @@ impl<'a> MachineExpander<'a> {
 
     /// The guards of timers and of joins.
     pub(super) fn late_guards(&self) -> Option<TokenStream> {
-        let is_late = |branch: &Branch<'_>| {
-            matches!(branch.trigger, Trigger::Timer(..)) || branch.inputs().len() > 1
-        };
+        let is_late =
+            |branch: &Branch<'_>| matches!(branch.trigger, Trigger::Timer(..)) || branch.is_join();
         let branches =
             self.machine.branches.iter().enumerate().filter(|(_, branch)| is_late(branch));
         let arms = branches.filter_map(|(index, branch)| {

@@ -7,11 +7,11 @@ use quote::{format_ident, quote};
 
 use super::code::initial_value;
 use super::machine::MachineExpander;
-use super::number;
 use super::protocol::machine_type;
 use super::serde::Serde;
 use super::types::{Type, Types};
-use crate::model::{Guard, Machine, Rule, Timer, field_ident};
+use super::{number, optional};
+use crate::model::{Machine, Rule, Timer, field_ident};
 use crate::source::Place;
 use crate::syntax::tree::{ItemKind, TimerKind, Variable};
 
@@ -38,7 +38,9 @@ impl MachineExpander<'_> {
             let variants = with_data.iter().map(|(_, state)| &state.variant);
             quote! {
                 fn state_of_data(&self) -> fsm_rt::Option<usize> {
-                    self.fsm_data.as_ref().map(|data| match data { #(#ident::#variants { .. } => #ids,)* })
+                    self.fsm_data.as_ref().map(|data| match data {
+                        #(#ident::#variants { .. } => #ids,)*
+                    })
                 }
             }
         });
@@ -72,11 +74,7 @@ impl MachineExpander<'_> {
         let mut qualified: HashMap<Place, &Rule<'_>> = HashMap::new();
         for branch in machine.branches.iter().chain(&machine.hooks) {
             let Some(guard) = &branch.guard else { continue };
-            guard.visit(&mut |guard| {
-                if let Guard::Elapsed(argument) = guard {
-                    qualified.insert(*argument, &branch.rule);
-                }
-            });
+            qualified.extend(guard.timeouts().into_iter().map(|it| (it, &*branch.rule)));
         }
         let rule_of = |timer: &Timer<'_>| match timer.branch {
             Some(branch) => &*machine.branches[branch].rule,
@@ -99,11 +97,19 @@ impl MachineExpander<'_> {
             let suffix = match rule.name {
                 _ if counts[&identity] == 1 => String::new(),
                 Some(name) => format!(" in {}", name.text),
-                None => format!(" in {:08x}", fnv(words(rule.syntax.place).trim_end_matches([';', '.']))),
+                None => {
+                    let text = words(rule.syntax.place);
+                    format!(" in {:08x}", fnv(text.trim_end_matches([';', '.'])))
+                }
             };
-            let (state, text, target) = (optional(identity.0), identity.1 + &suffix, optional(identity.2));
-            let (slot, is_alarm) = (number(timer.slot), timer.kind == TimerKind::At);
-            quote!(fsm_rt::snapshot::TimerName { state: #state, text: #text, target: #target, slot: #slot, is_alarm: #is_alarm })
+            let (state, text) = (optional(identity.0), identity.1 + &suffix);
+            let (target, slot) = (optional(identity.2), number(timer.slot));
+            let is_alarm = timer.kind == TimerKind::At;
+            quote! {
+                fsm_rt::snapshot::TimerName {
+                    state: #state, text: #text, target: #target, slot: #slot, is_alarm: #is_alarm
+                }
+            }
         });
         names.collect()
     }
@@ -168,16 +174,19 @@ impl MachineExpander<'_> {
         };
         let name = &self.machine.written.text;
         let body = quote! {
-            let saved = fsm_rt::snapshot::Saved::<_, _, _, #items>::new(self, FsmVariables(self), #data, #reply_to, #queue);
+            let saved = fsm_rt::snapshot::Saved::<_, _, _, #items>::new(
+                self, FsmVariables(self), #data, #reply_to, #queue
+            );
             #serde::Serialize::serialize(&saved, to)
         };
+        let signature = save_signature(types);
         let implementations = save_impls(types, this, &quote!(#name), &body);
         quote! {
             #derive
             #mirror
             struct FsmVariables #parameters (&'fsm #this) #bounds;
             impl #parameters #serde::Serialize for FsmVariables #arguments #bounds {
-                fn serialize<FsmTo: #serde::Serializer>(&self, to: FsmTo) -> fsm_rt::Result<FsmTo::Ok, FsmTo::Error> {
+                fn serialize #signature {
                     FsmSaved::serialize(self.0, to)
                 }
             }
@@ -188,7 +197,7 @@ impl MachineExpander<'_> {
     /// Whether a snapshot without `variable` can give it its initial value.
     fn has_fixed_start(&self, variable: &Variable) -> bool {
         let parameters = || self.machine.parameters.iter().map(|it| it.name.text.as_str());
-        let uses = |name| variable.value.is_some_and(|it| self.source.uses(it, name).count() > 0);
+        let uses = |name| self.mentions(variable.value.as_slice(), name);
         !parameters().any(|name| name == variable.name.text)
             && !parameters().chain(["cx"]).any(uses)
             && !self.types.sets(variable.attributes, &["default", "flatten"])
@@ -242,9 +251,12 @@ impl MachineExpander<'_> {
         let (state, items, arguments) =
             (&self.state_type, self.queued_types(), this.generics.split_for_impl().1);
         let body = quote! {
-            let saved: fsm_rt::snapshot::Saved<#state, FsmLoaded #arguments, #data, #items> = #serde::Deserialize::deserialize(from)?;
+            let saved: fsm_rt::snapshot::Saved<#state, FsmLoaded #arguments, #data, #items> =
+                #serde::Deserialize::deserialize(from)?;
             saved.restore(
-                |fsm_state, #(#parameters),*| Self { #(#names: variables.#names,)* #reply_to #(#own_fields,)* },
+                |fsm_state, #(#parameters),*| Self {
+                    #(#names: variables.#names,)* #reply_to #(#own_fields,)*
+                },
                 #enqueue,
             )
         };
@@ -261,8 +273,11 @@ pub(super) fn of_machine_enum(types: &Types<'_>) -> TokenStream {
         |has: fn(Serde) -> bool| machines.iter().all(|it| has(types.serde_of(it.derives.iter())));
     let variants: Vec<_> = machines.iter().map(|machine| &machine.name).collect();
     let save = all(|it| it.saves).then(|| {
-        let each = |call: TokenStream| quote!(match self { #(Self::#variants(machine) => fsm_rt::snapshot::Save::#call,)* });
-        save_impls(types, this, &each(quote!(script_name(machine))), &each(quote!(save(machine, to))))
+        let each = |call: TokenStream| {
+            quote!(match self { #(Self::#variants(machine) => fsm_rt::snapshot::Save::#call,)* })
+        };
+        let (name, save) = (each(quote!(script_name(machine))), each(quote!(save(machine, to))));
+        save_impls(types, this, &name, &save)
     });
     let load = all(|it| it.loads).then(|| {
         let (mut names, mut arms) = (Vec::new(), Vec::new());
@@ -270,7 +285,8 @@ pub(super) fn of_machine_enum(types: &Types<'_>) -> TokenStream {
             let (first, variant, ty) = (names.len(), &machine.name, machine_type(types, machine));
             names.extend(script_names(types, machine));
             let positions = (first..names.len()).map(number);
-            arms.push(quote!(#(#positions)|* => <#ty as fsm_rt::snapshot::Load>::load(0, from).map(Self::#variant),));
+            let load = quote!(<#ty as fsm_rt::snapshot::Load>::load(0, from));
+            arms.push(quote!(#(#positions)|* => #load.map(Self::#variant),));
         }
         let body = quote!(match name { #(#arms)* _ => fsm_rt::mismatch() });
         load_impls(types, this, &names, &quote!(name), &body)
@@ -282,10 +298,15 @@ fn script_names(types: &Types<'_>, machine: &Machine<'_>) -> Vec<String> {
     [machine.written.text.clone()].into_iter().chain(types.aliases(machine.attributes)).collect()
 }
 
+fn save_signature(types: &Types<'_>) -> TokenStream {
+    let serde = types.serde_crate();
+    quote!(<FsmTo: #serde::Serializer>(&self, to: FsmTo) -> fsm_rt::Result<FsmTo::Ok, FsmTo::Error>)
+}
+
 fn save_impls(types: &Types<'_>, ty: &Type, name: &TokenStream, save: &TokenStream) -> TokenStream {
     let serde = types.serde_crate();
     let ty = bounded(ty, &quote!(#serde::Serialize));
-    let signature = quote!(<FsmTo: #serde::Serializer>(&self, to: FsmTo) -> fsm_rt::Result<FsmTo::Ok, FsmTo::Error>);
+    let signature = save_signature(types);
     let hidden = quote! {
         fn script_name(&self) -> &'static str { #name }
         fn save #signature { #save }
@@ -338,10 +359,6 @@ fn bounds_text(ty: &Type, bound: &str) -> String {
     let bounds: Vec<_> =
         ty.generics.type_params().map(|it| format!("{}: {bound}", it.ident)).collect();
     bounds.join(", ")
-}
-
-fn optional(value: Option<usize>) -> TokenStream {
-    value.map(number).map_or_else(|| quote!(fsm_rt::None), |value| quote!(fsm_rt::Some(#value)))
 }
 
 /// FNV-1a. Snapshots hold it, so it can be no hasher that may change with a release.

@@ -70,15 +70,13 @@ impl MachineExpander<'_> {
             quote!(#name: #value)
         });
         // Initial values may use the parameters, which then need the user's hygiene.
-        let local = |name: &Name| {
-            field_ident(
-                source,
-                name,
-                rust.iter().all(|&it| source.uses(it, &name.text).next().is_none()),
-            )
-        };
-        let locals: Vec<_> =
-            machine.parameters.iter().map(|parameter| local(&parameter.name)).collect();
+        let is_used = |name: &Name| self.mentions(&rust, &name.text);
+        let parameters = || machine.parameters.iter().map(|parameter| &parameter.name);
+        let local = |name| field_ident(source, name, !is_used(name) || is_camel_case(name));
+        let locals: Vec<_> = parameters().map(local).collect();
+        let camels = parameters().filter(|name| is_used(name) && is_camel_case(name));
+        let rebinding = self.rebind(camels.map(|name| (name, false)).collect());
+        let fields = parameters().map(|name| field_ident(source, name, !is_used(name)));
         let parameter_types =
             machine.parameters.iter().map(|parameter| source.stream(parameter.ty));
         let reply_to = self.has_reply_to.then(|| quote!(reply_to: fsm_rt::Address::HOST,));
@@ -89,9 +87,30 @@ impl MachineExpander<'_> {
         quote! {
             #[inline]
             fn fsm_unstarted #lifetimes(#(#locals: #parameter_types,)* #cx: &#context) -> Self {
-                Self { #(#variables,)* #(#locals,)* #reply_to #(#own_fields,)* }
+                #rebinding
+                Self { #(#variables,)* #(#fields,)* #reply_to #(#own_fields,)* }
             }
         }
+    }
+
+    /// Gives the user's Rust the parameters with these names, each perhaps mutable.
+    ///
+    /// A parameter in camel case draws a lint unless its span is the macro's, which hides it from
+    /// the user's Rust. The shorthand in a struct's pattern draws none.
+    fn rebind(&self, names: Vec<(&Name, bool)>) -> Option<TokenStream> {
+        let ident = |name, generated| field_ident(self.source, name, generated);
+        let fields: Vec<_> = names.iter().map(|(name, _)| ident(name, true)).collect();
+        let types: Vec<_> = (0..names.len()).map(|index| format_ident!("T{index}")).collect();
+        let patterns = names.iter().map(|(name, is_mutable)| {
+            let (mutable, name) = (is_mutable.then(|| quote!(mut)), ident(name, false));
+            quote!(#mutable #name)
+        });
+        (!names.is_empty()).then(|| {
+            quote! {
+                struct FsmLocals<#(#types),*> { #(#fields: #types),* }
+                let FsmLocals { #(#patterns),* } = FsmLocals { #(#fields),* };
+            }
+        })
     }
 
     fn start(&self) -> TokenStream {
@@ -100,7 +119,10 @@ impl MachineExpander<'_> {
         let has_entries = !self.busy_states(Moment::Entry).is_empty();
         let enter = has_entries
             .then(|| self.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &quote!(0)));
-        let lend = self.hands_over_context.then(|| quote!(fsm_rt::lend_reply_to(&mut #this, #cx);));
+        let lend = self
+            .machine
+            .hands_over_context
+            .then(|| quote!(fsm_rt::lend_reply_to(&mut #this, #cx);));
         let (protocol, context, lifetimes) =
             (&self.types.this, self.types.context(), angled(&self.types.lifetimes(false)));
         let parameter = self.cx_parameter();
@@ -164,9 +186,9 @@ impl MachineExpander<'_> {
             let unpack = (!locals.is_empty()).then(
                 || quote!(let #ty::#variant #fields = &#trigger else { fsm_rt::mismatch() };),
             );
-            (self.item_pattern(input, Some(trigger.clone()), Some(quote!({ .. }))), unpack)
+            (self.types.input_pattern(item, Some(trigger.clone()), Some(quote!({ .. }))), unpack)
         } else {
-            (self.item_pattern(input, None, Some(fields)), None)
+            (self.types.input_pattern(item, None, Some(fields)), None)
         };
         let parameters = self
             .machine
@@ -177,11 +199,12 @@ impl MachineExpander<'_> {
         let mut arguments: Vec<(TokenStream, TokenStream)> = Vec::new();
         for binding in &bindings {
             let field = item.fields.iter().find(|field| field.name.text == binding.field.text);
+            let is_rebound = is_camel_case(binding.name);
             let (name, ty) = (
-                field_ident(source, binding.name, false),
+                field_ident(source, binding.name, is_rebound),
                 source.stream(field.and_then(|it| it.ty).unwrap_or_default()),
             );
-            let mutable = binding.mutable.then(|| quote!(mut));
+            let mutable = (binding.mutable && !is_rebound).then(|| quote!(mut));
             arguments.push((quote!(#mutable #name: #ty), cloned(binding.field, whole.is_some())));
         }
         arguments.extend(
@@ -196,7 +219,14 @@ impl MachineExpander<'_> {
             let (this, actions) = (&self.receiver, self.statements(&initiator.actions));
             let (cx, context, lifetimes) =
                 (self.cx_parameter(), self.types.context(), angled(&self.types.lifetimes(false)));
-            quote!(fn #name #lifetimes(&mut #this, #(#declared,)* #cx: &mut #context) { #actions })
+            let camels = bindings.iter().filter(|binding| is_camel_case(binding.name));
+            let rebinding = self.rebind(camels.map(|it| (it.name, it.mutable)).collect());
+            quote! {
+                fn #name #lifetimes(&mut #this, #(#declared,)* #cx: &mut #context) {
+                    #rebinding
+                    #actions
+                }
+            }
         });
         let reply_to = (self.has_reply_to && self.types.has_messages)
             .then(|| quote!(machine.reply_to = sender;));
@@ -215,4 +245,8 @@ impl MachineExpander<'_> {
         };
         (arm, method)
     }
+}
+
+fn is_camel_case(name: &Name) -> bool {
+    name.text.contains(char::is_uppercase)
 }

@@ -4,7 +4,7 @@ use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
 use super::serde::is_serde;
-use crate::model::{Protocol, field_ident};
+use crate::model::{Item, Protocol, field_ident};
 use crate::source::{Kind, Place, Source};
 use crate::syntax::tree::{Field, ItemKind};
 
@@ -139,6 +139,21 @@ impl<'a> Types<'a> {
             self.input_in(&quote!(fsm_rt))
         } else {
             quote!(fsm_rt::InputOf<#this>)
+        }
+    }
+
+    /// A pattern for an `Input` that holds `item`, with these `fields`, and binds it as `whole`.
+    pub fn input_pattern(
+        &self,
+        item: &Item<'_>,
+        whole: Option<Ident>,
+        fields: Option<TokenStream>,
+    ) -> TokenStream {
+        let (ty, variant, whole) = (&self.enum_of(item.kind).ident, &item.variant, whole.iter());
+        let body = quote!(#(#whole @)* #ty::#variant #fields);
+        match item.kind {
+            ItemKind::Event => quote!(fsm_rt::Input::Event(#body)),
+            _ => quote!(fsm_rt::Input::Message(fsm_rt::Envelope { body: #body, .. })),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Kind, Place, Source};
-use crate::syntax::SECTIONS;
+use crate::syntax::Section;
 use crate::syntax::tree::Name;
 
 /// The methods that every generated struct has.
@@ -69,7 +69,7 @@ pub(super) fn read(
             }
             continue;
         };
-        let text = source.word(name).trim_start_matches("r#").to_owned();
+        let text = source.unraw(name).to_owned();
         if GENERATED.contains(&text.as_str()) || text.starts_with("fsm_") {
             let error = Diagnostic::error(
                 Place::token(name),
@@ -100,11 +100,7 @@ fn not_rust(
         .unwrap_or(place.start);
     let (word, at) = (source.word(first), Place::token(first));
     if source.word(first + 1) == ":" {
-        let section = diagnostics
-            .closest(word, SECTIONS.iter().copied())
-            .map(|section| format!("{section}:"));
-        return Diagnostic::error(at, format!("there is no section `{word}:`"))
-            .suggest(section.as_deref());
+        return Section::unknown(word, at, Section::closest(word, diagnostics));
     }
     let is_rust_item = words.iter().take(4).any(|&index| {
         matches!(

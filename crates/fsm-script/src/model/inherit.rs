@@ -40,10 +40,8 @@ impl<'a> Family<'a> {
                             name.place,
                             format!("this protocol has no script `{}`", name.text),
                         );
-                        diagnostics.push(match near {
-                            Some(_) => error.suggest(near),
-                            None => error.help("bring in its file with `Include:`"),
-                        });
+                        diagnostics
+                            .push(error.suggest_or(near, "bring in its file with `Include:`"));
                     }
                 }
             }

@@ -40,6 +40,11 @@ impl ItemKind {
         }
     }
 
+    /// What a rule's Rust calls a whole input of this kind.
+    pub fn current(self) -> &'static str {
+        if self == Self::Event { "currentevent" } else { "currentmsg" }
+    }
+
     pub fn prefix(self) -> &'static str {
         match self {
             Self::Event => "event:",
@@ -172,16 +177,11 @@ impl<'a> Items<'a> {
             let other_kind = self.list.iter().find(|item| item.name.text == name.text);
             let near = diagnostics
                 .closest(&name.text, self.of_kind(kind).map(|(_, item)| &*item.name.text));
-            diagnostics.push(match (other_kind, near) {
-                (Some(item), _) => {
-                    error.help(format!("it is declared as `{}{}`", item.kind.prefix(), name.text))
-                }
-                (None, Some(_)) => error.suggest(near),
-                (None, None) => error.help(format!(
-                    "declare it under `Events:` as `{}{}`",
-                    kind.prefix(),
-                    name.text
-                )),
+            let written = |kind: ItemKind| format!("`{}{}`", kind.prefix(), name.text);
+            diagnostics.push(match other_kind {
+                Some(item) => error.help(format!("it is declared as {}", written(item.kind))),
+                None => error
+                    .suggest_or(near, format!("declare it under `Events:` as {}", written(kind))),
             });
         }
         found

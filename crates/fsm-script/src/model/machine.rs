@@ -6,14 +6,11 @@ use proc_macro2::Ident;
 
 use super::condition::Splitter;
 use super::inherit::Lineage;
-use super::items::bind;
 use super::names::check_fields;
-use super::protocol::{Common, allowed};
+use super::options::allowed;
+use super::protocol::Common;
 use super::rules::Resolver;
-use super::{
-    Branch, Capacity, Filter, Function, Guard, Initiator, InputUse, Machine, Moment, States,
-    Trigger, timers,
-};
+use super::{Branch, Capacity, Function, Machine, Moment, States, Trigger, timers};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::syntax::tree::{self, Declaration, ItemKind, Name, Scope};
 
@@ -41,13 +38,13 @@ pub(super) fn build<'a>(
             with_protocol().find_map(|scope| scope.capacity.as_ref()),
             diagnostics,
         ),
-        allowed: allowed(with_protocol(), diagnostics),
+        allowed: allowed(&[scopes, common.preambles].concat(), diagnostics),
         start: start.and_then(|start| states.target(start, diagnostics)),
         states,
         parameters,
         variables,
         key: with_protocol().find_map(|scope| scope.key.as_ref()),
-        policy: super::options::policy(scopes, diagnostics),
+        policy: policy(scopes, diagnostics),
         functions: functions(common, lineage, diagnostics),
         declared: with_protocol()
             .flat_map(|it| &it.declarations)
@@ -60,11 +57,27 @@ pub(super) fn build<'a>(
         by_source: Vec::new(),
         hooks: Vec::new(),
         timers: Vec::new(),
+        hands_over_context: false,
         broken: scopes.iter().flat_map(|scope| &scope.bad_rules).copied().collect(),
     };
     machine.declared.retain(|&item| common.items[item].kind != ItemKind::Output);
     add_behaviour(&mut machine, common, lineage, diagnostics);
+    let is_plain =
+        |index| source.word(index + 1) == "." && matches!(source.word(index + 2), "shared" | "now");
+    machine.hands_over_context =
+        machine.acting_rust().into_iter().any(|place| !source.uses(place, "cx").all(is_plain));
     Some(machine)
+}
+
+/// The states of the one policy in a lineage.
+fn policy<'a>(lineage: &[&'a Scope], diagnostics: &mut Diagnostics) -> &'a [fsm_chart::State] {
+    let mut policies = lineage.iter().filter_map(|scope| Some((scope.policy.as_ref()?, scope)));
+    let Some((first, scope)) = policies.next() else { return &[] };
+    if let Some((second, _)) = policies.next() {
+        let error = Diagnostic::error(first.place, "a script can have or inherit only one policy");
+        diagnostics.push(error.note(second.place, "the other is here"));
+    }
+    &scope.policy_states
 }
 
 /// Parameters and variables, a parent's before its heir's.
@@ -236,53 +249,11 @@ fn check_once<T>(what: &str, declarations: &[&Declaration<T>], diagnostics: &mut
     }
 }
 
-impl<'a> Resolver<'a, '_> {
-    /// The input of a filter or an initiator. Without a list of names, its fields go by their own.
-    fn input<T>(&mut self, declaration: &'a Declaration<T>) -> Option<InputUse<'a>> {
-        let Declaration { kind, name, fields, .. } = declaration;
-        if *kind == ItemKind::Output {
-            self.splitter.diagnostics.error(
-                name.place,
-                format!("`{}` is an output, which no machine receives", name.text),
-            );
-            return None;
-        }
-        let item = self.splitter.items.get(*kind, &name.text)?;
-        let declared = self.splitter.items[item].fields;
-        let own_names = declared.iter().all(|field| field.name.text != "cx").then_some(declared);
-        let bindings =
-            bind(name, declared, fields.as_deref().or(own_names), self.splitter.diagnostics);
-        Some(InputUse { item, look: false, bindings })
-    }
-
-    fn filter(&mut self, declaration: &'a Declaration<tree::Condition>) -> Option<Filter<'a>> {
-        let input = self.input(declaration)?;
-        let guard = self.splitter.filter(declaration.handler.as_ref()?)?;
-        (!matches!(guard, Guard::True)).then_some(Filter { input, guard })
-    }
-
-    fn initiator(
-        &mut self,
-        declaration: &'a Declaration<Vec<tree::Action>>,
-        parameters: &[&tree::Variable],
-    ) -> Option<Initiator<'a>> {
-        let errors = self.splitter.diagnostics.errors;
-        let input = self.input(declaration)?;
-        let fields = self.splitter.items[input.item].fields;
-        for parameter in parameters
-            .iter()
-            .filter(|it| fields.iter().all(|field| field.name.text != it.name.text))
-        {
-            let message = format!(
-                "`{}` has no field `{}` to fill that parameter",
-                declaration.name.text, parameter.name.text
-            );
-            let error = Diagnostic::error(declaration.name.place, message)
-                .note(parameter.name.place, "the parameter");
-            self.splitter.diagnostics.push(error);
-        }
-        let actions =
-            declaration.handler.iter().flatten().filter_map(|action| self.action(action)).collect();
-        (self.splitter.diagnostics.errors == errors).then_some(Initiator { input, actions })
+impl Machine<'_> {
+    /// Leaves only the types and the methods, as after an error that spoils every rule.
+    pub fn forget_behaviour(&mut self) {
+        self.broken.extend(self.rules.drain(..).map(|rule| rule.syntax.place));
+        (self.branches, self.hooks, self.timers) = Default::default();
+        (self.by_source, self.filters, self.initiators) = Default::default();
     }
 }

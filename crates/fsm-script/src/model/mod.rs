@@ -6,6 +6,7 @@ mod capacity;
 mod condition;
 mod functions;
 mod generics;
+mod handlers;
 mod inherit;
 mod items;
 mod machine;
@@ -24,7 +25,7 @@ use proc_macro2::Ident;
 pub(crate) use self::capacity::Capacity;
 pub(crate) use self::functions::Function;
 pub(crate) use self::generics::Generics;
-pub(crate) use self::items::{ItemId, Items};
+pub(crate) use self::items::{Item, ItemId, Items};
 pub(crate) use self::names::field_ident;
 pub(crate) use self::protocol::build;
 pub(crate) use self::states::{StateId, States};
@@ -78,6 +79,9 @@ pub(crate) struct Machine<'a> {
     /// In the order in which they run, for each state.
     pub hooks: Vec<Branch<'a>>,
     pub timers: Vec<Timer<'a>>,
+    /// Whether an action gives `cx` to code that may do more than read the time and the shared
+    /// variables.
+    pub hands_over_context: bool,
     /// Rules that were left out for their errors.
     pub broken: Vec<Place>,
 }

@@ -1,10 +1,10 @@
-//! What a script says for the games: the options of its states, and its policy.
+//! Options in square brackets, and the names under `Allow:`.
 
 use fsm_chart::Payoff;
 
 use super::states::State;
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::syntax::tree::{Scope, Setting};
+use crate::diagnostic::{Diagnostic, Diagnostics, Lint};
+use crate::syntax::tree::{Name, Scope, Setting};
 
 impl State<'_> {
     /// An heir's setting goes before its parent's.
@@ -35,9 +35,11 @@ fn payoff(text: &str) -> Result<Payoff, String> {
 }
 
 /// Checks the options in one pair of brackets.
-pub(super) fn check_values(options: &[Setting], diagnostics: &mut Diagnostics) {
+pub(super) fn check_state_options(options: &[Setting], diagnostics: &mut Diagnostics) {
+    let known = [("blocking", false), ("environment", false), ("priority", true), ("payoff", true)];
     let mut seen = std::collections::HashMap::new();
-    for Setting { name, value } in options {
+    for option @ Setting { name, value } in options {
+        option.check("state", &known, diagnostics);
         let Some(value) = value else { continue };
         let mistake = match name.text.as_str() {
             "priority" => priority(&value.text).err(),
@@ -53,16 +55,43 @@ pub(super) fn check_values(options: &[Setting], diagnostics: &mut Diagnostics) {
     }
 }
 
-/// The states of the one policy in a lineage.
-pub(super) fn policy<'a>(
-    lineage: &[&'a Scope],
-    diagnostics: &mut Diagnostics,
-) -> &'a [fsm_chart::State] {
-    let mut policies = lineage.iter().filter_map(|scope| Some((scope.policy.as_ref()?, scope)));
-    let Some((first, scope)) = policies.next() else { return &[] };
-    if let Some((second, _)) = policies.next() {
-        let error = Diagnostic::error(first.place, "a script can have or inherit only one policy");
-        diagnostics.push(error.note(second.place, "the other is here"));
+impl Setting {
+    /// Reports an option that is not among the `known`, each listed with whether it takes a value.
+    pub(super) fn check(
+        &self,
+        owner: &str,
+        known: &[(&str, bool)],
+        diagnostics: &mut Diagnostics,
+    ) -> bool {
+        let Name { text, place, .. } = &self.name;
+        match known.iter().find(|(name, _)| name == text) {
+            Some((_, takes_value)) if *takes_value == self.value.is_some() => return true,
+            Some((_, true)) => {
+                diagnostics.error(*place, format!("`{text}` needs a value: `{text} = ...`"));
+            }
+            Some((_, false)) => diagnostics.error(*place, format!("`{text}` takes no value")),
+            None => {
+                let error = Diagnostic::error(*place, format!("a {owner} has no option `{text}`"));
+                let names: Vec<_> = known.iter().map(|(name, _)| *name).collect();
+                diagnostics.not_among(error, text, "options", &names);
+            }
+        }
+        false
     }
-    &scope.policy_states
+}
+
+/// The warnings that these scopes silence.
+pub(super) fn allowed(scopes: &[&Scope], diagnostics: &mut Diagnostics) -> Vec<Lint> {
+    let mut lints = Vec::new();
+    for Name { text, place, .. } in scopes.iter().flat_map(|scope| &scope.allowed) {
+        match Lint::ALL.iter().find(|lint| lint.0 == text.replace('-', "_")) {
+            Some(lint) => lints.push(*lint),
+            None => {
+                let error = Diagnostic::error(*place, format!("there is no warning `{text}`"));
+                let names: Vec<_> = Lint::ALL.iter().map(|lint| lint.0).collect();
+                diagnostics.not_among(error, text, "warnings", &names);
+            }
+        }
+    }
+    lints
 }

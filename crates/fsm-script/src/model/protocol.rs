@@ -4,25 +4,14 @@ use std::collections::HashMap;
 
 use super::inherit::Family;
 use super::names::{camel_ident, check_fields};
+use super::options::allowed;
 use super::{Function, Generics, Items, Protocol, functions, machine};
-use crate::diagnostic::{Diagnostic, Diagnostics, Lint};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Place, Source};
 use crate::syntax::Unit;
-use crate::syntax::tree::{Header, ItemKind, Name, Scope};
+use crate::syntax::tree::{Header, ItemKind, Name, Scope, Variable};
 
 const MAX_SCRIPTS: usize = 1024;
-const SCRIPT_SECTIONS: &[&str] = &[
-    "InheritsFrom",
-    "States",
-    "StartState",
-    "FinalStates",
-    "Variables",
-    "Parameters",
-    "InitiateBy",
-    "Rules",
-    "Policy",
-    "Functions",
-];
 
 /// What building each machine needs.
 pub(super) struct Common<'a, 'b> {
@@ -44,12 +33,11 @@ pub(crate) fn build<'a>(
     let preambles: Vec<&Scope> = units.iter().map(|unit| &unit.preamble).collect();
     let scopes: Vec<&Scope> = units.iter().flat_map(Unit::scopes).collect();
     let family = Family::new(scripts(units, diagnostics)?, diagnostics);
-    for heading in preambles
-        .iter()
-        .flat_map(|scope| &scope.headings)
-        .filter(|it| SCRIPT_SECTIONS.contains(&&*it.text))
+    for heading in
+        preambles.iter().flat_map(|scope| &scope.headings).filter(|it| it.section.needs_script())
     {
-        diagnostics.error(heading.place, format!("`{}:` belongs under a `Script:`", heading.text));
+        diagnostics
+            .error(heading.place, format!("`{}` belongs under a `Script:`", heading.section));
     }
     let runnable = runnable(&family, diagnostics);
     let (header, lone) = header(&units[0], &family, &runnable, diagnostics)?;
@@ -137,7 +125,7 @@ pub(crate) fn build<'a>(
         ),
         error_type,
         machines,
-        allowed: allowed(scopes.iter(), diagnostics),
+        allowed: allowed(&scopes, diagnostics),
         items,
     };
     check(source, &protocol, diagnostics);
@@ -248,7 +236,7 @@ fn shared_variables<'a>(
     source: &Source,
     scopes: &[&'a Scope],
     diagnostics: &mut Diagnostics,
-) -> Vec<&'a crate::syntax::tree::Variable> {
+) -> Vec<&'a Variable> {
     let mut seen = HashMap::new();
     let mut shared = Vec::new();
     for variable in scopes.iter().flat_map(|scope| &scope.shared) {
@@ -269,29 +257,6 @@ fn shared_variables<'a>(
     }
     check_fields(shared.iter().map(|variable| &variable.name), diagnostics);
     shared
-}
-
-pub(super) fn allowed<'a>(
-    scopes: impl Iterator<Item = &'a &'a Scope>,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Lint> {
-    let lints = scopes.flat_map(|scope| &scope.allowed).filter_map(|name| {
-        let lint = Lint::ALL.iter().find(|lint| lint.0 == name.text.replace('-', "_"));
-        if lint.is_none() {
-            let names = || Lint::ALL.iter().map(|lint| lint.0);
-            let error =
-                Diagnostic::error(name.place, format!("there is no warning `{}`", name.text));
-            diagnostics.push(match diagnostics.closest(&name.text, names()) {
-                None => error.help(format!(
-                    "the warnings are `{}`",
-                    names().collect::<Vec<_>>().join("`, `")
-                )),
-                near => error.suggest(near),
-            });
-        }
-        lint.copied()
-    });
-    lints.collect()
 }
 
 fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics) {
@@ -324,14 +289,5 @@ fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics
             Diagnostic::error(Place::token(index), "this payload cannot borrow for just one call")
                 .help(help),
         );
-    }
-}
-
-impl super::Machine<'_> {
-    /// Leaves only the types and the methods, as after an error that spoils every rule.
-    pub fn forget_behaviour(&mut self) {
-        self.broken.extend(self.rules.drain(..).map(|rule| rule.syntax.place));
-        (self.branches, self.hooks, self.timers) = Default::default();
-        (self.by_source, self.filters, self.initiators) = Default::default();
     }
 }

@@ -4,7 +4,7 @@ use super::{
     Action, Branch, Function, Guard, InputUse, ItemId, Machine, Moment, Payload, Rule, StateId,
     Trigger,
 };
-use crate::source::{Place, Source};
+use crate::source::Place;
 use crate::syntax::tree::{self, Code, Verb};
 
 impl<'a> Branch<'a> {
@@ -13,6 +13,10 @@ impl<'a> Branch<'a> {
             Trigger::Inputs(inputs) => inputs,
             _ => &[],
         }
+    }
+
+    pub fn is_join(&self) -> bool {
+        self.inputs().len() > 1
     }
 
     /// Whether it needs no input and leads back to its own state, and so goes last.
@@ -43,7 +47,18 @@ impl Guard<'_> {
         places
     }
 
-    pub fn visit(&self, visitor: &mut impl FnMut(&Self)) {
+    /// The argument of each `Timeout` in it.
+    pub fn timeouts(&self) -> Vec<Place> {
+        let mut places = Vec::new();
+        self.visit(&mut |guard| {
+            if let Guard::Elapsed(argument) = guard {
+                places.push(*argument);
+            }
+        });
+        places
+    }
+
+    pub fn visit(&self, visitor: &mut dyn FnMut(&Self)) {
         visitor(self);
         match self {
             Self::Any(guards) | Self::All(guards) => guards.iter().for_each(|it| it.visit(visitor)),
@@ -86,8 +101,14 @@ impl Rule<'_> {
 
     /// The Rust of the other actions, and the values for the target.
     pub fn action_rust(&self) -> Vec<Place> {
-        let target = self.target.iter().flat_map(|target| target.arguments.iter().copied());
-        self.actions.iter().flat_map(Action::rust).chain(target).collect()
+        let mut places = Vec::new();
+        for action in &self.actions {
+            places.append(&mut action.rust());
+        }
+        if let Some(target) = self.target {
+            places.extend_from_slice(target.arguments);
+        }
+        places
     }
 }
 
@@ -100,18 +121,30 @@ impl<'a> Machine<'a> {
 
     /// The Rust that runs with a mutable `cx`.
     pub fn acting_rust(&self) -> Vec<Place> {
-        let rules = self.rules.iter().flat_map(|rule| [rule.attempt_rust(), rule.action_rust()]);
-        let initial = self.initiators.iter().flat_map(|it| &it.actions).map(Action::rust);
-        rules.chain(initial).flatten().collect()
+        let mut places = Vec::new();
+        for rule in &self.rules {
+            places.append(&mut rule.attempt_rust());
+            places.append(&mut rule.action_rust());
+        }
+        for action in self.initiators.iter().flat_map(|initiator| &initiator.actions) {
+            places.append(&mut action.rust());
+        }
+        places
     }
 
-    /// Whether an action gives `cx` to code that may do more than read the time and the shared
-    /// variables.
-    pub fn hands_over_context(&self, source: &Source) -> bool {
-        let is_plain = |index| {
-            source.word(index + 1) == "." && matches!(source.word(index + 2), "shared" | "now")
-        };
-        self.acting_rust().into_iter().any(|place| !source.uses(place, "cx").all(is_plain))
+    /// Whether a rule or an initiator has a `Raise`.
+    pub fn raises(&self) -> bool {
+        self.actions().any(|action| matches!(action, Action::Output(Verb::Raise, _)))
+    }
+
+    /// Whether a rule or an initiator puts something in the outbox.
+    pub fn puts_out(&self) -> bool {
+        self.actions().any(|it| matches!(it, Action::Output(verb, _) if *verb != Verb::Raise))
+    }
+
+    /// Whether an item can wait for a change of state, or for the rest of a join.
+    pub fn parks(&self) -> bool {
+        self.branches.iter().any(|branch| branch.rule.defers || branch.is_join())
     }
 
     /// How many outputs and how many raised events `branch` and its hooks are written to make.

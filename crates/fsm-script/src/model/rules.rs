@@ -233,15 +233,7 @@ impl<'a> Resolver<'a, '_> {
         if rule.defers && branch.inputs().len() != 1 {
             self.push(Diagnostic::error(condition, "`Defer` needs one event or message to park"));
         }
-        let mut qualifiers = Vec::new();
-        branch.guard.iter().for_each(|guard| {
-            guard.visit(&mut |guard| {
-                if let Guard::Elapsed(argument) = guard {
-                    qualifiers.push(*argument);
-                }
-            })
-        });
-        for argument in qualifiers {
+        for argument in branch.guard.iter().flat_map(Guard::timeouts) {
             timers::check(self.source, TimerKind::Timeout, argument, self.splitter.diagnostics);
         }
     }
@@ -264,9 +256,6 @@ impl<'a> Resolver<'a, '_> {
         let guard = branch.guard.iter().flat_map(Guard::rust);
         let rust: Vec<Place> =
             guard.chain(rule.attempt_rust()).chain(owning.iter().copied()).collect();
-        let first_use = |places: &[Place], name: &str| {
-            places.iter().find_map(|&place| source.uses(place, name).next())
-        };
 
         for &name in bound_anywhere {
             let is_bound = bindings().any(|binding| binding.name.text == name)
@@ -276,7 +265,7 @@ impl<'a> Resolver<'a, '_> {
             let is_declared =
                 |&index: &usize| matches!(source.word(index - 1), "let" | "for" | "mut" | "|");
             let Some(index) =
-                first_use(&rust, name).filter(|index| !is_bound && !is_declared(index))
+                source.first_use(&rust, name).filter(|index| !is_bound && !is_declared(index))
             else {
                 continue;
             };
@@ -289,14 +278,10 @@ impl<'a> Resolver<'a, '_> {
             self.push(Diagnostic::error(Place::token(index), message).help(help));
         }
         for input in inputs.iter().filter(|input| !input.look) {
-            let whole = if self.splitter.items[input.item].kind == ItemKind::Event {
-                "currentevent"
-            } else {
-                "currentmsg"
-            };
+            let whole = self.splitter.items[input.item].kind.current();
             let takes_field =
-                input.bindings.iter().any(|it| first_use(&owning, &it.name.text).is_some());
-            if let Some(index) = first_use(&owning, whole).filter(|_| takes_field) {
+                input.bindings.iter().any(|it| source.first_use(&owning, &it.name.text).is_some());
+            if let Some(index) = source.first_use(&owning, whole).filter(|_| takes_field) {
                 self.push(Diagnostic::error(
                     Place::token(index),
                     "actions can own the whole item or its fields, not both",

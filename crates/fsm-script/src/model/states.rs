@@ -7,6 +7,7 @@ use proc_macro2::Ident;
 use super::Target;
 use super::items::{needs_type, same_fields, wrong_count};
 use super::names::{Variants, check_fields};
+use super::options::check_state_options;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Place, Source};
 use crate::syntax::tree::{self, Field, Name, Scope, Setting};
@@ -152,8 +153,7 @@ impl<'a> States<'a> {
         let Draft { declarations, children, depth, .. } = &drafts[index];
         let (id, name) = (self.list.len(), &declarations[0].name);
         let options: Vec<_> = declarations.iter().flat_map(|state| &state.options).collect();
-        options.iter().for_each(|option| check_option(option, diagnostics));
-        declarations.iter().for_each(|it| super::options::check_values(&it.options, diagnostics));
+        declarations.iter().for_each(|it| check_state_options(&it.options, diagnostics));
         let blocking = options.iter().any(|option| option.name.text == "blocking");
         self.by_name.insert(&name.text, id);
         self.list.push(State {
@@ -297,44 +297,4 @@ fn data_of<'a>(
     }
     check_fields(first.fields.iter().map(|field| &field.name), diagnostics);
     &first.fields
-}
-
-fn check_option(option: &Setting, diagnostics: &mut Diagnostics) {
-    option.check(
-        "state",
-        &[("blocking", false), ("environment", false), ("priority", true), ("payoff", true)],
-        diagnostics,
-    );
-}
-
-impl Setting {
-    /// Reports an option that is not among the `known`, each listed with whether it takes a value.
-    pub(super) fn check(
-        &self,
-        owner: &str,
-        known: &[(&str, bool)],
-        diagnostics: &mut Diagnostics,
-    ) -> bool {
-        let Name { text, place, .. } = &self.name;
-        let error = match known.iter().find(|(name, _)| name == text) {
-            Some((_, takes_value)) if *takes_value == self.value.is_some() => return true,
-            Some((_, true)) => {
-                Diagnostic::error(*place, format!("`{text}` needs a value: `{text} = ...`"))
-            }
-            Some((_, false)) => Diagnostic::error(*place, format!("`{text}` takes no value")),
-            None => {
-                let error = Diagnostic::error(*place, format!("a {owner} has no option `{text}`"));
-                let names = || known.iter().map(|(name, _)| *name);
-                match diagnostics.closest(text, names()) {
-                    None => error.help(format!(
-                        "the options are `{}`",
-                        names().collect::<Vec<_>>().join("`, `")
-                    )),
-                    near => error.suggest(near),
-                }
-            }
-        };
-        diagnostics.push(error);
-        false
-    }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::{Binding, Branch, Guard, StateId, States, Trigger};
+use super::{Binding, Branch, StateId, States, Trigger};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Kind, Place, Source};
 use crate::syntax::tree::TimerKind;
@@ -75,7 +75,7 @@ pub(super) fn check(
         (TimerKind::At, _) if is_literal => {
             error("`At` takes an `Option<Time>`").help("for a duration, use `Timeout`")
         }
-        (TimerKind::At, _) if source.uses(argument, "cx").next().is_some() => {
+        (TimerKind::At, _) if source.first_use(&[argument], "cx").is_some() => {
             error("`At` cannot use `cx`, as `next_deadline` reads it too")
                 .help("keep the time in a variable")
         }
@@ -113,12 +113,11 @@ pub(super) fn lay_out<'a>(
             add(Some(index), kind, argument);
         }
         let Some(guard) = &branch.guard else { continue };
-        guard.visit(&mut |guard| match guard {
-            Guard::Elapsed(argument) if qualifiers.insert((branch.source, *argument)) => {
-                add(None, TimerKind::Timeout, *argument);
+        for argument in guard.timeouts() {
+            if qualifiers.insert((branch.source, argument)) {
+                add(None, TimerKind::Timeout, argument);
             }
-            _ => {}
-        });
+        }
     }
 
     // In pre-order, so that a state's clocks follow those of its ancestors.

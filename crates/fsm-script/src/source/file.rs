@@ -1,6 +1,5 @@
 //! Reading the tokens of a file.
 
-use std::io::{self, Read};
 use std::path::Path;
 
 use proc_macro2::Literal;
@@ -9,24 +8,7 @@ use super::lexer::{Lexeme, first_lexeme, is_joint, starts_lifetime};
 use super::{File, Kind, MAX_NESTING, Origin, Place, Source, composed};
 use crate::diagnostic::Diagnostic;
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
-
 impl File {
-    pub fn read(path: &Path) -> io::Result<Self> {
-        let mut text = String::new();
-        let read = std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text);
-        match read {
-            Ok(length) if length as u64 > MAX_FILE_BYTES => {
-                Err(io::Error::other("a script may be at most 16 MiB long"))
-            }
-            Ok(_) => Ok(Self::new(path, &text)),
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                Err(io::Error::other("it is not UTF-8 text; save it as UTF-8"))
-            }
-            Err(error) => Err(error),
-        }
-    }
-
     /// Drops a byte-order mark and carriage returns, as rustc does.
     pub fn new(path: &Path, text: &str) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");

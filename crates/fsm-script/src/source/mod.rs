@@ -66,7 +66,7 @@ pub(crate) enum Kind {
 
 pub(crate) struct Token {
     pub kind: Kind,
-    pub text: String,
+    text: String,
     origin: Origin,
     /// The invisible group of a `macro_rules!` fragment that starts here, and where it ends.
     fragment: Option<(TokenTree, usize)>,
@@ -115,7 +115,13 @@ impl Source {
 
     /// The text of a token, or nothing past either end.
     pub fn word(&self, index: usize) -> &str {
-        self.tokens.get(index).map_or("", |token| &token.text)
+        if index < self.tokens.len() { &self.tokens[index].text } else { "" }
+    }
+
+    /// The text of a token, without the `r#` of a raw identifier.
+    pub fn unraw(&self, index: usize) -> &str {
+        let word = self.word(index);
+        if let [b'r', b'#', ..] = word.as_bytes() { &word[2..] } else { word }
     }
 
     /// The index after the token at `index`, or after the whole group that it opens.

@@ -1,15 +1,36 @@
 //! Questions about the Rust in a script that its tokens can answer without parsing it.
 
-use super::{Kind, Place, Source, composed};
+use super::{Kind, Place, Source, Token, composed};
 
 impl Source {
     /// The tokens of `place` that seem to read a local variable called `name`.
     pub fn uses<'a>(&'a self, place: Place, name: &'a str) -> impl Iterator<Item = usize> + 'a {
-        place.indices().filter(move |&index| match self[index].kind {
-            Kind::Ident => self.word(index) == name && self.is_local(index),
-            Kind::Literal => captures(self.word(index), name),
+        place.indices().filter(move |&index| self.is_use(index, name))
+    }
+
+    /// The first of [`uses`](Self::uses) in any of these places.
+    pub fn first_use(&self, places: &[Place], name: &str) -> Option<usize> {
+        // The hottest loop of the compiler, which iterators would slow down when unoptimised.
+        for place in places {
+            let mut index = place.start;
+            while index < place.end {
+                if self.is_use(index, name) {
+                    return Some(index);
+                }
+                index += 1;
+            }
+        }
+        None
+    }
+
+    fn is_use(&self, index: usize, name: &str) -> bool {
+        let Token { kind, text, .. } = &self.tokens[index];
+        match kind {
+            _ if text.len() < name.len() => false,
+            Kind::Ident => self.unraw(index) == name && self.is_local(index),
+            Kind::Literal => captures(text, name),
             _ => false,
-        })
+        }
     }
 
     /// Whether the identifier at `index` is neither a field nor a part of a path.

@@ -4,7 +4,7 @@ use pest::Parser as _;
 use pest::error::{ErrorVariant, InputLocation};
 
 use super::tree::{Header, Name, Scope, State};
-use super::{Grammar, Pair, Parser, Rule, SECTIONS};
+use super::{Grammar, Pair, Parser, Rule, Section};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Kind, Place};
 
@@ -13,19 +13,19 @@ const MAX_EXPLAINED: usize = 100;
 
 impl Parser<'_> {
     /// Reports junk in a section, and keeps what the user's own code is likely to name.
-    pub(super) fn junk(&mut self, junk: &Pair<'_>, keyword: &str, scope: &mut Scope) {
-        let expected = match keyword {
-            "Rules" => Rule::rule,
-            "Script" | "Protocol" => Rule::header,
-            "States" => Rule::states,
-            "StartState" => Rule::start_state,
-            "Variables" | "Parameters" | "SharedVariables" => Rule::variable,
-            "Events" => Rule::declaration,
-            "InitiateBy" => Rule::initiator,
-            "Derive" => Rule::derives,
-            "Visibility" => Rule::visibility,
-            "Error" => Rule::error_type,
-            "Capacity" => Rule::capacity,
+    pub(super) fn junk(&mut self, junk: &Pair<'_>, section: Section, scope: &mut Scope) {
+        let expected = match section {
+            Section::Rules => Rule::rule,
+            Section::Script | Section::Protocol => Rule::header,
+            Section::States => Rule::states,
+            Section::StartState => Rule::start_state,
+            Section::Variables | Section::Parameters | Section::SharedVariables => Rule::variable,
+            Section::Events => Rule::declaration,
+            Section::InitiateBy => Rule::initiator,
+            Section::Derive => Rule::derives,
+            Section::Visibility => Rule::visibility,
+            Section::Error => Rule::error_type,
+            Section::Capacity => Rule::capacity,
             _ => Rule::names,
         };
         self.explain(junk, expected);
@@ -101,14 +101,13 @@ impl Parser<'_> {
             (junk.start.min(at.saturating_sub(1))..last).filter(|&index| is_heading(index));
         let (index, section) = candidates.find_map(|index| {
             let word = source.word(index);
-            let is_known = SECTIONS.contains(&word) || matches!(word, "event" | "InitiatedBy");
+            let is_known = Section::named(word).is_some() || word == "event";
             let is_suspect = word.starts_with(char::is_uppercase) || index + 3 >= at;
-            let section = self.diagnostics.closest(word, SECTIONS.iter().copied());
-            section.filter(|_| is_suspect && !is_known).map(|section| (index, section))
+            let closest = Section::closest(word, self.diagnostics);
+            closest.filter(|_| is_suspect && !is_known).map(|section| (index, section))
         })?;
         self.damaged = true;
-        let message = format!("there is no section `{}:`", source.word(index));
-        Some(Diagnostic::error(Place::token(index), message).suggest(Some(&format!("{section}:"))))
+        Some(Section::unknown(source.word(index), Place::token(index), Some(section)))
     }
 
     fn unexpected(&self, junk: Place, at: usize, wanted: &[Rule], parsed_as: Rule) -> Diagnostic {
@@ -121,7 +120,7 @@ impl Parser<'_> {
             None => describe(parsed_as).unwrap_or("something else").to_owned(),
         };
         let error = if at >= junk.end
-            && (at >= self.end || SECTIONS.contains(&self.source.word(at)))
+            && (at >= self.end || Section::named(self.source.word(at)).is_some())
         {
             let is_joint = at >= 2 && self.source[at - 2].kind == (Kind::Punct { joint: true });
             let last =

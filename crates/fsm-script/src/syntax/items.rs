@@ -1,8 +1,7 @@
 //! Headers, states, variables and declarations.
 
 use super::tree::{Capacity, Declaration, Field, Header, ItemKind, Name, Setting, State, Variable};
-use super::{Pair, Parser, Rule, SECTIONS};
-use crate::diagnostic::Diagnostic;
+use super::{Pair, Parser, Rule, Section};
 use crate::source::Place;
 
 impl Parser<'_> {
@@ -93,12 +92,10 @@ impl Parser<'_> {
         let (Field { attributes, name, ty, .. }, value) = self.field(pair)?;
         // `FinalState: done` reads as a variable, but is surely a mistyped heading.
         if name.text.starts_with(char::is_uppercase)
-            && let Some(section) = self.diagnostics.closest(&name.text, SECTIONS.iter().copied())
+            && let closest @ Some(_) = Section::closest(&name.text, self.diagnostics)
         {
             self.damaged = true;
-            let error =
-                Diagnostic::error(name.place, format!("there is no section `{}:`", name.text));
-            self.diagnostics.push(error.suggest(Some(&format!("{section}:"))));
+            self.diagnostics.push(Section::unknown(&name.text, name.place, closest));
             return None;
         }
         Some(Variable { attributes, name, ty: ty?, value })

@@ -6,42 +6,20 @@ mod errors;
 mod generated;
 mod items;
 mod rules;
+mod section;
 mod text;
 pub(crate) mod tree;
 
 use pest::Parser as _;
 
 use self::generated::{Grammar, Rule};
+pub(crate) use self::section::Section;
 use self::text::Text;
-use self::tree::{Name, Scope};
+use self::tree::{Heading, Name, Scope};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Place, Source, composed};
 
 type Pair<'i> = pest::iterators::Pair<'i, Rule>;
-
-pub(crate) const SECTIONS: &[&str] = &[
-    "Script",
-    "Protocol",
-    "Include",
-    "InheritsFrom",
-    "States",
-    "StartState",
-    "FinalStates",
-    "Variables",
-    "Parameters",
-    "SharedVariables",
-    "InitiateBy",
-    "Events",
-    "Key",
-    "Rules",
-    "Policy",
-    "Functions",
-    "Derive",
-    "Visibility",
-    "Error",
-    "Capacity",
-    "Allow",
-];
 
 /// One file or macro call.
 #[derive(Debug, Default)]
@@ -112,9 +90,11 @@ impl Parser<'_> {
     fn name(&mut self, pair: &Pair<'_>) -> Name {
         let place = self.place(pair);
         if pair.as_str() != "\" " {
-            let words =
-                place.indices().map(|index| self.source.word(index).trim_start_matches("r#"));
-            return Name { text: words.collect(), place, quoted: false };
+            let mut text = String::new();
+            for index in place.indices() {
+                text += self.source.unraw(index);
+            }
+            return Name { text, place, quoted: false };
         }
         let text = self.source.string(place.start).unwrap_or_else(|| {
             self.diagnostics.error(place, "expected a plain string");
@@ -129,13 +109,15 @@ impl Parser<'_> {
         let attributes = parts.next_if(|part| part.as_rule() == Rule::attributes);
         let attributes = attributes.map_or(Place { start, end: start }, |it| self.place(&it));
         let place = Place::token(attributes.end);
-        let keyword = self.source.word(place.start).replace("InitiatedBy", "InitiateBy");
+        let Some(section) = Section::named(self.source.word(place.start)) else { return };
 
         let joins_preamble = root && unit.scripts.is_empty() && unit.preamble.header.is_none();
-        match keyword.as_str() {
-            "Script" if joins_preamble => unit.scripts.push(std::mem::take(&mut unit.preamble)),
-            "Script" => unit.scripts.push(Scope::default()),
-            "Protocol" if !unit.scripts.is_empty() || unit.preamble.header.is_some() => {
+        match section {
+            Section::Script if joins_preamble => {
+                unit.scripts.push(std::mem::take(&mut unit.preamble))
+            }
+            Section::Script => unit.scripts.push(Scope::default()),
+            Section::Protocol if !unit.scripts.is_empty() || unit.preamble.header.is_some() => {
                 self.damaged = true;
                 return self
                     .diagnostics
@@ -144,24 +126,24 @@ impl Parser<'_> {
             _ => {}
         }
         let scope = unit.current();
-        self.check_heading(scope, &keyword, place);
+        self.check_heading(scope, section, place);
         for part in parts {
-            self.section_part(part, &keyword, attributes, scope);
+            self.section_part(part, section, attributes, scope);
         }
-        scope.headings.push(Name { text: keyword, place, quoted: false });
+        scope.headings.push(Heading { section, place });
     }
 
-    fn check_heading(&mut self, scope: &Scope, keyword: &str, place: Place) {
-        let single = ["StartState", "Key", "Policy", "Visibility", "Error", "Capacity"];
-        if let Some(functions) = scope.headings.last().filter(|last| last.text == "Functions") {
-            let error =
-                Diagnostic::error(place, format!("`{keyword}:` cannot follow `Functions:`"));
+    fn check_heading(&mut self, scope: &Scope, section: Section, place: Place) {
+        if let Some(functions) =
+            scope.headings.last().filter(|last| last.section == Section::Functions)
+        {
+            let error = Diagnostic::error(place, format!("`{section}` cannot follow `Functions:`"));
             self.diagnostics
                 .push(error.note(functions.place, "this must be the last section of its script"));
-        } else if single.contains(&keyword)
-            && let Some(first) = scope.headings.iter().find(|earlier| earlier.text == keyword)
+        } else if section.is_single()
+            && let Some(first) = scope.headings.iter().find(|earlier| earlier.section == section)
         {
-            let error = Diagnostic::error(place, format!("`{keyword}:` is given twice"));
+            let error = Diagnostic::error(place, format!("`{section}` is given twice"));
             self.diagnostics.push(error.note(first.place, "first here"));
         }
     }
@@ -169,7 +151,7 @@ impl Parser<'_> {
     fn section_part(
         &mut self,
         part: Pair<'_>,
-        keyword: &str,
+        section: Section,
         attributes: Place,
         scope: &mut Scope,
     ) {
@@ -182,10 +164,10 @@ impl Parser<'_> {
             Rule::start_state => {
                 scope.start = part.into_inner().next().and_then(|it| self.target(it))
             }
-            Rule::names => self.names(part, keyword, scope),
-            Rule::variable => match keyword {
-                "Variables" => scope.variables.extend(self.variable(part)),
-                "Parameters" => scope.parameters.extend(self.variable(part)),
+            Rule::names => self.names(part, section, scope),
+            Rule::variable => match section {
+                Section::Variables => scope.variables.extend(self.variable(part)),
+                Section::Parameters => scope.parameters.extend(self.variable(part)),
                 _ => scope.shared.extend(self.variable(part)),
             },
             Rule::declaration => scope.declarations.extend(self.declaration(part, Self::condition)),
@@ -199,24 +181,25 @@ impl Parser<'_> {
             Rule::visibility => scope.visibility = first_inside(self),
             Rule::error_type => scope.error_type = first_inside(self),
             Rule::capacity => scope.capacity = Some(self.capacity(part)),
-            _ => self.junk(&part, keyword, scope),
+            _ => self.junk(&part, section, scope),
         }
     }
 
-    fn names(&mut self, pair: Pair<'_>, keyword: &str, scope: &mut Scope) {
+    fn names(&mut self, pair: Pair<'_>, section: Section, scope: &mut Scope) {
         let names = pair.into_inner().filter(|it| it.as_rule() == Rule::name);
         let mut names: Vec<Name> = names.map(|it| self.name(&it)).collect();
-        match keyword {
-            "FinalStates" => scope.finals.append(&mut names),
-            "InheritsFrom" => scope.parents.append(&mut names),
-            "Include" => scope.includes.append(&mut names),
-            "Allow" => scope.allowed.append(&mut names),
+        match section {
+            Section::FinalStates => scope.finals.append(&mut names),
+            Section::InheritsFrom => scope.parents.append(&mut names),
+            Section::Include => scope.includes.append(&mut names),
+            Section::Allow => scope.allowed.append(&mut names),
             _ => {
                 if let Some(second) = names.get(1) {
                     self.diagnostics
-                        .error(second.place, format!("`{keyword}:` takes only one value"));
+                        .error(second.place, format!("`{section}` takes only one value"));
                 }
-                let field = if keyword == "Key" { &mut scope.key } else { &mut scope.policy };
+                let field =
+                    if section == Section::Key { &mut scope.key } else { &mut scope.policy };
                 *field = names.into_iter().next();
             }
         }

@@ -5,13 +5,13 @@ use crate::source::{Kind, MAX_NESTING, Place, Source};
 
 pub(super) struct Text {
     pub text: String,
-    /// Where each word starts in `text`, with the index of its first token.
-    words: Vec<(usize, usize)>,
+    /// For each byte of `text`, and for its end, the first token of the next word to start.
+    tokens: Vec<usize>,
 }
 
 impl Text {
     pub fn new(source: &Source, place: Place) -> Result<Self, Diagnostic> {
-        let (mut text, mut words) = (String::new(), Vec::new());
+        let (mut text, mut tokens) = (String::new(), Vec::new());
         // The grammar recurses on `<` as on any bracket, but only we can count those.
         let (mut angles, mut outer_angles) = (0_usize, Vec::new());
         let mut index = place.start;
@@ -30,20 +30,19 @@ impl Text {
                 return Err(Diagnostic::too_deep(Place::token(index)));
             }
             if !word.is_empty() {
-                words.push((text.len(), index));
+                tokens.resize(text.len() + 1, index);
                 text.push_str(word);
                 text.push(' ');
             }
             index = next;
         }
-        words.push((text.len(), place.end));
-        Ok(Self { text, words })
+        tokens.resize(text.len() + 1, place.end);
+        Ok(Self { text, tokens })
     }
 
     /// The index of the token whose word starts at or after this byte of the text.
     pub fn token_at(&self, offset: usize) -> usize {
-        let word = self.words.partition_point(|&(start, _)| start < offset);
-        self.words[word.min(self.words.len() - 1)].1
+        self.tokens[offset]
     }
 }
 

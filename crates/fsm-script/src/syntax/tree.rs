@@ -1,5 +1,6 @@
 //! A script as it is written, before any name is looked up.
 
+use super::Section;
 use crate::source::Place;
 
 /// A name as the user wrote it, without quotes.
@@ -14,8 +15,7 @@ pub(crate) struct Name {
 #[derive(Debug, Default)]
 pub(crate) struct Scope {
     pub header: Option<Header>,
-    /// The keyword of each section that is present.
-    pub headings: Vec<Name>,
+    pub headings: Vec<Heading>,
     pub includes: Vec<Name>,
     pub parents: Vec<Name>,
     pub states: Vec<State>,
@@ -40,6 +40,13 @@ pub(crate) struct Scope {
     pub allowed: Vec<Name>,
     /// Rules that did not parse.
     pub bad_rules: Vec<Place>,
+}
+
+/// The keyword that starts a section.
+#[derive(Debug)]
+pub(crate) struct Heading {
+    pub section: Section,
+    pub place: Place,
 }
 
 #[derive(Debug)]

@@ -1,0 +1,123 @@
+//! Timers: starting and stopping their clocks, and showing them to the runtime.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+
+use super::machine::MachineExpander;
+use super::{number, optional};
+use crate::model::{StateId, Timer};
+use crate::syntax::tree::TimerKind;
+
+impl<'a> MachineExpander<'a> {
+    pub(super) fn timers_of(&self, state: Option<StateId>) -> &'a [Timer<'a>] {
+        let timers = &self.machine.timers;
+        &timers[timers.partition_point(|it| it.state < state)
+            ..timers.partition_point(|it| it.state <= state)]
+    }
+
+    pub(super) fn timers(&self) -> Option<TokenStream> {
+        self.machine.timers.first()?;
+        let visits = |state: Option<StateId>| {
+            self.timers_of(state).iter().map(|timer| self.visit(timer)).collect::<TokenStream>()
+        };
+        let mut states: Vec<_> =
+            self.machine.timers.iter().filter_map(|timer| timer.state).collect();
+        states.dedup();
+        let levels = self
+            .by_depth(states.into_iter(), false, |state| visits(Some(state)))
+            .into_iter()
+            .map(|(_, body)| body);
+        let teleports = (!self.timers_of(None).is_empty()).then(|| self.unless_final(visits(None)));
+        let this = &self.receiver;
+        Some(quote! {
+            #[inline]
+            fn clocks(&self) -> &[fsm_rt::Clock] {
+                &self.fsm_clocks
+            }
+            #[inline]
+            fn clocks_mut(&mut self) -> &mut [fsm_rt::Clock] {
+                &mut self.fsm_clocks
+            }
+            #[inline]
+            fn timers(&#this, mut visit: impl ::core::ops::FnMut(fsm_rt::Timer)) {
+                let state = #this.fsm_state;
+                #(#levels)*
+                #teleports
+            }
+        })
+    }
+
+    fn visit(&self, timer: &Timer<'_>) -> TokenStream {
+        let branch = optional(timer.branch);
+        let kind = match timer.kind {
+            TimerKind::Timeout => quote!(Timeout),
+            TimerKind::Every => quote!(Every),
+            TimerKind::At => {
+                let time = self.timer_argument(timer);
+                quote!(At(#time))
+            }
+        };
+        let slot = number(timer.slot);
+        let visit = quote! {
+            visit(fsm_rt::Timer { branch: #branch, slot: #slot, kind: fsm_rt::TimerKind::#kind });
+        };
+        self.where_timer_runs(timer, visit)
+    }
+
+    pub(super) fn periods(&self) -> Option<TokenStream> {
+        let repeating = self.machine.timers.iter().filter(|timer| timer.kind == TimerKind::Every);
+        let arms: TokenStream = repeating
+            .map(|timer| {
+                let (branch, period) = (timer.branch.map(number), self.timer_argument(timer));
+                quote!(#branch => #period,)
+            })
+            .collect();
+        let (this, cx, context) = (&self.receiver, self.cx_parameter(), self.types.context());
+        (!arms.is_empty()).then(|| {
+            quote! {
+                fn period(&#this, branch: usize, #cx: &#context) -> fsm_rt::Duration {
+                    match branch { #arms _ => fsm_rt::mismatch() }
+                }
+            }
+        })
+    }
+
+    /// The argument of a timer, with the state's data in scope.
+    fn timer_argument(&self, timer: &Timer<'_>) -> TokenStream {
+        let this = &self.receiver;
+        let data = self.bind_data(
+            timer.state,
+            &timer.data,
+            &[timer.argument],
+            &|| quote!(&#this.fsm_data),
+            false,
+        );
+        Self::after_lets(data, self.expression(timer.argument))
+    }
+
+    /// `statement`, unless the timer is a teleport's and `state` is in its target.
+    fn where_timer_runs(&self, timer: &Timer<'_>, statement: TokenStream) -> TokenStream {
+        let outside =
+            timer.branch.and_then(|branch| self.outside_target(&self.machine.branches[branch]));
+        outside.map_or_else(|| statement.clone(), |outside| quote!(if #outside { #statement }))
+    }
+
+    pub(super) fn start_clock(&self, timer: &Timer<'_>) -> Option<TokenStream> {
+        if timer.kind == TimerKind::At {
+            return None;
+        }
+        let (this, slot, cx, delay) =
+            (&self.receiver, number(timer.slot), self.cx(), self.timer_argument(timer));
+        Some(self.where_timer_runs(
+            timer,
+            quote_spanned! {self.source.generated_span(timer.argument.start)=>
+                #this.fsm_clocks[#slot] = fsm_rt::Clock::after(#cx.now(), #delay);
+            },
+        ))
+    }
+
+    pub(super) fn stop_clocks(&self, timer: &Timer<'_>) -> TokenStream {
+        let (this, slots) = (&self.receiver, (timer.slot..timer.slot + timer.width()).map(number));
+        quote!(#(#this.fsm_clocks[#slots] = fsm_rt::Clock::OFF;)*)
+    }
+}
