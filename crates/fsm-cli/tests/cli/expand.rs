@@ -63,7 +63,7 @@ fn main() {
 "#;
 
 #[test]
-fn the_output_compiles_and_runs() {
+fn the_output_compiles_runs_and_is_documented() {
     // Long enough for its `match`es to be split.
     let states: String = (0..200).map(|it| format!("s{it} ")).collect();
     let rule = |it| {
@@ -89,11 +89,19 @@ fn the_output_compiles_and_runs() {
         ("src/shop.rs", &shop),
         ("src/ring.rs", &ring),
     ]);
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "--offline", "--target-dir", "target"]).current_dir(folder.0.path());
-    let run = Run::of(&mut cargo);
-    run.assert(0, &[]);
-    assert_eq!(run.stdout, "open s70 69 done 10");
+    let cargo = |command| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args([command, "--offline", "--target-dir", "target"]).current_dir(folder.0.path());
+        let run = Run::of(&mut cargo);
+        run.assert(0, &[]);
+        run.stdout
+    };
+    assert_eq!(cargo("run"), "open s70 69 done 10");
+
+    cargo("rustdoc");
+    let page = folder.0.path().join("target/doc/expanded/struct.Sale.html");
+    let page = std::fs::read_to_string(page).unwrap();
+    assert!(page.contains("method.handle_event") && !page.contains("method.select"));
 }
 
 #[test]

@@ -95,7 +95,7 @@ impl MachineExpander<'_> {
             }
         });
         let optional = [self.always_defers(), self.joins(), self.timers(), reply_to];
-        self.this.implement(
+        self.this.implement_hidden(
             &quote!(fsm_rt::Definition for),
             &quote! {
                 type Protocol = #protocol;
@@ -249,6 +249,7 @@ impl MachineExpander<'_> {
             Some(self.fire()),
         ];
         quote! {
+            #[doc(hidden)]
             impl #parameters fsm_rt::Rules<#input, #shared> for #this #bounds {
                 type Queue = #queue;
                 #[inline]

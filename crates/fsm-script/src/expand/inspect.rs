@@ -13,7 +13,7 @@ pub(super) fn expand(types: &Types<'_>) -> Option<TokenStream> {
         return None;
     }
     let variants = protocol.machines.iter().map(|machine| &machine.name);
-    let inspected = this.implement(
+    let inspected = this.implement_hidden(
         &quote!(fsm_rt::Inspected for),
         &quote! {
             #[inline]

@@ -184,7 +184,7 @@ fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> Option<Token
         let key = quote_spanned!(source.generated_span(key.ty.start)=> &#ty);
         Some(quote!(#pattern => { let key: #key = #field; fsm_rt::Some(key) }))
     });
-    Some(machine_type(types, machine).implement(
+    Some(machine_type(types, machine).implement_hidden(
         &quote!(fsm_rt::Keyed<#ty> for),
         &quote! {
             const SCRIPT_INDEX: usize = #index;

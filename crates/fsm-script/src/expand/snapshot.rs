@@ -63,7 +63,7 @@ impl MachineExpander<'_> {
             #state_of_data
             #history
         };
-        self.this.implement(&quote!(fsm_rt::snapshot::Layout for), &items)
+        self.this.implement_hidden(&quote!(fsm_rt::snapshot::Layout for), &items)
     }
 
     /// A timer is known by its source, its text and its target. Where two agree in all three, the
@@ -312,7 +312,7 @@ fn save_impls(types: &Types<'_>, ty: &Type, name: &TokenStream, save: &TokenStre
         fn save #signature { #save }
     };
     let public = quote!(fn serialize #signature { fsm_rt::snapshot::serialize(self, to) });
-    let hidden = ty.implement(&quote!(fsm_rt::snapshot::Save for), &hidden);
+    let hidden = ty.implement_hidden(&quote!(fsm_rt::snapshot::Save for), &hidden);
     let public = ty.implement(&quote!(#serde::Serialize for), &public);
     quote!(#hidden #public)
 }
@@ -332,7 +332,7 @@ fn load_impls(
         const NAMES: &'static [&'static str] = &[#(#names),*];
         fn load<'fsm, #from>(#name: usize, from: FsmFrom) -> #result { #load }
     };
-    let hidden = ty.implement(&quote!(fsm_rt::snapshot::Load for), &hidden);
+    let hidden = ty.implement_hidden(&quote!(fsm_rt::snapshot::Load for), &hidden);
     let mut generics = ty.generics.clone();
     generics.params.insert(0, syn::parse_quote!('fsm));
     let (parameters, _, bounds) = generics.split_for_impl();

@@ -91,6 +91,7 @@ impl MachineExpander<'_> {
                 }
             }
 
+            #[doc(hidden)]
             impl fsm_rt::State for #ty {
                 const ALL: &'static [Self] = Self::ALL;
 

@@ -31,6 +31,12 @@ impl Type {
         let (parameters, _, bounds) = self.generics.split_for_impl();
         quote!(impl #parameters #of #self #bounds { #items })
     }
+
+    /// As `implement`, for a trait that only the runtime uses, and so rustdoc should not show.
+    pub fn implement_hidden(&self, of: &TokenStream, items: &TokenStream) -> TokenStream {
+        let block = self.implement(of, items);
+        quote!(#[doc(hidden)] #block)
+    }
 }
 
 impl ToTokens for Type {
