@@ -31,12 +31,9 @@ impl<'a> Drawing<'a> {
         for state in losing {
             is_losing[state.0] = true;
         }
-        let mut parents_first: Vec<_> = (0..chart.states.len()).map(StateId).collect();
-        parents_first.sort_by_key(|state| chart.places[state.0].depth);
-
         let mut diagram = Diagram::new(&chart.name);
         let mut nodes = HashMap::new();
-        for state in parents_first {
+        for state in chart.parents_first() {
             let node = Node {
                 id: Some(state.0),
                 parent: chart.places[state.0].parent.map(|parent| nodes[&parent]),
@@ -61,16 +58,14 @@ impl<'a> Drawing<'a> {
             (Source::Anywhere, _) => self.mark(None, "*"),
             // An arrow from a frame to its own inside needs somewhere to start.
             (&Source::State(source), Some(target))
-                if chart.holds(source, target) && chart.first_leaf(source) != source =>
+                if chart.holds(source, target) && !chart.is_leaf(source) =>
             {
                 self.mark(Some(source), "*")
             }
             (Source::State(source), _) => self.nodes[source],
         };
         let to = match link.target {
-            Target::History(parent) if chart.first_leaf(parent) != parent => {
-                self.mark(Some(parent), "H")
-            }
+            Target::History(parent) if !chart.is_leaf(parent) => self.mark(Some(parent), "H"),
             Target::State(state) | Target::History(state) => self.nodes[&state],
             Target::Internal => from,
         };

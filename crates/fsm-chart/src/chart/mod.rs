@@ -114,6 +114,16 @@ impl Statechart {
         std::iter::successors(Some(state), |at| self.places[at.0].parent)
     }
 
+    fn parents_first(&self) -> Vec<StateId> {
+        let mut states: Vec<_> = (0..self.states.len()).map(StateId).collect();
+        states.sort_by_key(|state| self.places[state.0].depth);
+        states
+    }
+
+    fn is_leaf(&self, state: StateId) -> bool {
+        self.places[state.0].children.is_empty()
+    }
+
     fn holds(&self, outer: StateId, inner: StateId) -> bool {
         self.path(inner).any(|at| at == outer)
     }

@@ -29,12 +29,10 @@ impl<'a> Clocks<'a> {
             expires: vec![false; count],
         };
         let teleports: Vec<_> = chart.teleports.iter().filter(|&&id| is_sure(chart, id)).collect();
-        let mut parents_first: Vec<_> = (0..count).map(StateId).collect();
-        parents_first.sort_by_key(|state| chart.places[state.0].depth);
-        for state in parents_first {
+        for state in chart.parents_first() {
             clocks.add(state);
             // A teleport's timeout runs on the clock of the leaf.
-            clocks.expires[state.0] |= chart.first_leaf(state) == state
+            clocks.expires[state.0] |= chart.is_leaf(state)
                 && teleports.iter().any(|&&id| chart.teleports_from(id, state));
         }
         clocks

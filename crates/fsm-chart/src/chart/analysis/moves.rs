@@ -26,7 +26,7 @@ pub(super) struct Flat {
 }
 
 pub(super) fn flatten(chart: &Statechart, limits: &Limits) -> Result<Flat, GameError> {
-    let is_leaf = |state: &StateId| chart.places[state.0].children.is_empty();
+    let is_leaf = |state: &StateId| chart.is_leaf(*state);
     let leaves: Vec<_> = (0..chart.states.len()).map(StateId).filter(is_leaf).collect();
     let mut vertices = vec![0; chart.states.len()];
     for (vertex, leaf) in leaves.iter().enumerate() {

@@ -1,8 +1,8 @@
 //! The cycle of least or greatest mean weight, in exact arithmetic.
 //!
 //! Two algorithms cover each other's slow cases. Parametric shortest paths are fast where paths
-//! are short, as in large tangled graphs. Policy iteration is fast where they are long, as in rings,
-//! and takes one strongly connected component at a time.
+//! are short, as in large tangled graphs. Policy iteration is fast where they are long, as in
+//! rings, and takes one strongly connected component at a time.
 
 mod howard;
 mod parametric;
