@@ -8,6 +8,7 @@ mod programs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use bench_support::children_seconds;
 use programs::{Actions, Ring};
 
 const CRATES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../crates");
@@ -67,18 +68,6 @@ impl Package {
     }
 }
 
-fn children_seconds() -> f64 {
-    const TICKS_PER_SECOND: f64 = 100.0;
-    let stat = std::fs::read_to_string("/proc/self/stat").expect("Linux's process status");
-    let fields = stat.rsplit(')').next().expect("fields after the name").split_whitespace();
-    fields
-        .skip(13)
-        .take(2)
-        .map(|ticks| ticks.parse::<f64>().expect("a count of ticks"))
-        .sum::<f64>()
-        / TICKS_PER_SECOND
-}
-
 fn rebuilds(filter: &str) {
     let by_hand = Package::new("by-hand", "");
     let statig = Package::new("with-statig", "[dependencies]\nstatig = \"0.4\"");
@@ -133,10 +122,8 @@ fn rebuilds(filter: &str) {
                     .all(|it| it.output(profile) == expected)
         );
         let [by_hand, statig, inline, file, built] = times;
-        println!(
-            "{row:<32} {by_hand:>7.2} {statig:>7.2} {inline:>7.2} {file:>11.2} {built:>9.2} {:>13.2}",
-            inline / statig
-        );
+        print!("{row:<32} {by_hand:>7.2} {statig:>7.2} {inline:>7.2} ");
+        println!("{file:>11.2} {built:>9.2} {:>13.2}", inline / statig);
     }
 }
 
@@ -155,7 +142,8 @@ fn cold() {
     // A dependency from git or a registry is never built incrementally, but one by path would be.
     let manifest = "[profile.dev]\nincremental = false";
     let ring = Ring { states: 5, actions: Actions::Shared, edition: 0 };
-    let dependencies = "syn = { version = \"3\", features = [\"full\"] }\nquote = \"1\"\npest = \"2\"\npest_derive = \"2\"";
+    let dependencies = "syn = { version = \"3\", features = [\"full\"] }\n\
+        quote = \"1\"\npest = \"2\"\npest_derive = \"2\"";
     let empty = Package::new(
         "empty-macro",
         &format!("[lib]\nproc-macro = true\n[dependencies]\n{dependencies}"),
@@ -174,7 +162,8 @@ fn cold() {
         builds.fold(f64::MAX, f64::min)
     });
     println!(
-        "cold debug build, CPU seconds: an empty macro {empty:.1}, a first machine {ours:.1} ({:.2}x), statig {statig:.1}",
+        "cold debug build, CPU seconds: an empty macro {empty:.1}, \
+         a first machine {ours:.1} ({:.2}x), statig {statig:.1}",
         ours / empty
     );
 }

@@ -22,8 +22,8 @@ fn main() {
     let mut cx = fsm_runtime::Context::new();
     let mut ring = Ring::new(&mut cx);
     for step in 0..std::hint::black_box(1000_usize) {
-        let event = [RingEvent::E0, RingEvent::E1, RingEvent::E2, RingEvent::E3][step * step / 7 % 4];
-        _ = ring.handle_event(event, &mut cx);
+        let events = [RingEvent::E0, RingEvent::E1, RingEvent::E2, RingEvent::E3];
+        _ = ring.handle_event(events[step * step / 7 % 4], &mut cx);
     }
     println!(\"{:?}\", ring.counters);
 }";
@@ -32,7 +32,8 @@ const EVENTS: &str = "
 #[derive(Clone, Copy)]
 pub enum Event { E0, E1, E2, E3 }
 fn events() -> impl Iterator<Item = Event> {
-    (0..std::hint::black_box(1000_usize)).map(|step| [Event::E0, Event::E1, Event::E2, Event::E3][step * step / 7 % 4])
+    (0..std::hint::black_box(1000_usize))
+        .map(|step| [Event::E0, Event::E1, Event::E2, Event::E3][step * step / 7 % 4])
 }";
 
 const HEAD: &str =
@@ -92,7 +93,9 @@ impl Ring {
             "{EVENTS}
             #[derive(Clone, Copy)] enum State {{ {states} }}
             struct Ring {{ state: State, counters: [u64; 4] }}
-            impl Ring {{ fn step(&mut self, event: Event) {{ self.state = match self.state {{ {arms} }} }} }}
+            impl Ring {{
+                fn step(&mut self, event: Event) {{ self.state = match self.state {{ {arms} }} }}
+            }}
             fn main() {{
                 let mut ring = Ring {{ state: State::S0, counters: [0; 4] }};
                 events().for_each(|event| ring.step(event));
@@ -111,7 +114,9 @@ impl Ring {
                 )
             });
             format!(
-                "#[state] fn s{state}(&mut self, event: &Event) -> Outcome<State> {{ match event {{ {arms} }} }}"
+                "#[state] fn s{state}(&mut self, event: &Event) -> Outcome<State> {{
+                    match event {{ {arms} }}
+                }}"
             )
         });
         format!(
@@ -149,7 +154,8 @@ fn guarded(count: usize, edition: usize) -> String {
         let (next, far) =
             ((state + 1) % count, (state * 7 + if state == 1 { edition } else { 3 }) % count);
         format!(
-            "s{state} | EventReceived(E0) AND {{ self.counters[0] % 7 < {next} + 1 }} -> {{ self.counters[0] += {state} }} | s{far}
+            "s{state} | EventReceived(E0) AND {{ self.counters[0] % 7 < {next} + 1 }}
+                 -> {{ self.counters[0] += {state} }} | s{far}
              s{state} | EventReceived(E1) OR EventReceived(E2) OR EventReceived(E3) | s{next}
              s{state} | Timeout({next}5ms) | s0"
         )
@@ -168,7 +174,9 @@ fn nested(groups: usize, teleports: usize, edition: usize) -> String {
             .concat();
         let next = (it + 1) % groups;
         format!(
-            "{hooks}a{it} | EventReceived(E0) | b{it}\nm{it} | EventReceived(E1) | c{it}\ng{it} | EventReceived(E2) | g{next}"
+            "{hooks}a{it} | EventReceived(E0) | b{it}
+             m{it} | EventReceived(E1) | c{it}
+             g{it} | EventReceived(E2) | g{next}"
         )
     });
     let teleports = lines(teleports, |it| {
@@ -177,7 +185,9 @@ fn nested(groups: usize, teleports: usize, edition: usize) -> String {
             (it + if it == 0 { edition } else { 0 }) % groups
         )
     });
-    let note = "fn note(&mut self, id: u64) { self.counters[0] = self.counters[0].wrapping_mul(31).wrapping_add(id) }";
+    let note = "fn note(&mut self, id: u64) {
+        self.counters[0] = self.counters[0].wrapping_mul(31).wrapping_add(id)
+    }";
     format!(
         "{HEAD}States: <{states}>\nStartState: g0\nRules:\n{rules}{teleports}Functions:\n{note}\n"
     )
@@ -188,7 +198,8 @@ fn chains(edition: usize) -> String {
     let any = lines(2000, |it| format!("OR NOT differs({it})"));
     format!(
         "{HEAD}States: <a b>\nStartState: a\nAllow: unused_input
-         Rules:\na | EventReceived(E0) {all} | b\nb | EventReceived(E1) AND (differs({edition}) {any}) | a
+         Rules:\na | EventReceived(E0) {all} | b
+         b | EventReceived(E1) AND (differs({edition}) {any}) | a
          Functions:\nfn differs(&self, from: u64) -> bool {{ self.counters[0] != from }}\n"
     )
 }
@@ -197,13 +208,15 @@ fn inheritance(edition: usize) -> String {
     let ancestors = lines(200, |it| {
         let parent = if it == 0 { "FSM".to_owned() } else { format!("P{}", it - 1) };
         format!(
-            "Script: P{it} InheritsFrom: {parent} States: <s{it}> Rules: s{it} | EventReceived(E{}) -> f{it}() | s{}
+            "Script: P{it} InheritsFrom: {parent} States: <s{it}>
+             Rules: s{it} | EventReceived(E{}) -> f{it}() | s{}
              Functions: fn f{it}(&mut self) {{ self.counters[0] += {it} }}",
             it % 4,
             it + 1
         )
     });
     format!(
-        "{HEAD}InheritsFrom: P199 States: <s200> StartState: s0 Rules: s200 | EventReceived(E0) | s{edition}\n{ancestors}"
+        "{HEAD}InheritsFrom: P199 States: <s200> StartState: s0
+         Rules: s200 | EventReceived(E0) | s{edition}\n{ancestors}"
     )
 }

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use bench_support::cpu_time;
+use bench_support::{children_seconds, cpu_time};
 use fsm_script::{Compilation, Goal};
 
 /// State `i` on event `k` goes to `[i + 1, 7i + 3, 13i + 5, i + n/2][k]`.
@@ -25,6 +25,10 @@ fn ring(count: usize, state: impl Fn(usize) -> String, more: &str) -> String {
 
 const ENDING: &str = "s1 | Timeout(1s) | done\nStates: <done>\nFinalStates: <done>";
 
+fn plain(index: usize) -> String {
+    format!("s{index}")
+}
+
 fn with_options(index: usize) -> String {
     let owner = if index.is_multiple_of(3) { "environment," } else { "" };
     format!("s{index}[{owner} payoff = {}]", (index * index % 17) as i32 - 8)
@@ -32,7 +36,6 @@ fn with_options(index: usize) -> String {
 
 fn checks() {
     println!("{:<40} {:>8} {:>8}", "CPU milliseconds", "checked", "allowed");
-    let plain = |index| format!("s{index}");
     for (name, script) in [
         ("1,000 states, no final state", ring(1000, plain, "")),
         ("1,000 states, a final state", ring(1000, plain, ENDING)),
@@ -51,22 +54,16 @@ fn checks() {
     }
 }
 
-/// The mean processor time of as many runs as fill a quarter of a second, since Linux counts in 10 ms.
+/// The mean processor time of as many runs as fill a quarter of a second.
 fn milliseconds(fsmc: &str, arguments: &str, file: &Path) -> f64 {
-    let (before, mut runs) = (children_milliseconds(), 0.0);
-    while children_milliseconds() - before < 250.0 {
+    let (before, mut runs) = (children_seconds(), 0.0);
+    while children_seconds() - before < 0.25 {
         let mut command = Command::new(fsmc);
         command.args(arguments.split(' ')).arg(file).stdout(Stdio::null()).stderr(Stdio::null());
         assert!(command.status().expect("the path of fsmc").success(), "{arguments}");
         runs += 1.0;
     }
-    (children_milliseconds() - before) / runs
-}
-
-fn children_milliseconds() -> f64 {
-    let stat = std::fs::read_to_string("/proc/self/stat").expect("Linux's process status");
-    let fields = stat.rsplit(')').next().expect("fields after the name").split_whitespace();
-    fields.skip(13).take(2).map(|ticks| 10.0 * ticks.parse::<f64>().expect("ticks")).sum()
+    (children_seconds() - before) * 1e3 / runs
 }
 
 fn commands(fsmc: &str) {
@@ -84,6 +81,17 @@ fn commands(fsmc: &str) {
         println!("{command:<20} {small:>8.1} {medium:>8.0} {large:>8.0}");
     }
     println!("{:<20} {:>8.1}", "diagram -f svg", milliseconds(fsmc, "diagram -f svg", &files[0]));
+
+    let [small, medium, large] = [10, 1_000, 10_000].map(|count| {
+        let folder = folder.join(format!("files{count}"));
+        std::fs::create_dir_all(&folder).expect("a folder");
+        for index in 0..count {
+            let (file, script) = (folder.join(format!("{index}.script")), ring(3, plain, ""));
+            std::fs::write(file, script).expect("a writable file");
+        }
+        milliseconds(fsmc, "check", &folder)
+    });
+    println!("{:<20} {small:>8.1} {medium:>8.0} {large:>8.0}", "check, small files");
 }
 
 fn main() {

@@ -30,6 +30,15 @@ pub fn cpu_time<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     (result, now() - start)
 }
 
+/// The processor time of the child processes that have ended, in steps of 10 ms. Linux only.
+pub fn children_seconds() -> f64 {
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let stat = std::fs::read_to_string("/proc/self/stat").expect("Linux's process status");
+    let fields = stat.rsplit(')').next().expect("fields after the name").split_whitespace();
+    let ticks = fields.skip(13).take(2).map(|it| it.parse::<f64>().expect("a count of ticks"));
+    ticks.sum::<f64>() / TICKS_PER_SECOND
+}
+
 /// This process's resident memory, in bytes. Linux only.
 pub fn resident_bytes() -> usize {
     status_bytes("VmRSS:")
