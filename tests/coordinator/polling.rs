@@ -33,6 +33,40 @@ fn times(all: &[u64]) -> Vec<Time> {
     all.iter().map(|&count| Time::ZERO + millis(count)).collect()
 }
 
+fsm_script! {
+    Script: Lease
+    Error: &'static str
+    States: <held waiting saving over>
+    StartState: held
+    FinalStates: <over>
+    SharedVariables: is_free: bool, is_open: bool, has_room: bool
+    Events: event:Late
+    Rules:
+        held    | EventReceived(Late) AND Timeout(1ms) | over
+        held    | Timeout(1s) AND { cx.shared.is_free } | waiting
+        waiting | At(Some(Time::ZERO)) AND { cx.shared.is_open } | saving
+        saving  | Timeout(1s) -> { cx.shared.has_room.then_some(()).ok_or("disk full") }? | over
+}
+
+#[test]
+fn a_timer_that_is_held_back_is_tried_again_in_each_round() {
+    let mut leases = Coordinator::<Lease>::new("lessor");
+    let id = leases.start(Lease::new).unwrap();
+    let round = |leases: &mut Coordinator<Lease>, pause| {
+        leases.advance(millis(pause));
+        (leases.get(id).map(Lease::state), leases.polls())
+    };
+    assert_eq!(round(&mut leases, 500), (Some(LeaseState::Held), false));
+    assert_eq!(round(&mut leases, 500), (Some(LeaseState::Held), true));
+    leases.shared_mut().is_free = true;
+    assert_eq!(round(&mut leases, 0), (Some(LeaseState::Waiting), true));
+    leases.shared_mut().is_open = true;
+    assert_eq!(round(&mut leases, 0), (Some(LeaseState::Saving), false));
+    assert_eq!(round(&mut leases, 1000), (Some(LeaseState::Saving), true));
+    leases.shared_mut().has_room = true;
+    assert_eq!(round(&mut leases, 0), (None, false));
+}
+
 #[test]
 fn a_quiet_simulator_does_not_poll_without_an_interval() {
     let mut simulator = Simulator::new(0);

@@ -243,3 +243,24 @@ fn an_action_can_take_queued_items_even_the_one_looked_at() {
     gate.pulse(&mut cx).unwrap();
     assert_eq!((gate.state(), gate.opened, gate.banked), (GateState::Shut, 1, vec![1, 2]));
 }
+
+fsm_script! {
+    Script: Counter
+    Capacity: [steps = 4]
+    States: <idle counting>
+    StartState: idle
+    Variables: count: u32
+    Events: event:Add event:Added
+    Rules:
+        idle     | EventReceived(Add) -> Raise(Added) | counting
+        counting | EventReceived(Added) -> { self.count += 1 } | idle
+}
+
+#[test]
+fn the_step_limit_counts_for_each_item_of_a_batch() {
+    let mut cx = Context::new();
+    let mut counter = Counter::new(&mut cx);
+    counter.deliver_events((0..100).map(|_| CounterEvent::Add), &mut cx);
+    counter.pulse(&mut cx).unwrap();
+    assert_eq!(counter.count, 100);
+}

@@ -83,8 +83,9 @@ pub trait Machine {
     /// When it next needs a pulse, if no input comes first.
     fn next_deadline(&self) -> Option<Time>;
 
-    /// Whether a pulse may do something even with no new input and no due timer: its state has a
-    /// condition without input or a `During` hook, or input is waiting in its queue.
+    /// Whether a pulse may do something with no new input and before the next deadline: its state
+    /// has a condition without input or a `During` hook, input is waiting in its queue, or a due
+    /// timer's rule is held back by a false condition or a failed action.
     fn polls(&self) -> bool;
 
     /// Delivers `item` and pulses.
@@ -145,7 +146,7 @@ where
 
     #[inline]
     fn polls(&self) -> bool {
-        M::polls(self.state()) || engine::has_waiting_input(self)
+        M::polls(self.state()) || engine::has_waiting_input(self) || engine::any_held_back(self)
     }
 
     #[inline(always)]

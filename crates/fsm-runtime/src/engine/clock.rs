@@ -139,3 +139,15 @@ pub(super) fn any_due<M: Definition>(machine: &M, now: Time) -> bool {
     }
     machine.clocks().iter().any(|clock| clock.is_due(now))
 }
+
+/// Whether a timer's rule is due but held back, by a false condition or a failed action.
+#[inline]
+pub(crate) fn any_held_back<M: Definition>(machine: &M) -> bool {
+    let mut found = false;
+    if M::has_alarm(machine.state()) || machine.clocks().contains(&Clock::OVERDUE) {
+        machine.timers(|timer| {
+            found |= timer.branch.is_some() && timer.reading(machine.clocks()) == Clock::OVERDUE;
+        });
+    }
+    found
+}

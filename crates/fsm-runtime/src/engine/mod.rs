@@ -24,6 +24,7 @@ pub use core::result::Result::{self, Err, Ok};
 pub use core::time::Duration;
 
 pub(crate) use self::busy::has_waiting_input;
+pub(crate) use self::clock::any_held_back;
 pub use self::clock::{Clock, Timer, TimerKind, next_deadline};
 pub use self::definition::{Choice, Definition, Fired, JoinPart, Limits, Rules, State, Uses};
 pub use self::deliver::{Undelivered, deliver};

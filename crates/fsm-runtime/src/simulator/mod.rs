@@ -133,18 +133,33 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Error: Debug>> 
         &mut self.agents[position]
     }
 
-    /// The agent of this name, to look at or to start machines in.
+    /// The agent of this name.
     ///
     /// # Panics
     ///
     /// If there is none.
     #[track_caller]
-    pub fn agent(&mut self, name: impl Into<Agent>) -> &mut Coordinator<P, Witness> {
-        let name = name.into();
+    pub fn agent(&self, name: impl Into<Agent>) -> &Coordinator<P, Witness> {
+        &self.agents[self.position(name.into())]
+    }
+
+    /// The agent of this name, to start machines in or to change its shared variables.
+    ///
+    /// # Panics
+    ///
+    /// If there is none.
+    #[track_caller]
+    pub fn agent_mut(&mut self, name: impl Into<Agent>) -> &mut Coordinator<P, Witness> {
+        let position = self.position(name.into());
+        &mut self.agents[position]
+    }
+
+    #[track_caller]
+    fn position(&self, name: Agent) -> usize {
         let Some(&position) = self.positions.get(&name) else {
             panic!("the simulator has no agent `{name}`");
         };
-        &mut self.agents[position]
+        position
     }
 
     /// Sets the link for messages from one agent to another, in that direction only.
