@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fsm_runtime::simulator::{Link, What};
-use fsm_runtime::{Agent, Coordinator, DeadReason, SequenceDiagram, Simulator, Time, fsm_script};
+use fsm_runtime::{Agent, Coordinator, DeadReason, Simulator, Time, fsm_script};
 
 fsm_script! {
     Protocol: Echo
@@ -81,13 +81,4 @@ fn a_run_that_never_settles_is_an_error() {
     let mut simulator = call(0, "nobody", Link::new());
     assert_eq!(simulator.run().unwrap_err().steps, 5000);
     assert_eq!(simulator.trace().records()[2].what, What::DeadLetter(DeadReason::NoSuchAgent));
-}
-
-#[test]
-fn names_and_labels_stay_text() {
-    let mut diagram = SequenceDiagram::new();
-    diagram.message("end\nloop", "", "wrap: <b>#1; %%{init}%% $$x$$");
-    let expected = "sequenceDiagram\n    participant p0 as end loop\n    participant p1 as #32;\n    \
-        p0->>p1: wrap#58; #60;b#62;#35;1#59; #37;#37;{init}#37;#37; #36;#36;x#36;#36;\n";
-    assert_eq!(diagram.to_string(), expected);
 }

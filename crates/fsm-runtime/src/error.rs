@@ -85,11 +85,13 @@ impl<E: fmt::Display> fmt::Display for Cause<E> {
             Self::Returned(reason) => f.write_str(reason.explanation()),
             Self::Action { rule, error } => write!(f, "rule `{rule}` failed: {error}"),
             Self::NoRoom => f.write_str(
-                "the outbox or the queue of raised events is full; drain the context, or raise `Capacity:`",
+                "the outbox or the queue of raised events is full; \
+                 drain the context, or raise `Capacity:`",
             ),
             Self::Overflow(count) => write!(
                 f,
-                "{count} more item(s) came out than there was room for; drain the context sooner, or raise `Capacity:`"
+                "{count} more item(s) came out than there was room for; \
+                 drain the context sooner, or raise `Capacity:`"
             ),
             Self::Spin(cycle) => write!(f, "the step limit was reached in the cycle {cycle}"),
             Self::NotEnabled => f.write_str("the transition is no longer enabled"),

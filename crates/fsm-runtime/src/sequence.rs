@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 /// Who said what to whom, in order. `Display` writes it as a Mermaid `sequenceDiagram`, in which
 /// every name and label stays text.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SequenceDiagram {
     participants: Vec<String>,
     positions: HashMap<String, usize>,
@@ -23,29 +23,29 @@ enum Row {
 
 impl SequenceDiagram {
     /// An empty diagram.
-    pub fn new() -> Self {
-        Self::default()
+    pub(crate) fn new() -> Self {
+        Self { participants: Vec::new(), positions: HashMap::new(), rows: Vec::new() }
     }
 
     /// Adds a column, unless it is there. Rows add the columns that they name, too.
-    pub fn participant(&mut self, name: impl Display) {
+    pub(crate) fn participant(&mut self, name: impl Display) {
         self.column(name);
     }
 
     /// Adds an arrow for a message that arrived.
-    pub fn message(&mut self, from: impl Display, to: impl Display, label: impl Display) {
+    pub(crate) fn message(&mut self, from: impl Display, to: impl Display, label: impl Display) {
         let row = Row::Message(self.column(from), self.column(to));
         self.rows.push((row, label.to_string()));
     }
 
     /// Adds a crossed arrow for a message that was lost, or that nobody took.
-    pub fn lost(&mut self, from: impl Display, to: impl Display, label: impl Display) {
+    pub(crate) fn lost(&mut self, from: impl Display, to: impl Display, label: impl Display) {
         let row = Row::Lost(self.column(from), self.column(to));
         self.rows.push((row, label.to_string()));
     }
 
     /// Adds a note over a column.
-    pub fn note(&mut self, over: impl Display, text: impl Display) {
+    pub(crate) fn note(&mut self, over: impl Display, text: impl Display) {
         let row = Row::Note(self.column(over));
         self.rows.push((row, text.to_string()));
     }
@@ -91,5 +91,23 @@ impl Display for Text<'_> {
             _ if c.is_control() => f.write_char(' '),
             _ => write!(f, "#{};", u32::from(c)),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_and_labels_stay_text() {
+        let mut diagram = SequenceDiagram::new();
+        diagram.message("end\nloop", "", "wrap: <b>#1; %%{init}%% $$x$$");
+        let expected = [
+            "sequenceDiagram",
+            "    participant p0 as end loop",
+            "    participant p1 as #32;",
+            "    p0->>p1: wrap#58; #60;b#62;#35;1#59; #37;#37;{init}#37;#37; #36;#36;x#36;#36;",
+        ];
+        assert_eq!(diagram.to_string().lines().collect::<Vec<_>>(), expected);
     }
 }

@@ -76,7 +76,8 @@ impl<'a> Reference<'a> {
     /// The due timers: those examined before in rule order, then the others, earliest first.
     fn due(&self) -> Vec<(Candidate<'a>, usize, u64)> {
         let (mut due, candidates) = (Vec::new(), self.candidates());
-        // An examined timer that has failed, or that goes before one which has, waits for the next pulse.
+        // An examined timer that has failed, or that goes before one which has, waits for the
+        // next pulse.
         let last_failed = candidates.iter().rposition(|it| self.failed_timers.contains(&it.number));
         for (position, candidate) in candidates.into_iter().enumerate() {
             let is_its = |it: &Clock| (it.rule, it.owner) == (candidate.number, candidate.owner);

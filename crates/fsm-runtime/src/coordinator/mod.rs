@@ -3,6 +3,7 @@
 //! `route` decides who gets what and `step` runs one machine, both over any `Population`. `slab`
 //! is the population that is built for millions, and the only part that knows of indexes.
 
+mod batch;
 mod key_table;
 mod keys;
 mod population;
@@ -28,14 +29,12 @@ use crate::{
     Observer, Protocol, Time,
 };
 
-/// How many items of a batch are held at a time.
-const STRETCH: usize = 256;
-
 /// One agent, which holds any number of machines of protocol `P` and routes input to them.
 ///
 /// Input runs as soon as it is given, at the coordinator's current time. A *round*
 /// ([`advance_to`](Self::advance_to), [`pulse`](Self::pulse)) runs due timers and polling
-/// machines. All that comes out waits for [`drain`](Self::drain). It reads no clock and does no I/O.
+/// machines. All that comes out waits for [`drain`](Self::drain). It reads no clock and does no
+/// I/O.
 pub struct Coordinator<P: Protocol, O = ()> {
     pub(crate) router: Router<P, O>,
     pub(crate) machines: Slab<P>,
@@ -141,45 +140,6 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         message: impl Into<Envelope<P::Message>>,
     ) -> Option<MachineId> {
         self.handle(None, Input::Message(Mail::seal(message.into())))
-    }
-
-    /// Does what [`handle`](Self::handle) would for each item in turn, but faster when the
-    /// machines do not fit in the processor's cache.
-    pub fn handle_batch<I: Into<InputOf<P>>>(
-        &mut self,
-        items: impl IntoIterator<Item = (Option<MachineId>, I)>,
-    ) {
-        self.run_batch(items.into_iter().map(|(to, input)| (to, input.into())), |_| {});
-    }
-
-    /// Handles each item, and calls `then` after it.
-    #[inline]
-    pub(crate) fn run_batch(
-        &mut self,
-        mut items: impl Iterator<Item = (Option<MachineId>, InputOf<P>)>,
-        mut then: impl FnMut(&mut Self),
-    ) {
-        let mut batch = core::mem::take(&mut self.batch);
-        let mut may_have_more = true;
-        while may_have_more {
-            batch.extend(items.by_ref().take(STRETCH));
-            may_have_more = batch.len() == STRETCH;
-            // While one group runs, the next group's machines and the keys after those arrive.
-            let mut ahead = self.machines.prefetch_group(&batch);
-            self.machines.prefetch_keyed(&ahead);
-            ahead = self.machines.prefetch_group(batch.get(GROUP..).unwrap_or_default());
-            let mut rest = batch.drain(..);
-            while rest.len() > 0 {
-                self.machines.prefetch_keyed(&ahead);
-                let later = rest.as_slice().get(2 * GROUP..).unwrap_or_default();
-                ahead = self.machines.prefetch_group(later);
-                for (to, input) in rest.by_ref().take(GROUP) {
-                    self.router.handle(&mut self.machines, to, input);
-                    then(self);
-                }
-            }
-        }
-        self.batch = batch;
     }
 
     /// Moves the clock to `now`, if that is later, and runs a round: one pulse for each machine

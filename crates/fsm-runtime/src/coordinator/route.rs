@@ -1,4 +1,4 @@
-//! Who gets an event or a message. Every routing decision is made here, whatever holds the machines.
+//! Who gets an event or a message. All routing is decided here, whatever holds the machines.
 
 use core::hint::black_box;
 

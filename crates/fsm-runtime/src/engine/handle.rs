@@ -34,7 +34,9 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
     macro_rules! for_kinds {
         ($($kind:pat),*) => {
             match item.kind() {
-                $($kind => M::in_leaf(state, #[inline(always)] |leaf| offer(machine, leaf, item, host)),)*
+                $($kind => M::in_leaf(state, #[inline(always)] |leaf| {
+                    offer(machine, leaf, item, host)
+                }),)*
             }
         };
     }
