@@ -180,7 +180,7 @@ async fn a_full_stream_holds_the_sender_back_and_drops_nothing() {
     assert_eq!(config.duplicate_window, Duration::from_secs(120));
     operator.update_stream(stream::Config { max_messages: 1, ..config }).await.unwrap();
 
-    let texts = ["a", "b"].map(|letter| letter.repeat(50_000));
+    let texts = ["a", "b"].map(|letter| letter.repeat(600_000));
     texts.iter().for_each(|text| say(&mut speaker, "listener", 0, text));
     let complaint = until_retrying(&mut speaker, "could not send to `listener`").await;
     assert!(complaint.contains("maximum messages exceeded"), "{complaint}");
@@ -188,6 +188,39 @@ async fn a_full_stream_holds_the_sender_back_and_drops_nothing() {
     let mut listener = join(&server, &network, "listener").await;
     let listening = async { [next_line(&mut listener).await, next_line(&mut listener).await] };
     assert!(tokio::join!(leave(speaker), listening).1 == texts);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn messages_are_not_packed_past_the_size_of_their_stream() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    let mut listener = join(&server, &network, "listener").await;
+    let operator = server.connect().await;
+    let config = operator.get_stream("fsm-n").await.unwrap().cached_info().config.clone();
+    operator.update_stream(stream::Config { max_bytes: 20_000, ..config }).await.unwrap();
+
+    let mut speaker = join(&server, &network, "speaker").await;
+    (0..300).for_each(|number| say(&mut speaker, "listener", 0, number.to_string()));
+    let listening = async {
+        for number in 0..300 {
+            assert_eq!(next_line(&mut listener).await, number.to_string());
+        }
+    };
+    tokio::join!(leave(speaker), listening);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_parcel_is_read_on_after_a_misfit_or_bytes_that_are_no_text() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    let mut listener = join(&server, &network, "listener").await;
+    let foreign = server.connect().await;
+    for fault in [&b"(tell :content (note x y))"[..], b"(tell :content (note 1 \xff))"] {
+        let parcel = [b"(tell :content (note 1 a))\n", fault, b"(tell :content (note 1 b))"];
+        foreign.publish("fsm.n.listener", parcel.concat().into()).await.unwrap().await.unwrap();
+        assert!(next_line(&mut listener).await.starts_with("a message cannot be read"));
+        assert_eq!([next_line(&mut listener).await, next_line(&mut listener).await], ["a", "b"]);
+    }
 }
 
 #[tokio::test]

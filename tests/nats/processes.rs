@@ -1,4 +1,4 @@
-//! Contract Net across three processes with stores, through the death of a worker and of the server.
+//! Contract Net across three processes with stores, while a worker and the server are killed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;

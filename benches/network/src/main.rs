@@ -1,6 +1,9 @@
-//! KQML beside JSON, and nodes beside the bare NATS client. The arguments choose `kqml` or `nats`.
+//! KQML beside JSON, and nodes beside the bare NATS client.
+//!
+//! The arguments `kqml` and `nats` choose a part, and one such as `text-100k` a load.
 
 mod bare;
+mod loads;
 mod nodes;
 #[allow(dead_code, reason = "the tests also restart it")]
 #[path = "../../../tests/nats/server.rs"]
@@ -9,43 +12,58 @@ mod text;
 
 use std::time::{Duration, Instant};
 
+use crate::bare::Sending;
+use crate::loads::Load;
 use crate::server::Server;
 
 const ROUNDS: usize = 3;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let wanted = |part: &str| std::env::args().len() == 1 || std::env::args().any(|it| it == part);
-    if wanted("kqml") {
-        text::run();
+    let (parts, names): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|it| it == "kqml" || it == "nats");
+    let among = |chosen: &[String], name| chosen.is_empty() || chosen.iter().any(|it| it == name);
+    let loads: Vec<_> = loads::all().into_iter().filter(|it| among(&names, it.0)).collect();
+    if among(&parts, "kqml") {
+        loads.iter().for_each(|(name, load, count)| text::run(name, load, *count));
     }
-    if wanted("nats") {
-        for (size, count) in [(16, 300_000), (1_000, 50_000), (100_000, 500)] {
-            let what = "x".repeat(size);
-            println!("one way, {size} bytes of text");
-            time("bare, one a publication", count.min(20_000), async |server, count| {
-                bare::one_way(server, &what, count, 0).await
-            })
-            .await;
-            time("bare, 64 KiB a publication", count, async |server, count| {
-                bare::one_way(server, &what, count, 64 << 10).await
-            })
-            .await;
-            time("nodes", count, async |server, count| nodes::one_way(server, &what, count).await)
-                .await;
-            time("nodes with stores", count, async |server, count| {
-                nodes::one_way_stored(server, &what, count).await
-            })
-            .await;
+    if among(&parts, "nats") {
+        for (name, load, count) in &loads {
+            println!("{name}, one way");
+            one_way(load, *count).await;
         }
-        println!("one message at a time, to and fro");
-        time("bare", 2_000, bare::rally).await;
-        time("nodes", 2_000, nodes::rally).await;
+        if among(&names, "rally") {
+            println!("rally, one message at a time");
+            let bare = time("bare", 10_000, None, bare::rally).await;
+            time("nodes", 10_000, Some(bare), nodes::rally).await;
+        }
     }
 }
 
-/// Prints the best rates of a few rounds, each on a new server.
-async fn time(name: &str, count: u32, work: impl AsyncFn(&Server, u32) -> Duration) {
+async fn one_way(load: &Load, count: u32) {
+    let client = |sending| {
+        async move |server: &Server, count| bare::one_way(server, load, count, sending).await
+    };
+    let few = count.min(20_000);
+    let bare = Some(time("bare", few, None, client(Sending::ReadyMade)).await);
+    time("nodes", count, bare, async |server, count| nodes::one_way(server, load, count).await)
+        .await;
+    let stored = async |server: &Server, count| nodes::one_way_stored(server, load, count).await;
+    time("nodes with stores", count, bare, stored).await;
+    time("bare, with JSON", few, bare, client(Sending::Json)).await;
+    if few < count {
+        time("bare, packed", count, bare, client(Sending::Packed)).await;
+    }
+}
+
+/// Prints the best rates of a few rounds, each on a new server, and their ratios to those of
+/// `bare`. The rates are by processor time and by the clock.
+async fn time(
+    name: &str,
+    count: u32,
+    bare: Option<[f64; 2]>,
+    work: impl AsyncFn(&Server, u32) -> Duration,
+) -> [f64; 2] {
     let (mut wall, mut processor) = (Duration::MAX, Duration::MAX);
     for _ in 0..ROUNDS {
         let before = processor_time();
@@ -54,8 +72,16 @@ async fn time(name: &str, count: u32, work: impl AsyncFn(&Server, u32) -> Durati
         drop(server);
         processor = processor.min(processor_time() - before);
     }
-    let [wall, processor] = [wall, processor].map(|time| f64::from(count) / time.as_secs_f64());
-    println!("  {name:28} {wall:9.0} messages/s {processor:9.0} a processor-second");
+    let rates = [processor, wall].map(|time| f64::from(count) / time.as_secs_f64());
+    let ratio = |index: usize| rates[index] / bare.unwrap_or(rates)[index];
+    println!(
+        "  {name:18} {:8.0} a processor-second ({:.2}) {:8.0} a second ({:.2})",
+        rates[0],
+        ratio(0),
+        rates[1],
+        ratio(1)
+    );
+    rates
 }
 
 /// That of this process and of the servers that it has stopped, in Linux's ticks of 10 ms.

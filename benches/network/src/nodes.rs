@@ -7,6 +7,7 @@ use fsm_runtime::{Coordinator, Report, Store, fsm_script};
 use tempfile::TempDir;
 
 use crate::elapsed;
+use crate::loads::{Load, line};
 use crate::server::Server;
 
 fsm_script! {
@@ -19,9 +20,9 @@ fsm_script! {
     Parameters:
         left: u32
     Events:
-        event:Go(number: u32, what: String)
+        event:Go(number: u32, what: Load)
         event:Serve
-        msg:offer(number: u32, what: String)
+        msg:offer(number: u32, what: Load)
         msg:ball(left: u32)
     Rules:
         open | EventReceived(Go(number, what)) -> Send("receiver", offer(number, what))
@@ -51,18 +52,19 @@ async fn until_done(node: &mut Node<impl Member<Protocol = Trade>>) {
 /// Sends `count` offers, flushing after each mebibyte or so.
 async fn transfer<M: Member<Protocol = Trade>>(
     server: &Server,
-    (what, count): (&str, u32),
+    (what, count): (&Load, u32),
     member: impl Fn(&'static str) -> M,
     coordinator: impl Fn(&mut M) -> &mut Coordinator<Trade>,
 ) -> Duration {
     let mut sender = join(server, member("sender")).await;
     let mut receiver = join(server, member("receiver")).await;
+    let batch = (1 << 20) / line(what).len();
     let sending = async {
         let mut numbers = 0..count;
         while !numbers.is_empty() {
             let agent = coordinator(sender.agent_mut());
-            for number in numbers.by_ref().take((1 << 20) / (what.len() + 120)) {
-                agent.handle_event(TradeEvent::Go { number, what: what.into() });
+            for number in numbers.by_ref().take(batch) {
+                agent.handle_event(TradeEvent::Go { number, what: what.clone() });
             }
             sender.flush().await.unwrap();
         }
@@ -70,11 +72,11 @@ async fn transfer<M: Member<Protocol = Trade>>(
     elapsed(async { tokio::join!(sending, until_done(&mut receiver)) }).await
 }
 
-pub async fn one_way(server: &Server, what: &str, count: u32) -> Duration {
+pub async fn one_way(server: &Server, what: &Load, count: u32) -> Duration {
     transfer(server, (what, count), |name| agent(name, count), |agent| agent).await
 }
 
-pub async fn one_way_stored(server: &Server, what: &str, count: u32) -> Duration {
+pub async fn one_way_stored(server: &Server, what: &Load, count: u32) -> Duration {
     let folder = TempDir::new().unwrap();
     let store = |name| Store::open(folder.path().join(name), agent(name, count)).unwrap();
     transfer(server, (what, count), store, Store::coordinator_mut).await

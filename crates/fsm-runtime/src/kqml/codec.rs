@@ -128,6 +128,33 @@ impl<M> Codec<M> {
 }
 
 impl<M: DeserializeOwned> Codec<M> {
+    /// Reads a stream that is all there. Sound messages are not first scanned for their ends.
+    #[cfg(feature = "nats")]
+    pub(crate) fn read_all(mut self, bytes: &[u8]) -> impl Iterator<Item = Item<M>> {
+        let mut text = str::from_utf8(bytes).unwrap_or_default();
+        // What is left from the first fault on.
+        let mut faulty = text.is_empty().then(|| BytesMut::from(bytes));
+        std::iter::from_fn(move || {
+            if faulty.is_none() {
+                let mut reader = super::reader::Reader::new(text);
+                reader.peek()?;
+                let length = reader.rest().len();
+                if let Ok(message) = Message::read(&mut reader, false)
+                    && length - reader.rest().len() <= self.max_bytes
+                {
+                    text = reader.rest();
+                    return Some(self.numbered(message));
+                }
+            }
+            // Decoding gives up only on the rest of a message that it has reported.
+            self.decode_eof(faulty.get_or_insert_with(|| text.into())).ok()?
+        })
+    }
+
+    fn numbered(&self, mut message: Message<M>) -> Item<M> {
+        self.labels().number(&mut message).map(|()| message)
+    }
+
     fn read(&mut self, buffer: &mut BytesMut) -> Option<Item<M>> {
         let boundary = self.scanner.scan(&buffer[self.scanner.length..]);
         let text = &buffer[..self.scanner.length];
@@ -138,8 +165,7 @@ impl<M: DeserializeOwned> Codec<M> {
             }
             None => return None,
             Some(Boundary::Abandoned) => Err(unclosed(text)),
-            Some(Boundary::Closed) => Message::from_bytes(text)
-                .and_then(|mut message| self.labels().number(&mut message).map(|()| message)),
+            Some(Boundary::Closed) => Message::from_bytes(text).and_then(|it| self.numbered(it)),
         };
         buffer.advance(self.scanner.length);
         self.state = if boundary.is_some() { State::Between } else { State::Skipping };

@@ -46,7 +46,11 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline]
     fn number<N: FromStr>(&mut self, expected: &dyn de::Expected) -> Result<N, Error> {
+        if let Some(number) = self.eat_word_with(|word| word.parse().ok()) {
+            return Ok(number);
+        }
         let atom = self.atom(expected)?;
         atom.parse().map_err(|_| mismatch(&Token::Word(&atom), expected))
     }

@@ -62,7 +62,8 @@ impl Labels {
         };
         let text = self.by_number.get(&number).ok_or_else(|| {
             let cause = std::format!(
-                "the `:reply-with` label of `{}` is not among the last {MOST_LABELS} of this connection",
+                "the `:reply-with` label of `{}` is not among the last {MOST_LABELS} of this \
+                 connection",
                 to.agent
             );
             Error::new(ErrorKind::Address, cause)

@@ -117,7 +117,8 @@ impl<M: DeserializeOwned> Message<M> {
         str::from_utf8(bytes).map_err(|error| not_text(error.valid_up_to()))?.parse()
     }
 
-    fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
+    /// Reads one message, which may have to be all of the text.
+    pub(super) fn read(reader: &mut Reader<'_>, is_alone: bool) -> Result<Self, Error> {
         let performative = performative(reader)?;
         let (mut sender, mut receiver, mut content) = (None, None, None);
         let (mut reply_with, mut in_reply_to, mut target) = (None, None, None);
@@ -141,7 +142,9 @@ impl<M: DeserializeOwned> Message<M> {
             }
         }
         reader.close()?;
-        reader.finish()?;
+        if is_alone {
+            reader.finish()?;
+        }
 
         let body = content.ok_or_else(|| {
             Error::new(ErrorKind::Content, format_args!("the `{performative}` has no `:content`"))
@@ -170,7 +173,7 @@ impl<M: DeserializeOwned> FromStr for Message<M> {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut reader = Reader::new(text.strip_prefix('\u{feff}').unwrap_or(text));
-        Self::read(&mut reader).map_err(|error| reader.locate(error))
+        Self::read(&mut reader, true).map_err(|error| reader.locate(error))
     }
 }
 

@@ -8,11 +8,13 @@ use std::vec::Vec;
 use super::writer::is_word;
 use super::{Error, MAX_DEPTH, Quote, Value};
 
+#[inline]
 pub(super) fn is_word_byte(byte: u8) -> bool {
     byte > b' ' && !matches!(byte, b'(' | b')' | b'"' | b'#' | b'\'' | b'`')
 }
 
 /// Spaces and control characters separate tokens.
+#[inline]
 pub(super) fn is_space(byte: u8) -> bool {
     byte <= b' '
 }
@@ -42,7 +44,8 @@ impl<'a> Reader<'a> {
         error.at(self.text.as_bytes(), self.token_start)
     }
 
-    fn rest(&self) -> &'a str {
+    #[inline]
+    pub fn rest(&self) -> &'a str {
         &self.text[self.position..]
     }
 
@@ -86,11 +89,17 @@ impl<'a> Reader<'a> {
         matches!(self.peek(), Some(b')') | None)
     }
 
+    #[inline]
     pub fn token(&mut self) -> Result<Token<'a>, Error> {
-        let first = self.peek().ok_or_else(|| Error::syntax("the message ends too soon"))?;
-        if is_word_byte(first) && first != b',' {
-            return Ok(Token::Word(self.word()));
+        match self.peek() {
+            Some(first) if is_word_byte(first) && first != b',' => Ok(Token::Word(self.word())),
+            first => self.marked_token(first),
         }
+    }
+
+    /// A token that is no word.
+    fn marked_token(&mut self, first: Option<u8>) -> Result<Token<'a>, Error> {
+        let first = first.ok_or_else(|| Error::syntax("the message ends too soon"))?;
         self.position += 1;
         match (first, Quote::from_byte(first)) {
             (_, Some(quote)) => Ok(Token::Quote(quote)),

@@ -25,9 +25,27 @@ impl Writer<'_> {
 
 macro_rules! numbers {
     ($write:ident: $($method:ident($number:ty))*) => {$(
+        #[inline]
         fn $method(self, number: $number) -> Result<(), Error> {
             self.$write(number);
             Ok(())
+        }
+    )*};
+}
+
+macro_rules! openings {
+    ($($method:ident($($ignored:ty),*))*) => {$(
+        #[inline]
+        fn $method(self, $(_: $ignored),*) -> Result<Self, Error> {
+            self.open().map(|()| self)
+        }
+    )*};
+}
+
+macro_rules! variant_openings {
+    ($($method:ident)*) => {$(
+        fn $method(self, _: &str, _: u32, variant: &str, _: usize) -> Result<Self, Error> {
+            self.open_variant(variant)
         }
     )*};
 }
@@ -121,45 +139,11 @@ impl ser::Serializer for &mut Writer<'_> {
         value.serialize(self.open_variant(variant)?).map(|()| self.close())
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<Self, Error> {
-        self.open().map(|()| self)
+    openings! {
+        serialize_seq(Option<usize>) serialize_map(Option<usize>) serialize_tuple(usize)
+        serialize_tuple_struct(&'static str, usize) serialize_struct(&'static str, usize)
     }
-
-    fn serialize_tuple(self, _: usize) -> Result<Self, Error> {
-        self.open().map(|()| self)
-    }
-
-    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Self, Error> {
-        self.open().map(|()| self)
-    }
-
-    fn serialize_map(self, _: Option<usize>) -> Result<Self, Error> {
-        self.open().map(|()| self)
-    }
-
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Self, Error> {
-        self.open().map(|()| self)
-    }
-
-    fn serialize_tuple_variant(
-        self,
-        _: &'static str,
-        _: u32,
-        variant: &'static str,
-        _: usize,
-    ) -> Result<Self, Error> {
-        self.open_variant(variant)
-    }
-
-    fn serialize_struct_variant(
-        self,
-        _: &'static str,
-        _: u32,
-        variant: &'static str,
-        _: usize,
-    ) -> Result<Self, Error> {
-        self.open_variant(variant)
-    }
+    variant_openings! { serialize_tuple_variant serialize_struct_variant }
 }
 
 macro_rules! lists {

@@ -6,6 +6,9 @@ use std::string::String;
 use super::reader::is_word_byte;
 use super::{Error, MAX_DEPTH, Quote, Value};
 
+/// Keeps the marks that close a long string and its message from moving all the text.
+const ROOM_AFTER_STRING: usize = 32;
+
 /// Whether `text` reads back as one word, here and in readers that know Unicode's spaces.
 pub(super) fn is_word(text: &str) -> bool {
     !text.is_empty()
@@ -76,6 +79,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn string(&mut self, text: &str) {
+        self.text.reserve(text.len() + ROOM_AFTER_STRING);
         self.raw("\"");
         let mut written = 0;
         for special in memchr::memchr2_iter(b'"', b'\\', text.as_bytes()) {

@@ -222,7 +222,7 @@ impl Fetcher {
         }
     }
 
-    /// A process that is alive keeps a pull waiting. That of a dead one is gone within its lifetime.
+    /// A live process keeps a pull waiting. That of a dead one is gone within its lifetime.
     async fn wait_for_vacancy(&self, stream: &Stream) -> Result<(), Error> {
         let limit = Instant::now() + PULL_LIFETIME + HEARTBEAT;
         let mut idle_looks = 0;

@@ -10,8 +10,6 @@ use async_nats::jetstream;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep};
-use tokio_util::bytes::BytesMut;
-use tokio_util::codec::Decoder;
 
 use super::inbox::{Arrival, Inbox, Parcel, Place};
 use super::outbox::Outbox;
@@ -59,8 +57,7 @@ impl Network {
         self.check_member(name)?;
         let stream = self.stream(&jetstream).await?;
         let inbox = Inbox::open(self, &jetstream, &stream, name).await?;
-        let stream_limit = stream.cached_info().config.max_message_size;
-        let outbox = Outbox::new(self.clone(), jetstream, stream_limit);
+        let outbox = Outbox::new(self.clone(), jetstream, &stream.cached_info().config);
         Ok(Node {
             agent,
             network: self.clone(),
@@ -193,9 +190,7 @@ impl<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Node<
 
     fn unpack(&mut self, parcel: &Parcel) {
         let Place { sequence, published } = parcel.place;
-        let (mut codec, mut text) = (self.codec.clone(), BytesMut::from(&parcel.text[..]));
-        // The codec gives up only on the rest of a message that it has reported.
-        for (index, item) in std::iter::from_fn(|| codec.decode_eof(&mut text).ok()?).enumerate() {
+        for (index, item) in self.codec.clone().read_all(&parcel.text).enumerate() {
             match item {
                 Ok(message) => {
                     let id = || match message.get(MESSAGE_ID).and_then(Value::as_str) {

@@ -11,6 +11,7 @@ use std::{format, mem};
 
 use async_nats::jetstream::context::PublishError;
 use async_nats::jetstream::message::PublishMessage;
+use async_nats::jetstream::stream;
 use async_nats::{Subject, jetstream};
 use tokio::task::JoinSet;
 use tokio_util::bytes::Bytes;
@@ -18,8 +19,9 @@ use tokio_util::bytes::Bytes;
 use super::{Error, Network, RETRY_PAUSE};
 use crate::Agent;
 
-/// Messages share a parcel up to this size.
-const PARCEL_BYTES: usize = 64 << 10;
+/// Messages share a parcel up to this size. It is what a receiver gets in one round trip to the
+/// server, and with parcels much smaller the server spends most of its time collecting garbage.
+const PARCEL_BYTES: usize = 1 << 20;
 /// The server's limit covers headers too: here, one id.
 const HEADER_BYTES: usize = 128;
 
@@ -28,6 +30,8 @@ pub(super) struct Outbox<T> {
     network: Network,
     jetstream: jetstream::Context,
     largest_payload: usize,
+    /// The size up to which messages share a parcel.
+    room: usize,
     /// The receivers for which something is waiting or on its way.
     lanes: HashMap<Agent, VecDeque<Parcel<T>>>,
     /// Those among them for which nothing is on its way.
@@ -51,14 +55,17 @@ struct Flight<T> {
 }
 
 impl<T: Send + 'static> Outbox<T> {
-    pub fn new(network: Network, jetstream: jetstream::Context, stream_limit: i32) -> Self {
-        // The stream's own limit is negative or zero if it has none.
-        let stream_limit = usize::try_from(stream_limit).ok().filter(|&limit| limit > 0);
-        let limit = jetstream.client().max_payload().min(stream_limit.unwrap_or(usize::MAX));
+    pub fn new(network: Network, jetstream: jetstream::Context, stream: &stream::Config) -> Self {
+        // A stream's limit is negative or zero if it has none.
+        let limit = |it: i64| usize::try_from(it).ok().filter(|&it| it > 0).unwrap_or(usize::MAX);
+        let largest = jetstream.client().max_payload().min(limit(stream.max_message_size.into()));
+        let largest_payload = largest.saturating_sub(HEADER_BYTES);
         Self {
             network,
             jetstream,
-            largest_payload: limit.saturating_sub(HEADER_BYTES),
+            largest_payload,
+            // A parcel that is larger than the stream would be refused for ever.
+            room: PARCEL_BYTES.min(largest_payload).min(limit(stream.max_bytes) / 4),
             lanes: HashMap::new(),
             idle: Vec::new(),
             flights: JoinSet::new(),
@@ -80,9 +87,8 @@ impl<T: Send + 'static> Outbox<T> {
             self.idle.push(receiver);
             VecDeque::new()
         });
-        let room = PARCEL_BYTES.min(self.largest_payload);
         match lane.back_mut() {
-            Some(parcel) if parcel.text.len() + text.len() <= room => {
+            Some(parcel) if parcel.text.len() + text.len() <= self.room => {
                 parcel.text.extend_from_slice(text);
                 parcel.tokens.push(token);
             }
