@@ -1,8 +1,10 @@
 //! Snapshots of format 1, which every release must open. Never write these files again.
 
-use crate::Format;
+use serde_json::Value;
+
 use crate::coordinators::check_busy_shop;
 use crate::scripts::{Player, busy_player};
+use crate::{Format, museum};
 
 #[test]
 fn a_machine_of_format_1_opens() {
@@ -21,5 +23,14 @@ fn a_coordinator_of_format_1_opens() {
         (Format::Postcard, include_bytes!("fixtures/shop-1.postcard")),
     ] {
         check_busy_shop(format.restore(bytes).unwrap());
+    }
+}
+
+#[test]
+fn every_part_of_format_1_is_read_as_it_was_written() {
+    let expected: Value = serde_json::from_str(museum::JSON).unwrap();
+    let compact = Format::Postcard.restore(include_bytes!("fixtures/museum-1.postcard"));
+    for museum in [museum::museum(), compact.unwrap()] {
+        assert_eq!(serde_json::to_value(museum).unwrap(), expected);
     }
 }

@@ -41,7 +41,7 @@ fn restoring_runs_no_hooks() {
 #[test]
 fn a_copy_restored_at_every_step_behaves_as_the_original() {
     for seed in 0..60 {
-        let (mut random, format) = (fastrand::Rng::with_seed(seed), FORMATS[seed as usize % 2]);
+        let (mut random, format) = (fastrand::Rng::with_seed(seed), FORMATS[seed as usize % 3]);
         let (mut original, mut cx) = busy_player();
         let (mut copy, mut copy_cx) = busy_player();
         for _ in 0..60 {

@@ -1,10 +1,12 @@
-//! Snapshots of machines and coordinators, in JSON and in postcard, which writes no names itself.
+//! Snapshots of machines and coordinators, in a text format and in two compact ones.
 
 mod coordinators;
 mod damage;
 mod evolution;
 mod fixtures;
 mod machines;
+mod museum;
+mod names;
 mod scripts;
 
 use fsm_runtime::snapshot::{self, Restore};
@@ -13,16 +15,19 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug)]
 enum Format {
     Json,
+    /// It writes neither names nor types itself.
     Postcard,
+    MessagePack,
 }
 
-const FORMATS: [Format; 2] = [Format::Json, Format::Postcard];
+const FORMATS: [Format; 3] = [Format::Json, Format::Postcard, Format::MessagePack];
 
 impl Format {
     fn save(self, value: &impl Serialize) -> Vec<u8> {
         match self {
             Self::Json => serde_json::to_vec(value).unwrap(),
             Self::Postcard => postcard::to_allocvec(value).unwrap(),
+            Self::MessagePack => rmp_serde::to_vec(value).unwrap(),
         }
     }
 
@@ -30,6 +35,7 @@ impl Format {
         match self {
             Self::Json => snapshot::restore(&mut serde_json::Deserializer::from_slice(bytes)),
             Self::Postcard => snapshot::restore(&mut postcard::Deserializer::from_bytes(bytes)),
+            Self::MessagePack => snapshot::restore(&mut rmp_serde::Deserializer::new(bytes)),
         }
     }
 

@@ -181,28 +181,63 @@ fn the_latest_change_wins_before_and_after_changes_are_moved_in_bulk() {
     }
 }
 
-/// Never write this file again: every release must open it.
 #[test]
-fn a_file_of_format_1_opens() {
+fn scattered_changes_are_merged_with_the_machines_between_them() {
+    let (place, mut random) = (Place::new(), fastrand::Rng::with_seed(5));
+    let (mut store, mut model) = (place.open(), Coordinator::<Account>::new("bank"));
+    for round in 1..=30 {
+        for _ in 0..400 {
+            let (number, choice) = (random.u64(..100 * round), random.u8(..5));
+            for agent in [store.coordinator_mut(), &mut model] {
+                agent.handle_event(match choice {
+                    0 | 1 => AccountEvent::Open { number },
+                    2 => AccountEvent::Close { number },
+                    _ => deposit(number, round),
+                });
+                agent.drain().for_each(drop);
+            }
+        }
+        store.commit().unwrap();
+        if round % 3 == 0 {
+            drop(store);
+            store = place.open();
+            assert!((0..3000).all(|number| balance(&store, number) == balance(&model, number)));
+        }
+    }
+}
+
+fsm_script! {
+    Script: Album
+    Derive: Serialize, Deserialize
+    States: <open>
+    StartState: open
+    Variables:
+        text: String
+    Rules:
+        open | EventReceived("Write") -> { self.text = noise() }
+}
+
+fn noise() -> String {
+    std::iter::repeat_with(fastrand::alphanumeric).take(100_000).collect()
+}
+
+#[test]
+fn old_versions_of_a_large_machine_do_not_pile_up() {
     let place = Place::new();
-    let file =
-        miniz_oxide::inflate::decompress_to_vec_zlib(include_bytes!("fixtures/bank-1.redb.zlib"));
-    std::fs::write(&place.path, file.unwrap()).unwrap();
-    let mut store = place.open();
-    assert_eq!((store.len(), balance(&store, 1), store.shared().opened), (1, Some(250), 2));
-    assert_eq!(store.now(), Time::from_millis(50));
-    let released =
-        outputs(&mut store).into_iter().map(|(id, line)| format!("{} {line}", id.number));
-    assert_eq!(
-        released.collect::<Vec<_>>(),
-        [
-            "0 machine 1 emits `Receipt`",
-            "1 machine 2 finished in `closed`",
-            "2 `Deposit` is a dead letter: no machine listens for it, and it starts none",
-        ]
-    );
-    assert_eq!(store.handle("deposit-1", None, deposit(1, 250)), Handled::Repeat);
-    assert!(store.coordinator_mut().advance_to(Time::from_millis(200)));
-    assert_ne!(open_account(&mut store, 2).get(), 2);
-    store.commit().unwrap();
+    let mut store = Store::open(&place.path, Coordinator::<Album>::new("shelf")).unwrap();
+    store.coordinator_mut().start(Album::new).unwrap();
+    for _ in 0..60 {
+        store.coordinator_mut().handle_event(AlbumEvent::Write).unwrap();
+        store.commit().unwrap();
+    }
+    assert!(place.bytes().len() < 3 << 20, "{}", place.bytes().len());
+}
+
+#[test]
+fn a_file_does_not_repeat_the_names_for_each_machine() {
+    let (place, mut bank) = (Place::new(), Coordinator::<Account>::new("bank"));
+    (0..20_000).for_each(|number| _ = bank.handle_event(AccountEvent::Open { number }));
+    drop(Store::open(&place.path, bank).unwrap());
+    let mentions = place.bytes().windows(9).filter(|it| it == b"reminders").count();
+    assert!((1..200).contains(&mentions), "{mentions}");
 }

@@ -2,7 +2,10 @@
 
 mod driven;
 mod failures;
+mod fixture;
 mod guarantees;
+#[path = "../snapshot/museum.rs"]
+mod museum;
 
 use std::path::PathBuf;
 
@@ -33,7 +36,8 @@ fsm_script! {
         out:Receipt(number: u64, balance: u64)
         out:Reminder
     Rules:
-        open | EventReceived(Deposit(_, cents)) -> { self.cents += cents }, Emit(Receipt(self.number, self.cents))
+        open | EventReceived(Deposit(_, cents))
+            -> { self.cents += cents }, Emit(Receipt(self.number, self.cents))
         open | EventReceived(Audit) -> { assert!(self.cents > 0, "nothing to audit") }
         open | Timeout(200ms) -> { self.reminders += 1 }, Emit(Reminder)
         open | EventReceived(Close) | closed

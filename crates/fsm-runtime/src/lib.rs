@@ -16,6 +16,8 @@ extern crate alloc;
 extern crate std;
 
 mod address;
+#[cfg(any(feature = "explore", all(feature = "coordinator", feature = "serde")))]
+mod alias;
 #[cfg(feature = "behaviour")]
 pub mod behaviour;
 mod context;

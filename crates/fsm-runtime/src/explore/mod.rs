@@ -35,7 +35,7 @@
 //!         answering | noCondition -> Reply(pong) | done
 //! }
 //!
-//! let explorer = Explorer::<Ping>::new(["client", "server"]).start("client", |cx| Client::new(cx));
+//! let explorer = Explorer::<Ping>::new(["client", "server"]).start("client", Client::new);
 //! explorer.check().assert_passed();
 //!
 //! let report = explorer.losses(1).check();
@@ -56,47 +56,26 @@ pub use self::counterexample::{Counterexample, ImpossibleStep, Problem, Step};
 pub use self::explorer::Explorer;
 pub use self::report::{Limit, Report, Rule, Verdict};
 pub use self::world::World;
+use crate::alias::trait_alias;
 use crate::inspect::Inspected;
 pub use crate::inspect::Member;
 use crate::{Coordinated, Protocol};
 
-/// A protocol whose machines, items and shared variables can be copied, compared and hashed.
-///
-/// Write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each of its scripts. With
-/// `Debug` on the protocol too, counterexamples show the fields of items.
-#[diagnostic::on_unimplemented(
-    message = "the machines of `{Self}` cannot be explored",
-    note = "write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each of its scripts"
-)]
-pub trait Explorable:
-    Protocol<
+trait_alias! {
+    /// A protocol whose machines, items and shared variables can be copied, compared and hashed.
+    ///
+    /// Write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each of its scripts. With
+    /// `Debug` on the protocol too, counterexamples show the fields of items.
+    #[diagnostic::on_unimplemented(
+        message = "the machines of `{Self}` cannot be explored",
+        note = "write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each script"
+    )]
+    pub trait Explorable = Protocol<
         Event: Clone + Eq + Hash + Debug,
         Message: Debug,
         Mail: Clone + Eq + Hash,
         Output: Debug,
         Shared: Clone + Eq + Hash,
         Error: Debug,
-    > + Coordinated
-    + Inspected
-    + Clone
-    + Eq
-    + Hash
-{
-}
-
-#[diagnostic::do_not_recommend]
-impl<P> Explorable for P where
-    P: Protocol<
-            Event: Clone + Eq + Hash + Debug,
-            Message: Debug,
-            Mail: Clone + Eq + Hash,
-            Output: Debug,
-            Shared: Clone + Eq + Hash,
-            Error: Debug,
-        > + Coordinated
-        + Inspected
-        + Clone
-        + Eq
-        + Hash
-{
+    > + Coordinated + Inspected + Clone + Eq + Hash
 }

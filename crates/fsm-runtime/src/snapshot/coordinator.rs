@@ -8,31 +8,23 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::by_name::{self, Extensible};
 use super::{ByScript, Error, Format, Load, Restore, Save, is_default, report};
+use crate::alias::trait_alias;
 use crate::coordinator::slab::{Misfit, slot_of};
 use crate::{Agent, Coordinated, Coordinator, MachineId, Observer, Time};
 
-/// A protocol whose coordinators can be saved and restored: each of its scripts has
-/// `Derive: Serialize, Deserialize`, and its shared variables are serde types.
-pub trait Persistent:
-    Coordinated<
+trait_alias! {
+    /// A protocol whose coordinators can be saved and restored: each of its scripts has
+    /// `Derive: Serialize, Deserialize`, and its shared variables are serde types.
+    #[diagnostic::on_unimplemented(
+        message = "the machines of `{Self}` cannot be saved and restored",
+        note = "write `Derive: Serialize, Deserialize` in each script of the protocol"
+    )]
+    pub trait Persistent = Coordinated<
         Event: Serialize + DeserializeOwned,
         Message: Serialize + DeserializeOwned,
         Output: Serialize + DeserializeOwned,
         Shared: Serialize + DeserializeOwned,
-    > + Save
-    + Load
-{
-}
-
-impl<P> Persistent for P where
-    P: Coordinated<
-            Event: Serialize + DeserializeOwned,
-            Message: Serialize + DeserializeOwned,
-            Output: Serialize + DeserializeOwned,
-            Shared: Serialize + DeserializeOwned,
-        > + Save
-        + Load
-{
+    > + Save + Load
 }
 
 /// A coordinator with shared variables `S`, and with lists of the other types.
@@ -154,11 +146,11 @@ pub(crate) struct Refill<'a, P: Persistent, O> {
 }
 
 impl<'a, P: Persistent, O> Refill<'a, P, O> {
-    /// For `count` machines and spent ids.
+    /// For at most `count` machines and spent ids.
     pub fn new(coordinator: &'a mut Coordinator<P, O>, count: usize) -> Self {
         // Every slot is saved, so a far larger one is damage, and must not be allocated. The
         // margin is for a migration that leaves machines out.
-        Self { coordinator, slots: 2 * count + 4096 }
+        Self { coordinator, slots: count.saturating_mul(2).saturating_add(4096) }
     }
 
     #[inline]

@@ -1,6 +1,5 @@
 //! What is saved of one machine, and the checks that it can run again.
 
-use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -8,6 +7,7 @@ use alloc::vec::Vec;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, de};
 
+use super::by_name::Symbol;
 use super::queue::Waiting;
 use super::timers::{self, SavedTimer, TimerName};
 use super::{is_default, state_named};
@@ -65,7 +65,7 @@ pub struct Saved<S, V, D, E, M> {
 
 #[derive(Serialize, Deserialize)]
 struct History<S> {
-    of: Cow<'static, str>,
+    of: Symbol,
     leaf: S,
 }
 
@@ -150,6 +150,7 @@ fn restore_history<T: Layout<State: DeserializeOwned>>(
     saved: &[History<T::State>],
 ) -> Result<(), String> {
     for History { of, leaf } in saved {
+        let of = &**of;
         let Some(parent) = state_named::<T::State>(of).map(State::index) else {
             return Err(format!("the state `{of:.80}`, which has a history, no longer exists"));
         };

@@ -1,6 +1,5 @@
 //! Saved timers, and finding each one's clock again in a script that may have changed.
 
-use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -8,6 +7,7 @@ use alloc::vec::Vec;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::by_name::Symbol;
 use super::machine::{Layout, path};
 use super::state_named;
 use crate::Time;
@@ -31,10 +31,10 @@ pub struct TimerName {
 #[serde(rename = "Timer")]
 pub(super) struct SavedTimer {
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    state: Option<Cow<'static, str>>,
-    timer: Cow<'static, str>,
+    state: Option<Symbol>,
+    timer: Symbol,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    target: Option<Cow<'static, str>>,
+    target: Option<Symbol>,
     clock: Reading,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     examined: Option<Reading>,
@@ -80,9 +80,9 @@ fn name<T: Layout>(state: Option<usize>) -> Option<&'static str> {
 pub(super) fn save<T: Layout>(machine: &T) -> Vec<SavedTimer> {
     let clocks = machine.clocks();
     let saved = active::<T>(machine.state()).map(|timer| SavedTimer {
-        state: name::<T>(timer.state).map(Cow::from),
+        state: name::<T>(timer.state).map(Symbol::from),
         timer: timer.text.into(),
-        target: name::<T>(timer.target).map(Cow::from),
+        target: name::<T>(timer.target).map(Symbol::from),
         clock: clocks[timer.slot].into(),
         examined: timer.is_alarm.then(|| clocks[timer.slot + 1].into()),
     });
@@ -105,7 +105,7 @@ pub(super) fn restore<T: Layout<State: DeserializeOwned>>(
 ) -> Result<(), String> {
     let timers = active::<T>(machine.state());
     let is_unchanged = |(saved, timer): (&SavedTimer, &TimerName)| {
-        saved.timer == timer.text
+        *saved.timer == *timer.text
             && saved.state.as_deref() == name::<T>(timer.state)
             && saved.target.as_deref() == name::<T>(timer.target)
     };
@@ -124,7 +124,7 @@ fn restore_changed<T: Layout<State: DeserializeOwned>>(
     machine: &mut T,
     saved: &[SavedTimer],
 ) -> Result<(), String> {
-    let is_state = |saved: &Option<Cow<'_, str>>, state: Option<usize>| match saved {
+    let is_state = |saved: &Option<Symbol>, state: Option<usize>| match saved {
         Some(name) => state_named::<T::State>(name).is_some_and(|it| Some(it.index()) == state),
         None => state.is_none(),
     };
@@ -134,7 +134,7 @@ fn restore_changed<T: Layout<State: DeserializeOwned>>(
         let fits = |saved: &SavedTimer, timer: &TimerName| {
             is_state(&saved.state, timer.state)
                 && saved.timer.split('(').next() == timer.text.split('(').next()
-                && (!same_argument || saved.timer == timer.text)
+                && (!same_argument || *saved.timer == *timer.text)
                 && (!same_target || is_state(&saved.target, timer.target))
         };
         let is_exact = same_argument && same_target;
@@ -154,7 +154,7 @@ fn restore_changed<T: Layout<State: DeserializeOwned>>(
     Err(format!(
         "the timer `{:.80} | {:.80}` is running, and it is unclear whether it became `{} | {}`",
         old.state.as_deref().unwrap_or("*"),
-        old.timer,
+        &*old.timer,
         name::<T>(new.state).unwrap_or("*"),
         new.text,
     ))

@@ -1,17 +1,15 @@
-//! The database file: locking it, creating it whole or not at all, and checking it unchanged.
+//! The database file: locking it, and creating it whole or not at all.
 
 use std::fs::{self, File};
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::vec::Vec;
 
 use redb::backends::FileBackend;
 use redb::{Database, StorageBackend, WriteTransaction};
 
 use super::error::{ErrorKind, Fault};
-use crate::coordinator::panic_message;
 
 /// The machines are in memory anyway, so the cache only has to hold the inner pages.
 const CACHE_BYTES: usize = 32 << 20;
@@ -64,22 +62,9 @@ impl LockedFile {
     pub fn database(&self) -> Result<Database, Fault> {
         database(self.clone())
     }
-
-    /// The database with all its checksums verified. Nothing that it does reaches the file.
-    pub fn rehearse(&self) -> Result<Database, Fault> {
-        let edits = Edits { len: self.len()?, visible: self.len()?, writes: Vec::new() };
-        // redb takes for granted what it reads, and so panics on some kinds of damage.
-        let checked = catch_unwind(AssertUnwindSafe(|| {
-            let mut database =
-                database(Rehearsal { file: self.clone(), edits: Mutex::new(edits) })?;
-            database.check_integrity()?;
-            Ok(database)
-        }));
-        checked.unwrap_or_else(|panic| Err(Fault(ErrorKind::Damaged(panic_message(panic)))))
-    }
 }
 
-fn database(backend: impl StorageBackend) -> Result<Database, Fault> {
+pub(super) fn database(backend: impl StorageBackend) -> Result<Database, Fault> {
     let mut builder = Database::builder();
     // Version 3 is the one that later releases of redb read.
     builder.create_with_file_format_v3(true).set_cache_size(CACHE_BYTES);
@@ -113,64 +98,5 @@ impl StorageBackend for LockedFile {
 
     fn write(&self, offset: u64, data: &[u8]) -> io::Result<()> {
         self.0.write(offset, data)
-    }
-}
-
-/// A file whose changes stay in memory. They are few: redb's header and its map of free pages.
-#[derive(Debug)]
-struct Rehearsal {
-    file: LockedFile,
-    edits: Mutex<Edits>,
-}
-
-#[derive(Debug)]
-struct Edits {
-    len: u64,
-    /// How much of the file has not been cut off.
-    visible: u64,
-    writes: Vec<(u64, Vec<u8>)>,
-}
-
-impl Rehearsal {
-    fn edits(&self) -> MutexGuard<'_, Edits> {
-        self.edits.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl StorageBackend for Rehearsal {
-    fn len(&self) -> io::Result<u64> {
-        Ok(self.edits().len)
-    }
-
-    fn read(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
-        let edits = self.edits();
-        let end = offset.checked_add(len as u64).filter(|&end| end <= edits.len);
-        let end = end.ok_or(io::ErrorKind::UnexpectedEof)?;
-        let mut bytes =
-            self.file.read(offset, end.min(edits.visible).saturating_sub(offset) as usize)?;
-        bytes.resize(len, 0);
-        for (start, data) in &edits.writes {
-            let (from, to) = (offset.max(*start), end.min(start + data.len() as u64));
-            if from < to {
-                let within = |origin: u64| (from - origin) as usize..(to - origin) as usize;
-                bytes[within(offset)].copy_from_slice(&data[within(*start)]);
-            }
-        }
-        Ok(bytes)
-    }
-
-    fn set_len(&self, len: u64) -> io::Result<()> {
-        let mut edits = self.edits();
-        (edits.len, edits.visible) = (len, edits.visible.min(len));
-        Ok(())
-    }
-
-    fn sync_data(&self, _: bool) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn write(&self, offset: u64, data: &[u8]) -> io::Result<()> {
-        self.edits().writes.push((offset, data.into()));
-        Ok(())
     }
 }

@@ -12,9 +12,10 @@ use std::vec::Vec;
 
 use redb::Database;
 
+use super::batch::Batch;
 use super::error::{Error, ErrorKind, Fault};
 use super::ids::{OutputId, Seen};
-use super::records::{Batch, COMMON_KEY, Common, PROGRESS_KEY, Part, Progress, encode};
+use super::records::{COMMON_KEY, Common, PROGRESS_KEY, Part, Progress, encode};
 use crate::coordinator::slab::{Change, slot_of};
 use crate::snapshot::by_name::Extensible;
 use crate::snapshot::coordinator::{Member, Shared};

@@ -3,29 +3,32 @@
 //! The host works in rounds: it gives a [`Store`] input, [commits](Store::commit), acknowledges
 //! that input, and then delivers and [confirms](Store::confirm) what the commit has released.
 
+mod batch;
 mod error;
 mod file;
 mod ids;
 mod journal;
+mod machines;
 mod open;
-mod recent;
+mod reader;
 mod records;
+mod rehearsal;
 
 use std::fmt;
 use std::ops::Deref;
 use std::path::Path;
 
+#[cfg(feature = "tokio")]
+pub(crate) use self::batch::Batch;
 pub use self::error::{Error, ErrorKind};
 pub use self::ids::OutputId;
 pub(crate) use self::journal::Journal;
 pub use self::open::Options;
-#[cfg(feature = "tokio")]
-pub(crate) use self::records::Batch;
 use crate::snapshot::Persistent;
 use crate::{Coordinated, Coordinator, InputOf, MachineId, Observer, Protocol, Report, Time};
 
 /// The version of the file that this release writes. It reads every earlier one too.
-pub const FORMAT: u32 = 1;
+const FORMAT: u32 = 1;
 
 /// A [`Coordinator`] whose machines, output and input ids are kept in a file.
 ///

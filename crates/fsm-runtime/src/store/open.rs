@@ -1,33 +1,31 @@
-//! Making a new store, and reading one back into a coordinator.
+//! Opening a store, and making it if it is new.
 
 use std::boxed::Box;
-use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
-use std::string::ToString;
 use std::sync::Arc;
 use std::time::{Instant, UNIX_EPOCH};
 use std::vec::Vec;
 
-use redb::{Database, ReadTransaction, ReadableTable, ReadableTableMetadata};
+use redb::Database;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::batch::Batch;
 use super::error::{Error, ErrorKind, Fault};
 use super::file::{LockedFile, begin_write};
-use super::ids::{OutputId, Seen};
+use super::ids::Seen;
 use super::journal::{Disk, Journal, encode_common, put_changes, put_reports};
-use super::recent::{self, RECENT};
-use super::records::*;
-use super::{FORMAT, Store};
+use super::reader::{Migration, Reader};
+use super::records::{
+    COMMON_KEY, FORMAT_KEY, IDENTITY_KEY, INPUTS, Identity, OUTBOX, PROGRESS_KEY, Part, Progress,
+    decode,
+};
+use super::{FORMAT, Store, machines, rehearsal};
 use crate::coordinator::slab::Change;
-use crate::snapshot::by_name::Extensible;
-use crate::snapshot::coordinator::{Member, Refill, Shared};
-use crate::snapshot::{self, Persistent, report};
+use crate::snapshot::{self, Persistent};
 use crate::{Coordinator, Observer, Time};
-
-type Migration = Box<dyn FnMut(&[u8]) -> Result<Vec<u8>, snapshot::Error> + Send>;
 
 /// Opens a [`Store`] with other settings than those of [`Store::open`].
 #[must_use]
@@ -93,9 +91,10 @@ impl Options {
         mut agent: Coordinator<P, O>,
     ) -> Result<Store<P, O>, Fault> {
         let file = LockedFile::open(path, |database| create(database, &agent))?;
-        let rehearsal = file.rehearse()?;
+        let rehearsal = rehearsal::open(&file)?;
+        let transaction = rehearsal.begin_read()?;
         let mut reader = Reader {
-            transaction: rehearsal.begin_read()?,
+            transaction: &transaction,
             migration: self.migration,
             migrated: Batch::default(),
         };
@@ -109,20 +108,10 @@ impl Options {
         }
         let Progress { now, next_output } = reader.meta(PROGRESS_KEY, "the time")?;
         reader.refill(&mut agent, now)?;
-        let mut released = VecDeque::new();
-        reader.each(Part::Outbox, |reader, number, bytes| {
-            let key = (Part::Outbox, number);
-            let saved = reader.decode(key, bytes, &format_args!("report {number}"))?;
-            released
-                .push_back((OutputId { store: identity.store, number }, report::restore(saved)));
-            Ok(())
-        })?;
+        let released = reader.reports(identity.store)?;
         let mut seen = Seen::new(identity.digest_key, self.window);
-        reader.each(Part::Inputs, |_, key, bytes| {
-            seen.restore(key, bytes.as_chunks().0.to_vec());
-            Ok(())
-        })?;
-        let Reader { transaction, migrated, .. } = reader;
+        reader.recall_inputs(&mut seen)?;
+        let migrated = reader.migrated;
         drop((transaction, rehearsal));
 
         let database = file.database()?;
@@ -156,7 +145,8 @@ fn create<P: Persistent, O: Observer>(
     agent: &Coordinator<P, O>,
 ) -> Result<(), Fault> {
     let transaction = begin_write(database)?;
-    TABLES.into_iter().try_for_each(|table| transaction.open_table(table).map(drop))?;
+    [OUTBOX, INPUTS].into_iter().try_for_each(|table| transaction.open_table(table).map(drop))?;
+    machines::clear(&transaction)?;
     transaction.commit()?;
 
     let random = || RandomState::new().hash_one(());
@@ -177,99 +167,4 @@ fn create<P: Persistent, O: Observer>(
     batch.put((Part::Meta, PROGRESS_KEY), &progress, "the time")?;
     batch.put_bytes((Part::Meta, COMMON_KEY), &common);
     batch.write(database)
-}
-
-struct Reader {
-    transaction: ReadTransaction,
-    migration: Option<Migration>,
-    migrated: Batch,
-}
-
-impl Reader {
-    /// Replaces all that `agent` holds, but for its limit and its observer.
-    fn refill<P: Persistent, O: Observer>(
-        &mut self,
-        agent: &mut Coordinator<P, O>,
-        now: Time,
-    ) -> Result<(), Fault> {
-        let common: Common<Shared<_>, Extensible<_>> =
-            self.meta(COMMON_KEY, "the record of the shared variables")?;
-        let empty = Coordinator::<P>::with_shared(agent.agent(), common.shared.0);
-        let empty = empty.with_limit(agent.machines.limit);
-        (agent.machines, agent.router.stage.cx) = (empty.machines, empty.router.stage.cx);
-        agent.router.stage.cx.set_now(now);
-        agent.router.reports.clear();
-        agent.router.published = common.published.into_iter().map(|event| event.0).collect();
-
-        let count = self.transaction.open_table(MACHINES)?.len()?;
-        let recent = match self.transaction.open_table(RECENT) {
-            Err(redb::TableError::TableDoesNotExist(_)) => BTreeMap::new(),
-            table => recent::latest(&table?)?,
-        };
-        let mut refill = Refill::new(agent, count as usize + recent.len());
-        let mut restore = |reader: &mut Self, slot, bytes: &[u8]| {
-            let name = MachineName(bytes);
-            let Member { id, standing, machine } =
-                reader.decode((Part::Machines, slot), bytes, &name)?;
-            let restored = match machine {
-                Some(machine) => refill.machine(Member { id, standing, machine }),
-                None => refill.spent(id),
-            };
-            restored.map_err(|cause| misfit(&name, cause))
-        };
-        self.each(Part::Machines, |reader, slot, bytes| {
-            if recent.contains_key(&slot) { Ok(()) } else { restore(reader, slot, bytes) }
-        })?;
-        recent.iter().try_for_each(|(&slot, bytes)| restore(self, slot, bytes))?;
-        agent.machines.track_changes();
-        Ok(())
-    }
-
-    fn meta<T: DeserializeOwned>(&mut self, key: u64, name: &str) -> Result<T, Fault> {
-        let missing = || Fault(ErrorKind::damaged(format_args!("{name} is missing")));
-        let record = self.transaction.open_table(META)?.get(key)?.ok_or_else(missing)?;
-        self.decode((Part::Meta, key), record.value(), &name)
-    }
-
-    fn each(
-        &mut self,
-        part: Part,
-        mut visit: impl FnMut(&mut Self, u64, &[u8]) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
-        for record in self.transaction.open_table(TABLES[part as usize])?.iter()? {
-            let (key, value) = record?;
-            visit(self, key.value(), value.value())?;
-        }
-        Ok(())
-    }
-
-    fn decode<T: DeserializeOwned>(
-        &mut self,
-        key: (Part, u64),
-        bytes: &[u8],
-        name: &dyn fmt::Display,
-    ) -> Result<T, Fault> {
-        let decoded = decode(bytes).or_else(|error| {
-            let edited = self.migration.as_mut().ok_or(error)?(bytes)?;
-            self.migrated.put_bytes(key, &edited);
-            decode(&edited)
-        });
-        decoded.map_err(|cause| misfit(name, cause))
-    }
-}
-
-fn misfit(record: &dyn fmt::Display, cause: snapshot::Error) -> Fault {
-    Fault(ErrorKind::Misfit { record: record.to_string(), cause })
-}
-
-/// Names a machine by the id in its record, which is read only if an error needs it.
-struct MachineName<'a>(&'a [u8]);
-
-impl fmt::Display for MachineName<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match decode::<Member<serde::de::IgnoredAny>>(self.0) {
-            Ok(member) => write!(f, "machine {}", member.id),
-            Err(_) => f.write_str("a machine"),
-        }
-    }
 }

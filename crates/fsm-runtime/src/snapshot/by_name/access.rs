@@ -2,17 +2,17 @@
 
 use core::fmt;
 
-use serde::de::value::StrDeserializer;
+use serde::de::value::{StrDeserializer, UnitDeserializer};
 use serde::de::{
     self, DeserializeSeed, EnumAccess, Error as _, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 use serde::{Deserialize, Deserializer};
 
-use super::Naming;
 use super::read::{Place, Seed, Shape, Visit};
 use crate::snapshot::Error;
 
 pub(super) type Names = &'static [&'static str];
+type Next<T> = Result<Option<T>, Error>;
 
 /// A stored length may be damaged, so no more than this is reserved on its word.
 const MOST_RESERVED: usize = 1024;
@@ -33,10 +33,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Elements<'_, A> {
     type Error = Error;
 
     #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Error> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Next<S::Value> {
         self.count += 1;
         let element = self.place.take(self.inner.next_element_seed(Seed(seed, self.place)));
         element.map_err(|error| error.within(self.count - 1))
@@ -48,17 +45,24 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Elements<'_, A> {
     }
 }
 
-pub(super) struct Entries<'a, A>(pub A, pub Place<'a>);
+/// How the keys of a map are written.
+#[derive(Clone, Copy)]
+pub(super) enum Keys {
+    Plain,
+    /// Each is a tuple of one.
+    Wrapped,
+    /// They are wrapped, or else those of a struct or variant: only the format can tell.
+    Unknown,
+}
+
+pub(super) struct Entries<'a, A>(pub A, pub Place<'a>, pub Keys);
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
     type Error = Error;
 
     #[inline]
-    fn next_key_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Error> {
-        self.1.take(self.0.next_key_seed(Seed(seed, self.1)))
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Next<S::Value> {
+        self.1.take(self.0.next_key_seed(Key(Seed(seed, self.1), self.2)))
     }
 
     #[inline]
@@ -76,11 +80,45 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
 impl<'de, A: MapAccess<'de>> SeqAccess<'de> for Entries<'_, A> {
     type Error = Error;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Error> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Next<S::Value> {
         self.next_key::<()>()?.map(|()| self.next_value_seed(seed)).transpose()
+    }
+}
+
+/// Reads the key of a map for a seed.
+struct Key<'a, S>(Seed<'a, S>, Keys);
+
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Key<'_, S> {
+    type Value = S::Value;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
+        match self.1 {
+            Keys::Plain => self.0.deserialize(inner),
+            Keys::Wrapped => inner.deserialize_tuple(1, self),
+            Keys::Unknown => inner.deserialize_any(self),
+        }
+    }
+}
+
+impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for Key<'_, S> {
+    type Value = S::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut tuple: A) -> Result<S::Value, A::Error> {
+        tuple.next_element_seed(self.0)?.ok_or_else(|| A::Error::custom("a key is empty"))
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<S::Value, E> {
+        let name = self.0.1.name(number)?;
+        self.0.deserialize(StrDeserializer::new(name))
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<S::Value, E> {
+        self.0.deserialize(UnitDeserializer::new())
     }
 }
 
@@ -98,9 +136,9 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Name<'_, S> {
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<Self::Value, D::Error> {
-        match self.place.level.naming {
-            Naming::Native => inner.deserialize_identifier(self),
-            Naming::Spelled => inner.deserialize_str(self),
+        match self.place.level.table {
+            None => inner.deserialize_identifier(self),
+            Some(_) => inner.deserialize_u32(self),
         }
     }
 }
@@ -110,6 +148,12 @@ impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for Name<'_, S> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a name")
+    }
+
+    #[inline]
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self::Value, E> {
+        let name = self.place.name(number)?;
+        self.visit_str(name)
     }
 
     #[inline]
@@ -133,7 +177,7 @@ pub(super) struct Fields<'a, A> {
 
 impl<'a, A> Fields<'a, A> {
     pub fn new(inner: A, place: Place<'a>, names: Names) -> Self {
-        Self { entries: Entries(inner, place), names, current: "" }
+        Self { entries: Entries(inner, place, Keys::Plain), names, current: "" }
     }
 }
 
@@ -141,11 +185,8 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Fields<'_, A> {
     type Error = Error;
 
     #[inline]
-    fn next_key_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Error> {
-        let Entries(inner, place) = &mut self.entries;
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Next<S::Value> {
+        let Entries(inner, place, _) = &mut self.entries;
         let name = Name { seed, place: *place, names: self.names, is_field: true };
         let Some((key, name)) = place.take(inner.next_key_seed(name))? else { return Ok(None) };
         self.current = name;
@@ -173,8 +214,8 @@ impl<'de> Visitor<'de> for NoFields {
     }
 }
 
-/// An enum, and then its variant: of the format's own kind, or `SPELLED` as a map.
-pub(super) struct Enum<'a, A, const SPELLED: bool> {
+/// An enum, and then its variant: of the format's own kind, or `NUMBERED` as a map.
+pub(super) struct Enum<'a, A, const NUMBERED: bool> {
     inner: A,
     place: Place<'a>,
     names: Names,
@@ -182,9 +223,9 @@ pub(super) struct Enum<'a, A, const SPELLED: bool> {
 }
 
 pub(super) type NativeEnum<'a, A> = Enum<'a, A, false>;
-pub(super) type SpelledEnum<'a, A> = Enum<'a, A, true>;
+pub(super) type NumberedEnum<'a, A> = Enum<'a, A, true>;
 
-impl<'a, A, const SPELLED: bool> Enum<'a, A, SPELLED> {
+impl<'a, A, const NUMBERED: bool> Enum<'a, A, NUMBERED> {
     pub fn new(inner: A, place: Place<'a>, names: Names) -> Self {
         Self { inner, place, names, variant: "" }
     }
@@ -243,7 +284,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for NativeEnum<'_, A> {
     }
 }
 
-impl<'de, A: MapAccess<'de>> EnumAccess<'de> for SpelledEnum<'_, A> {
+impl<'de, A: MapAccess<'de>> EnumAccess<'de> for NumberedEnum<'_, A> {
     type Error = Error;
     type Variant = Self;
 
@@ -256,7 +297,7 @@ impl<'de, A: MapAccess<'de>> EnumAccess<'de> for SpelledEnum<'_, A> {
     }
 }
 
-impl<'de, A: MapAccess<'de>> VariantAccess<'de> for SpelledEnum<'_, A> {
+impl<'de, A: MapAccess<'de>> VariantAccess<'de> for NumberedEnum<'_, A> {
     type Error = Error;
 
     #[inline]
@@ -267,7 +308,7 @@ impl<'de, A: MapAccess<'de>> VariantAccess<'de> for SpelledEnum<'_, A> {
     #[inline]
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
         self.content(|inner, place| {
-            let mut entries = Entries(inner, place.deeper());
+            let mut entries = Entries(inner, place.deeper(), Keys::Plain);
             let value = entries.next_value_seed(seed)?;
             entries.next_key::<Surplus>().map(|_| value)
         })
@@ -276,7 +317,7 @@ impl<'de, A: MapAccess<'de>> VariantAccess<'de> for SpelledEnum<'_, A> {
     fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
         self.content(|mut inner, place| {
             place.take(inner.next_value::<()>())?;
-            let mut entries = Entries(inner, place.deeper());
+            let mut entries = Entries(inner, place.deeper(), Keys::Plain);
             let value = visitor.visit_seq(&mut entries)?;
             entries.next_key::<Surplus>().map(|_| value)
         })

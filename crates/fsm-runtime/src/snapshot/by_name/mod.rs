@@ -1,56 +1,62 @@
 //! Adapters that make any serde format keep fields and variants by name, at every depth.
 //!
 //! Compact formats write positions, which change their meaning when a type is reordered. For those
-//! a struct is written as a map, and so is a variant: its name is the first key, whose value is
-//! that of a newtype variant or else `()`, and its fields follow in the same map.
+//! the value comes after a table of its names, and refers to them by number:
+//!
+//! - A struct is a map from numbers.
+//! - So is a variant. Its name is the first key, whose value is that of a newtype variant or else
+//!   `()`. Its fields follow in the same map, those of a tuple under the key `()`.
+//! - A key of a real map is a tuple of one, which tells it from a name where no type is known.
 
 mod access;
+mod discard;
 mod read;
+mod table;
 mod write;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use alloc::borrow::Cow;
 
-pub(crate) use self::read::read;
-pub(crate) use self::write::Named;
+use serde::ser::Error as _;
+use serde::{Deserialize, Serialize, Serializer};
+
+pub(crate) use self::read::deserialize;
+#[cfg(feature = "store")]
+pub(crate) use self::read::deserialize_native;
+pub(crate) use self::write::serialize;
+#[cfg(feature = "store")]
+pub(crate) use self::write::serialize_native;
 
 /// How deep values may nest. Saving refuses what loading would.
 const MAX_DEPTH: u8 = 100;
 const TOO_DEEP: &str = "values in a snapshot may nest at most 100 levels deep";
 
-/// Who writes the names.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Naming {
-    /// The format, as text formats do.
-    Native,
-    /// These adapters.
-    Spelled,
-}
-
-impl Naming {
-    pub(crate) fn of(is_human_readable: bool) -> Self {
-        if is_human_readable { Self::Native } else { Self::Spelled }
-    }
-}
-
 /// What the adapters know about the value at hand.
-#[derive(Clone, Copy)]
-struct Level {
-    naming: Naming,
+struct Level<'a, Table> {
+    /// Absent if the format writes the names itself.
+    table: Option<&'a Table>,
     depth: u8,
     /// The value is in an [`Extensible`].
     is_extensible: bool,
 }
 
-impl Level {
-    fn top(naming: Naming) -> Self {
-        Self { naming, depth: 0, is_extensible: false }
+impl<'a, Table> Level<'a, Table> {
+    fn top(table: Option<&'a Table>) -> Self {
+        Self { table, depth: 0, is_extensible: false }
     }
 
     #[inline]
     fn deeper(self) -> Self {
-        Self { naming: self.naming, depth: self.depth.saturating_add(1), is_extensible: false }
+        Self { table: self.table, depth: self.depth.saturating_add(1), is_extensible: false }
     }
 }
+
+impl<Table> Clone for Level<'_, Table> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Table> Copy for Level<'_, Table> {}
 
 const EXTENSIBLE: &str = "$fsm::Extensible";
 
@@ -60,15 +66,33 @@ const EXTENSIBLE: &str = "$fsm::Extensible";
 #[serde(rename = "$fsm::Extensible")]
 pub(crate) struct Extensible<T>(pub T);
 
-/// Serializes a `T` as its `Serialize` impl would, but by name.
-pub(crate) fn serialize<S: Serializer>(value: &impl Serialize, to: S) -> Result<S::Ok, S::Error> {
-    Named::new(value, Naming::of(to.is_human_readable())).serialize(to)
+const SYMBOL: &str = "$fsm::Symbol";
+
+/// Text from a script, which goes in the table of names if there is one.
+#[derive(Deserialize)]
+#[serde(rename = "$fsm::Symbol")]
+pub(crate) struct Symbol(Cow<'static, str>);
+
+impl From<&'static str> for Symbol {
+    fn from(text: &'static str) -> Self {
+        Self(text.into())
+    }
 }
 
-/// Reads what [`serialize`] wrote.
-pub(crate) fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
-    from: D,
-) -> Result<T, super::Error> {
-    let naming = Naming::of(from.is_human_readable());
-    read(from, naming)
+impl core::ops::Deref for Symbol {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Serialize for Symbol {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            // Of serde's methods, this one passes on text that is `'static`.
+            Cow::Borrowed(text) => to.serialize_unit_variant(SYMBOL, 0, text),
+            Cow::Owned(_) => Err(S::Error::custom("only a script's own names are saved")),
+        }
+    }
 }

@@ -4,29 +4,68 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::fmt;
+use core::marker::PhantomData;
 
+use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, de};
 
-use super::access::{Elements, Entries, Fields, Names, NativeEnum, SpelledEnum};
-use super::{EXTENSIBLE, Level, MAX_DEPTH, Naming, TOO_DEEP};
+use super::access::{Elements, Entries, Fields, Keys, Names, NativeEnum, NumberedEnum};
+use super::table::Table;
+use super::{EXTENSIBLE, Level, MAX_DEPTH, SYMBOL, TOO_DEEP};
 use crate::snapshot::Error;
 
-pub(crate) fn read<'de, T: Deserialize<'de>>(
+/// Reads what [`serialize`](super::serialize) wrote.
+pub(crate) fn deserialize<'de, T: Deserialize<'de>>(
     from: impl Deserializer<'de>,
-    naming: Naming,
 ) -> Result<T, Error> {
-    T::deserialize(Reader(from, Place { level: Level::top(naming), error: &Cell::new(None) }))
+    if from.is_human_readable() {
+        return deserialize_native(from);
+    }
+    let place = Place { level: Level::top(None), error: &Cell::new(None) };
+    place.take(from.deserialize_tuple(2, AfterTable(place, PhantomData)))
+}
+
+/// As [`deserialize`], for a format that writes names itself.
+pub(crate) fn deserialize_native<'de, T: Deserialize<'de>>(
+    from: impl Deserializer<'de>,
+) -> Result<T, Error> {
+    T::deserialize(Reader(from, Place { level: Level::top(None), error: &Cell::new(None) }))
+}
+
+/// Visits a table of names, and the `T` that refers to it.
+struct AfterTable<'a, T>(Place<'a>, PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for AfterTable<'_, T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a table of names and a snapshot")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<T, A::Error> {
+        let missing = |index| de::Error::invalid_length(index, &self);
+        let table = pair.next_element_seed(Seed(PhantomData, self.0))?.ok_or_else(|| missing(0))?;
+        let place = Place { level: Level::top(Some(&table)), error: self.0.error };
+        pair.next_element_seed(Seed(PhantomData, place))?.ok_or_else(|| missing(1))
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
-    pub level: Level,
+    pub level: Level<'a, Table>,
     /// Carries an error past the format, whose own type may have no room for a message.
     error: &'a Cell<Option<Error>>,
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    /// The name that has this number in the table.
+    #[inline]
+    pub fn name<E: de::Error>(self, number: u64) -> Result<&'a str, E> {
+        let table = self.level.table.ok_or_else(|| Error::new("expected a name, found a number"));
+        self.give(table.and_then(|table| table.name(number)))
+    }
+
     #[inline]
     pub fn deeper(self) -> Self {
         Self { level: self.level.deeper(), ..self }
@@ -75,7 +114,10 @@ impl<'a, D> Reader<'a, D> {
 macro_rules! forward_requests {
     ($($method:ident($($argument:ident: $ty:ty),*))*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, $($argument: $ty,)* visitor: V) -> Result<V::Value, Error> {
+        fn $method<V>(self, $($argument: $ty,)* visitor: V) -> Result<V::Value, Error>
+        where
+            V: Visitor<'de>,
+        {
             self.1.take(self.0.$method($($argument,)* Visit(visitor, self.1, Shape::Any)))
         }
     )*};
@@ -88,11 +130,16 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Reader<'_, D> {
         deserialize_any() deserialize_ignored_any() deserialize_identifier() deserialize_bool()
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
-        deserialize_f32() deserialize_f64() deserialize_char() deserialize_str() deserialize_string()
+        deserialize_f32() deserialize_f64() deserialize_char() deserialize_str()
         deserialize_bytes() deserialize_byte_buf() deserialize_option() deserialize_unit()
-        deserialize_seq() deserialize_map() deserialize_tuple(len: usize)
+        deserialize_string() deserialize_seq() deserialize_tuple(len: usize)
         deserialize_unit_struct(name: &'static str)
         deserialize_tuple_struct(name: &'static str, len: usize)
+    }
+
+    #[inline]
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.1.take(self.0.deserialize_map(Visit(visitor, self.1, Shape::Map)))
     }
 
     #[inline]
@@ -101,8 +148,11 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Reader<'_, D> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        if name == EXTENSIBLE {
-            self.1.level.is_extensible = true;
+        if let (SYMBOL, Some(table)) = (name, self.1.level.table) {
+            let text = table.name(self.1.take(u32::deserialize(self.0))?.into())?;
+            return visitor.visit_newtype_struct(StrDeserializer::new(text));
+        } else if name == SYMBOL || name == EXTENSIBLE {
+            self.1.level.is_extensible = name == EXTENSIBLE;
             return visitor.visit_newtype_struct(self);
         }
         self.1.take(self.0.deserialize_newtype_struct(name, Visit(visitor, self.1, Shape::Any)))
@@ -116,9 +166,9 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Reader<'_, D> {
         visitor: V,
     ) -> Result<V::Value, Error> {
         let visitor = Visit(visitor, self.1, Shape::Struct(fields));
-        self.1.take(match self.1.level.naming {
-            Naming::Native => self.0.deserialize_struct(name, fields, visitor),
-            Naming::Spelled => self.0.deserialize_map(visitor),
+        self.1.take(match self.1.level.table {
+            None => self.0.deserialize_struct(name, fields, visitor),
+            Some(_) => self.0.deserialize_map(visitor),
         })
     }
 
@@ -130,9 +180,9 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Reader<'_, D> {
         visitor: V,
     ) -> Result<V::Value, Error> {
         let visitor = Visit(visitor, self.1, Shape::Enum(variants));
-        self.1.take(match self.1.level.naming {
-            Naming::Native => self.0.deserialize_enum(name, variants, visitor),
-            Naming::Spelled => self.0.deserialize_map(visitor),
+        self.1.take(match self.1.level.table {
+            None => self.0.deserialize_enum(name, variants, visitor),
+            Some(_) => self.0.deserialize_map(visitor),
         })
     }
 
@@ -146,6 +196,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Reader<'_, D> {
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
     Any,
+    Map,
     Struct(Names),
     Enum(Names),
 }
@@ -191,7 +242,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Visit<'_, V> {
     #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         self.1.give(match self.2 {
-            Shape::Any => self.0.visit_seq(Elements::new(inner, self.1.deeper())),
+            Shape::Any | Shape::Map => self.0.visit_seq(Elements::new(inner, self.1.deeper())),
             _ => Err(Error::new("expected names, and found a list")),
         })
     }
@@ -199,10 +250,12 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Visit<'_, V> {
     #[inline]
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let Self(visitor, place, shape) = self;
+        let keys = |keys| if place.level.table.is_some() { keys } else { Keys::Plain };
         place.give(match shape {
-            Shape::Any => visitor.visit_map(Entries(inner, place.deeper())),
+            Shape::Any => visitor.visit_map(Entries(inner, place.deeper(), keys(Keys::Unknown))),
+            Shape::Map => visitor.visit_map(Entries(inner, place.deeper(), keys(Keys::Wrapped))),
             Shape::Struct(names) => visitor.visit_map(Fields::new(inner, place.deeper(), names)),
-            Shape::Enum(names) => visitor.visit_enum(SpelledEnum::new(inner, place, names)),
+            Shape::Enum(names) => visitor.visit_enum(NumberedEnum::new(inner, place, names)),
         })
     }
 

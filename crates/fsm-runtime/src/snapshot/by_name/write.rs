@@ -1,18 +1,41 @@
 //! The serializer that writes names.
 
-use serde::ser::{self, Error as _, SerializeMap as _};
+use serde::ser::{self, Error as _, SerializeMap as _, SerializeTuple as _};
 use serde::{Serialize, Serializer};
 
-use super::{EXTENSIBLE, Level, MAX_DEPTH, Naming, TOO_DEEP};
+use super::discard::Discard;
+use super::table::Numbering;
+use super::{EXTENSIBLE, MAX_DEPTH, SYMBOL, TOO_DEEP};
+
+type Level<'a> = super::Level<'a, Numbering>;
+
+/// Serializes `value` as its `Serialize` impl would, but by name.
+pub(crate) fn serialize<S: Serializer>(value: &impl Serialize, to: S) -> Result<S::Ok, S::Error> {
+    if to.is_human_readable() {
+        return serialize_native(value, to);
+    }
+    let table = Numbering::new();
+    let value = Named(value, Level::top(Some(&table)));
+    value.serialize(Discard).map_err(S::Error::custom)?;
+    let (mut pair, written) = (to.serialize_tuple(2)?, table.len());
+    pair.serialize_element(&table)?;
+    pair.serialize_element(&value)?;
+    if table.len() > written {
+        return Err(S::Error::custom("a value changed while it was being saved"));
+    }
+    pair.end()
+}
+
+/// As [`serialize`], for a format that writes names itself.
+pub(crate) fn serialize_native<S: Serializer>(
+    value: &impl Serialize,
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    Named(value, Level::top(None)).serialize(to)
+}
 
 /// A value that is serialized by name.
-pub(crate) struct Named<'a, T: ?Sized>(&'a T, Level);
-
-impl<'a, T: ?Sized> Named<'a, T> {
-    pub(crate) fn new(value: &'a T, naming: Naming) -> Self {
-        Self(value, Level::top(naming))
-    }
-}
+struct Named<'a, T: ?Sized>(&'a T, Level<'a>);
 
 impl<T: Serialize + ?Sized> Serialize for Named<'_, T> {
     #[inline]
@@ -24,30 +47,28 @@ impl<T: Serialize + ?Sized> Serialize for Named<'_, T> {
     }
 }
 
-struct Writer<S>(S, Level);
+struct Writer<'a, S>(S, Level<'a>);
 
 /// The parts of a sequence or map, with their level.
-struct Parts<C>(C, Level);
+struct Parts<'a, C>(C, Level<'a>);
 
 /// The fields of a struct or variant, with their level.
-enum Fields<C, M> {
-    Native(C, Level),
-    Spelled(M, Level),
+enum Fields<'a, C, M> {
+    Native(C, Level<'a>),
+    Numbered(M, Level<'a>, &'a Numbering),
 }
 
-impl<S: Serializer> Writer<S> {
-    /// Opens the map of a variant with `len` fields.
-    #[inline]
-    fn spell(
-        self,
-        variant: &str,
-        value: &(impl Serialize + ?Sized),
-        len: usize,
-    ) -> Result<S::SerializeMap, S::Error> {
-        let mut map = self.0.serialize_map(Some(len + 1))?;
-        map.serialize_entry(variant, value)?;
-        Ok(map)
-    }
+/// Opens the map of a variant with `len` fields.
+#[inline]
+fn open_variant<S: Serializer>(
+    to: S,
+    name: u32,
+    value: &impl Serialize,
+    len: usize,
+) -> Result<S::SerializeMap, S::Error> {
+    let mut map = to.serialize_map(Some(len + 1))?;
+    map.serialize_entry(&name, value)?;
+    Ok(map)
 }
 
 macro_rules! forward_scalars {
@@ -61,7 +82,7 @@ macro_rules! forward_scalars {
 
 macro_rules! forward_openings {
     ($($method:ident($($argument:ident: $ty:ty),*) -> $parts:ident)*) => {$(
-        type $parts = Parts<S::$parts>;
+        type $parts = Parts<'a, S::$parts>;
 
         #[inline]
         fn $method(self, $($argument: $ty),*) -> Result<Self::$parts, S::Error> {
@@ -72,7 +93,7 @@ macro_rules! forward_openings {
 
 macro_rules! open_variants {
     ($($method:ident -> $fields:ident)*) => {$(
-        type $fields = Fields<S::$fields, S::SerializeMap>;
+        type $fields = Fields<'a, S::$fields, S::SerializeMap>;
 
         #[inline]
         fn $method(
@@ -83,23 +104,25 @@ macro_rules! open_variants {
             len: usize,
         ) -> Result<Self::$fields, S::Error> {
             let level = self.1.deeper();
-            Ok(match level.naming {
-                Naming::Native => Fields::Native(self.0.$method(name, index, variant, len)?, level),
-                Naming::Spelled => Fields::Spelled(self.spell(variant, &(), len)?, level),
-            })
+            let Some(table) = level.table else {
+                return Ok(Fields::Native(self.0.$method(name, index, variant, len)?, level));
+            };
+            let map = open_variant(self.0, table.number(variant), &(), len)?;
+            Ok(Fields::Numbered(map, level, table))
         }
     )*};
 }
 
-impl<S: Serializer> Serializer for Writer<S> {
+impl<'a, S: Serializer> Serializer for Writer<'a, S> {
     type Ok = S::Ok;
     type Error = S::Error;
-    type SerializeStruct = Fields<S::SerializeStruct, S::SerializeMap>;
+    type SerializeStruct = Fields<'a, S::SerializeStruct, S::SerializeMap>;
 
     forward_scalars! {
         serialize_bool(bool) serialize_char(char) serialize_f32(f32) serialize_f64(f64)
-        serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64) serialize_i128(i128)
-        serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64) serialize_u128(u128)
+        serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64)
+        serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64)
+        serialize_i128(i128) serialize_u128(u128)
         serialize_str(&str) serialize_bytes(&[u8]) serialize_unit_struct(&'static str)
     }
 
@@ -149,10 +172,15 @@ impl<S: Serializer> Serializer for Writer<S> {
         index: u32,
         variant: &'static str,
     ) -> Result<S::Ok, S::Error> {
-        if self.1.naming == Naming::Native && !self.1.is_extensible {
-            return self.0.serialize_unit_variant(name, index, variant);
+        match self.1.table {
+            Some(table) if name == SYMBOL => self.0.serialize_u32(table.number(variant)),
+            None if name == SYMBOL => self.0.serialize_str(variant),
+            None if !self.1.is_extensible => self.0.serialize_unit_variant(name, index, variant),
+            _ => {
+                let fields = self.serialize_struct_variant(name, index, variant, 0)?;
+                ser::SerializeStructVariant::end(fields)
+            }
         }
-        ser::SerializeStructVariant::end(self.serialize_struct_variant(name, index, variant, 0)?)
     }
 
     #[inline]
@@ -164,9 +192,9 @@ impl<S: Serializer> Serializer for Writer<S> {
         value: &T,
     ) -> Result<S::Ok, S::Error> {
         let value = Named(value, self.1.deeper());
-        match self.1.naming {
-            Naming::Native => self.0.serialize_newtype_variant(name, index, variant, &value),
-            Naming::Spelled => self.spell(variant, &value, 0)?.end(),
+        match self.1.table {
+            None => self.0.serialize_newtype_variant(name, index, variant, &value),
+            Some(table) => open_variant(self.0, table.number(variant), &value, 0)?.end(),
         }
     }
 
@@ -177,9 +205,9 @@ impl<S: Serializer> Serializer for Writer<S> {
         len: usize,
     ) -> Result<Self::SerializeStruct, S::Error> {
         let level = self.1.deeper();
-        Ok(match level.naming {
-            Naming::Native => Fields::Native(self.0.serialize_struct(name, len)?, level),
-            Naming::Spelled => Fields::Spelled(self.0.serialize_map(Some(len))?, level),
+        Ok(match level.table {
+            None => Fields::Native(self.0.serialize_struct(name, len)?, level),
+            Some(table) => Fields::Numbered(self.0.serialize_map(Some(len))?, level, table),
         })
     }
 
@@ -190,34 +218,44 @@ impl<S: Serializer> Serializer for Writer<S> {
 }
 
 macro_rules! parts {
-    ($($compound:ident { $($method:ident)* })*) => {$(
-        impl<C: ser::$compound> ser::$compound for Parts<C> {
+    ($($compound:ident::$method:ident { $($more:tt)* })*) => {$(
+        impl<C: ser::$compound> ser::$compound for Parts<'_, C> {
             type Ok = C::Ok;
             type Error = C::Error;
 
-            $(#[inline]
+            #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), C::Error> {
                 self.0.$method(&Named(value, self.1))
-            })*
+            }
 
             #[inline]
             fn end(self) -> Result<C::Ok, C::Error> {
                 self.0.end()
             }
+
+            $($more)*
         }
     )*};
 }
 
 parts! {
-    SerializeSeq { serialize_element }
-    SerializeTuple { serialize_element }
-    SerializeTupleStruct { serialize_field }
-    SerializeMap { serialize_key serialize_value }
+    SerializeSeq::serialize_element {}
+    SerializeTuple::serialize_element {}
+    SerializeTupleStruct::serialize_field {}
+    SerializeMap::serialize_value {
+        #[inline]
+        fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), C::Error> {
+            match self.1.table {
+                None => self.0.serialize_key(&Named(key, self.1)),
+                Some(_) => self.0.serialize_key(&(Named(key, self.1),)),
+            }
+        }
+    }
 }
 
 macro_rules! fields {
     ($($compound:ident($($key:ident)?))*) => {$(
-        impl<C, M> ser::$compound for Fields<C, M>
+        impl<C, M> ser::$compound for Fields<'_, C, M>
         where
             C: ser::$compound,
             M: ser::SerializeMap<Ok = C::Ok, Error = C::Error>,
@@ -232,9 +270,10 @@ macro_rules! fields {
                 value: &T,
             ) -> Result<(), C::Error> {
                 match self {
-                    Self::Native(own, level) => own.serialize_field($($key,)? &Named(value, *level)),
-                    // A tuple's fields have the key `()`.
-                    Self::Spelled(map, level) => map.serialize_entry(&($($key)?), &Named(value, *level)),
+                    Self::Native(own, at) => own.serialize_field($($key,)? &Named(value, *at)),
+                    Self::Numbered(map, at, _table) => {
+                        map.serialize_entry(&($(_table.number($key))?), &Named(value, *at))
+                    }
                 }
             }
 
@@ -242,7 +281,7 @@ macro_rules! fields {
             fn end(self) -> Result<C::Ok, C::Error> {
                 match self {
                     Self::Native(own, _) => own.end(),
-                    Self::Spelled(map, _) => map.end(),
+                    Self::Numbered(map, ..) => map.end(),
                 }
             }
         }
