@@ -91,3 +91,26 @@ fn states_may_grow_many_words_wide() {
     assert_eq!((report.passed(), report.states), (true, 2 * RELAYS + 1));
     assert_eq!(failure(&ring.must_terminate(), Problem::Endless).cycle().len(), 2 * RELAYS);
 }
+
+fsm_runtime::fsm_script! {
+    Script: Sink
+    Derive: Clone, PartialEq, Eq, Hash
+    States: <open>
+    StartState: open
+    Variables:
+        next: u32
+    Events:
+        event:Item(number: u32)
+    Rules:
+        open | EventReceived(Item(number)) AND { *number == self.next } -> { self.next += 1 }
+}
+
+#[test]
+fn a_long_list_of_given_input_takes_memory_in_proportion() {
+    let explorer = Explorer::<Sink>::new(["sink"]).start("sink", Sink::new);
+    let explorer =
+        (0..600).fold(explorer, |it, number| it.give("sink", SinkEvent::Item { number }));
+    let report = explorer.may_wait(|_: &Sink| true).max_memory(600 * 1000).check();
+    report.assert_passed();
+    assert_eq!(report.states, 601);
+}

@@ -27,7 +27,8 @@ fsm_script! {
     Events:
         msg:note(kind: usize)
     Rules:
-        live  | MessageReceived(note(kind)) AND { self.table[self.position][*kind].is_some() } -> act(kind, cx)
+        live  | MessageReceived(note(kind)) AND { self.table[self.position][*kind].is_some() }
+            -> act(kind, cx)
         eager | Timeout(1s) -> act(TIMER, cx) | patient
         live  | { self.position == LAST } | done
     Functions:

@@ -34,6 +34,8 @@ pub(in crate::explore) struct Channel {
     pub(super) field: Field,
     /// Number zero is the empty sequence.
     contents: Interner<Box<[Id]>>,
+    /// In place of `contents`, for [`Source::Given`], whose numbers count the items still to come.
+    given: Vec<Id>,
     fronts: Vec<Front>,
     pushed: HashMap<(Id, Id), Id>,
     removed: HashMap<(Id, u32), Id>,
@@ -47,6 +49,7 @@ impl Channel {
             receiver,
             field,
             contents: [Box::default()].into_iter().collect(),
+            given: Vec::new(),
             fronts: [Front { first: 0, rest: 0, len: 0 }].into(),
             pushed: HashMap::default(),
             removed: HashMap::default(),
@@ -56,7 +59,19 @@ impl Channel {
 
     /// What it holds in the state with these fields.
     pub fn items(&self, values: &[Id]) -> &[Id] {
-        &self.contents[values[self.field] as usize]
+        let contents = values[self.field] as usize;
+        match self.source {
+            Source::Given => &self.given[self.given.len() - contents..],
+            _ => &self.contents[contents],
+        }
+    }
+
+    /// Fills a channel of [`Source::Given`], and gives the number of all its items together.
+    pub(super) fn fill(&mut self, items: Vec<Id>) -> Id {
+        let front = |(&first, rest)| Front { first, rest, len: rest + 1 };
+        self.fronts.extend(items.iter().rev().zip(0..).map(front));
+        self.given = items;
+        self.given.len() as Id
     }
 
     #[inline]

@@ -4,6 +4,9 @@ use std::format;
 use std::string::String;
 use std::vec::Vec;
 
+use hashbrown::DefaultHashBuilder;
+use indexmap::IndexMap;
+
 use super::channel::{Channel, Channels, Source};
 use super::memory::{Effect, Memory};
 use super::packing::{Field, Packer};
@@ -68,9 +71,12 @@ impl<'a> Graph<'a> {
     /// Starts every agent, and gives the first state.
     pub fn open(&mut self) -> Result<Vec<u64>, (Move, Finding)> {
         self.packer.load(&[]);
-        for &(agent, stimulus) in &self.cast.given {
+        let mut given = IndexMap::<Id, Vec<Id>, DefaultHashBuilder>::default();
+        self.cast.given.iter().for_each(|&(to, item)| given.entry(to).or_default().push(item));
+        for (agent, items) in given {
             let channel = self.channels.find(Source::Given, agent, &mut self.packer);
-            self.post(channel, stimulus);
+            let channel = &mut self.channels[channel];
+            self.packer.set(channel.field, channel.fill(items));
         }
         for opening in self.openings() {
             let effect = self.effect(&opening);
