@@ -4,6 +4,7 @@ use std::alloc::System;
 use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::task::{Context, Waker};
+use std::time::Duration;
 use std::{env, fs, pin::pin};
 
 use bench_support::{SplitMix64, cpu_time};
@@ -51,6 +52,14 @@ fn ring(states: usize) {
     measure(&format!("ring of {states}: act_async"), TICKS, |tick| {
         let tick = pin!(black_box(&mut ring).act_async(&mut sum, Time::from_millis(tick)));
         assert!(tick.poll(&mut Context::from_waker(Waker::noop())).is_ready());
+    });
+    // Each request expires five ticks later, before the machine comes round to it.
+    let now = |tick| Time::from_millis(5 * TICKS + tick);
+    let behind = |tick: u64| (tick as usize + states - 1) % states;
+    measure(&format!("ring of {states}: act, and a request expires"), 20_000, |tick| {
+        let request = Request::new("peer", "1", "add").from(format!("s{}", behind(tick)));
+        ring.request(request.timeout(Duration::from_millis(5)), now(tick)).unwrap();
+        ring.act(&mut sum, now(tick)).unwrap();
     });
     let text = ring.to_json();
     measure(

@@ -228,12 +228,15 @@ impl<H> Actions<H> {
     }
 
     /// Adds an async action, which makes [`act_async`](super::Behaviour::act_async) necessary.
-    pub fn add_async<A: Arguments<N>, const N: usize>(
+    pub fn add_async<A: Arguments<N>, const N: usize, F>(
         &mut self,
         name: &str,
         params: [&str; N],
-        action: impl for<'a> Fn(&'a mut H, &'a A, Call<'a>) -> ActionFuture<'a> + Send + Sync + 'static,
-    ) -> &mut Action<H> {
+        action: F,
+    ) -> &mut Action<H>
+    where
+        F: for<'a> Fn(&'a mut H, &'a A, Call<'a>) -> ActionFuture<'a> + Send + Sync + 'static,
+    {
         self.insert(name, &params, true, move |host, args, call| {
             Reply::Later(action(host, args, call))
         })

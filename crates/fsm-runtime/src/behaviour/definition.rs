@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::error::{Diagnostic, ErrorKind, Report, hint};
 use super::file::Place;
-use super::limits::{MAX_STATES, MAX_TRANSITIONS, MAX_TRANSITIONS_PER_STATE};
+use super::limits::{MAX_NAME_BYTES, MAX_STATES, MAX_TRANSITIONS, MAX_TRANSITIONS_PER_STATE};
 use super::messages::MessageOptions;
 use super::parts::{ALL, Invocation, State, TIMES, Transition};
 use super::seconds::{Seconds, number};
@@ -90,6 +90,7 @@ impl Definition {
                 let message = format!("a state cannot be called `{name}`, which means {meaning}");
                 return Err(Diagnostic::new(ErrorKind::State, message, place));
             }
+            at_most(MAX_NAME_BYTES, "bytes in the name of a state", name.len(), place)?;
             count += 1;
         }
         at_most(MAX_STATES, "states", count, place)

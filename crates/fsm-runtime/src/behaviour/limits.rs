@@ -10,6 +10,8 @@ pub const MAX_INCLUDES: usize = 256;
 pub const MAX_INCLUDE_DEPTH: usize = 16;
 /// States in a machine.
 pub const MAX_STATES: usize = 100_000;
+/// Bytes in a state's name, which each of its transitions repeats.
+pub const MAX_NAME_BYTES: usize = 500;
 /// Transitions in a machine. A global teleport counts once for each state.
 pub const MAX_TRANSITIONS: usize = 250_000;
 /// Transitions that leave one state.

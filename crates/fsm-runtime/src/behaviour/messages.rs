@@ -212,7 +212,8 @@ impl<H> Behaviour<H> {
         self.output.observer = Some(Box::new(observer));
     }
 
-    /// Sets the message that is shown once, when a tick next finds the machine in its initial state.
+    /// Sets the message that is shown once, when a tick next finds the machine in its initial
+    /// state.
     pub fn set_welcome_message(&mut self, message: Option<&str>) {
         self.welcome = message.map(unescape);
         self.graph.definition.welcome.clone_from(&self.welcome);

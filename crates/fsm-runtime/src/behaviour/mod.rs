@@ -25,6 +25,7 @@
 //! ```
 
 mod actions;
+mod attempts;
 mod chart;
 mod control;
 mod definition;
@@ -36,6 +37,7 @@ mod messages;
 mod parts;
 mod policy;
 mod queries;
+mod queues;
 mod requests;
 mod resolve;
 mod run;

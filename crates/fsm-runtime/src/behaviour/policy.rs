@@ -14,8 +14,8 @@ use super::wildcards::Args;
 pub type FilterError = Box<dyn std::error::Error + Send + Sync>;
 
 type Policy<H> = dyn FnMut(&mut H, Candidates<'_>) -> Option<Choice> + Send;
-type Filter<H> = dyn FnMut(&mut H, Choice, Candidates<'_>, &mut Args) -> Result<Option<Choice>, FilterError>
-    + Send;
+type Filter<H> = dyn FnMut(&mut H, Choice, Candidates<'_>, &mut Args) -> Filtered + Send;
+type Filtered = Result<Option<Choice>, FilterError>;
 
 pub(super) struct Policies<H> {
     policy: Option<Box<Policy<H>>>,

@@ -5,7 +5,7 @@ use std::boxed::Box;
 
 use super::definition::Exit;
 use super::parts::{MAX_DURATION, RETRY_TIMEOUT};
-use super::requests::{Queued, Queues};
+use super::queues::{Queued, Queues};
 use super::resolve::Edge;
 use crate::Time;
 

@@ -24,7 +24,7 @@ pub(super) fn substitute_args(args: &Args, wildcards: &Wildcards) -> Args {
     args.iter().map(|(name, value)| (name.clone(), substitute(value, wildcards))).collect()
 }
 
-pub(super) fn substitute(template: &Value, wildcards: &Wildcards) -> Value {
+fn substitute(template: &Value, wildcards: &Wildcards) -> Value {
     match template {
         Value::Array(items) => items.iter().map(|item| substitute(item, wildcards)).collect(),
         Value::Object(members) => substitute_args(members, wildcards).into(),

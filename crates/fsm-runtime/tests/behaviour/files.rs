@@ -131,3 +131,10 @@ fn only_what_loads_again_is_saved() {
     assert!(save(127).is_ok() && save(128).is_err());
     assert!(Definition::load(file.path()).is_ok());
 }
+
+#[test]
+fn a_name_that_each_transition_would_copy_has_a_limit() {
+    let load = |bytes| Definition::from_json(&file(r#""action": "go""#, &"n".repeat(bytes)));
+    assert!(load(500).is_ok());
+    assert_eq!(load(501).unwrap_err().kind(), ErrorKind::Limit);
+}

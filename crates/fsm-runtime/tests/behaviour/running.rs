@@ -71,3 +71,20 @@ fn async_actions_are_awaited_and_survive_cancellation() {
         assert_eq!(m.state(), state);
     }
 }
+
+#[test]
+fn each_request_expires_at_its_own_time_on_whichever_queue_it_is() {
+    let held = |from, to| on(from, "go", to).ready(false);
+    let mut m = machine([held("a", "b"), held("b", "c"), held("x", "y"), held("y", "x")]);
+    for (id, from, seconds) in
+        [("served", "a", 9), ("moved", "a", 3), ("late", "x", 6), ("early", "x", 2), ("y", "y", 2)]
+    {
+        let timeout = std::time::Duration::from_secs(seconds);
+        m.request(ask(id, "go").from(from).timeout(timeout), Time::ZERO).unwrap();
+    }
+    assert_eq!(tick(&mut m, 0), ["go", "completed served"]);
+    m.enable(false);
+    let expired: Vec<_> = (1..=9).map(|second| tick(&mut m, second).join(", ")).collect();
+    let expected = ["", "expired early, expired y", "expired moved", "", "", "expired late"];
+    assert_eq!(expired, [&expected[..], &[""; 3]].concat());
+}

@@ -55,7 +55,7 @@ impl Loader {
 
         let named = |key| named_state(&definition, top.require(key)?.present());
         let initial = named("initial_state")?.unwrap_or(0);
-        // The file does not say how far a run had come, so a machine in limbo resumes at its source.
+        // The file does not say how far a run had come, so a machine in limbo is at its source.
         let current = named("state")?.or(named("limbo_state")?).unwrap_or(initial);
         definition.position = Some((current, named("prev_state")?));
         definition.initial = initial;

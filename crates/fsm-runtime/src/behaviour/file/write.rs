@@ -66,7 +66,7 @@ impl Definition {
 
     /// Writes [`to_json`](Self::to_json) to a file. A reader sees the old file or the new, whole.
     ///
-    /// A machine that was built past the [`limits`](crate::behaviour::limits) of loading is refused.
+    /// A machine that is past the [`limits`](crate::behaviour::limits) of loading is refused.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let (path, text) = (path.as_ref(), self.to_json());
         Self::from_json(&text)?;
