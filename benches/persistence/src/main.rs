@@ -25,7 +25,8 @@ fsm_script! {
         event:Quote(number: u64)
         out:Price(price: u32)
     Rules:
-        <requested proposed> | EventReceived(Propose(_, price)) -> { self.price += price } | proposed
+        <requested proposed> | EventReceived(Propose(_, price))
+            -> { self.price += price } | proposed
         <requested proposed> | EventReceived(Quote) -> Emit(Price(self.price)) | proposed
         <requested proposed> | Timeout(1h) | requested
 }

@@ -1,7 +1,8 @@
 //! Messages to random conversations, with syncing on; and opening the file again.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bench_support::{SplitMix64, cpu_time};
 use fsm_runtime::store::Handled;
@@ -21,7 +22,13 @@ fn rate(name: &str, messages: usize, work: impl FnOnce()) {
     let start = Instant::now();
     let cpu = cpu_time(work).1.as_secs_f64() * 1e6 / messages as f64;
     let rate = messages as f64 / start.elapsed().as_secs_f64();
-    println!("{name}: {rate:.0} messages/s, {cpu:.1} µs of CPU each");
+    println!("{name}: {messages} messages, {rate:.0} a second, {cpu:.1} µs of CPU each");
+}
+
+fn print_size(name: &str, path: &Path) {
+    let file = path.metadata().unwrap();
+    let [long, written] = [file.len(), file.blocks() * 512].map(|bytes| bytes / 1_000_000);
+    println!("{name}: {long} MB long, {written} MB on the disk");
 }
 
 fn open(path: &Path) -> Store<Sale> {
@@ -33,10 +40,13 @@ pub fn run(count: usize) {
     let [path, crashed, bare] = ["sales", "crashed", "bare"].map(|it| directory.path().join(it));
     let initial = sales(count);
     let mut store = timed("create", || Store::open(&path, initial).unwrap());
+    print_size("new file", &path);
 
-    let mut random = SplitMix64(1);
+    let (mut random, mut longest) = (SplitMix64(1), Duration::ZERO);
+    // Enough for changed machines to be merged with the others several times.
+    let many = count.next_multiple_of(4096);
     for (group, messages, emits) in
-        [(1, 1000, false), (64, 16_384, false), (4096, 524_288, false), (4096, 131_072, true)]
+        [(1, 1000, false), (64, 16_384, false), (4096, many, false), (4096, 131_072, true)]
     {
         let name = format!("groups of {group}{}", if emits { ", each with output" } else { "" });
         rate(&name, messages, || {
@@ -49,7 +59,7 @@ pub fn run(count: usize) {
                     };
                     assert!(matches!(store.handle(id, None, event), Handled::Taken(_)));
                 }
-                store.commit().unwrap();
+                longest = longest.max(cpu_time(|| store.commit().unwrap()).1);
                 while let Some((id, _)) = store.next_output() {
                     store.confirm(id);
                 }
@@ -57,13 +67,14 @@ pub fn run(count: usize) {
             store.commit().unwrap();
         });
     }
+    println!("longest commit: {longest:.2?} of CPU");
     bare_redb(&bare, count);
 
     let expected = checksum(&store);
     std::fs::copy(&path, &crashed).unwrap();
     std::fs::File::open(&crashed).unwrap().sync_all().unwrap();
     drop(store);
-    println!("file: {} MB", path.metadata().unwrap().len() / 1_000_000);
+    print_size("used file", &path);
     assert_eq!(checksum(&timed("open after a crash", || open(&crashed))), expected);
     let store = timed("open", || open(&path));
     assert_eq!(checksum(&store), expected);
