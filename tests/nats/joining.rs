@@ -3,11 +3,11 @@
 use std::process::Command;
 
 use fsm_runtime::nats::async_nats::{ConnectOptions, jetstream};
-use fsm_runtime::nats::{Error, Network};
+use fsm_runtime::nats::{Error, Network, Notice};
 use tempfile::TempDir;
 
 use crate::server::Server;
-use crate::tape::{agent, in_time, join, next_line, say};
+use crate::tape::{agent, in_time, join, leave, next_line, say};
 
 async fn refusal(server: &Server, network: &Network, name: &str) -> String {
     network.join(server.connect().await, agent(name)).await.unwrap_err().to_string()
@@ -78,6 +78,16 @@ async fn an_agent_that_was_replaced_while_it_was_cut_off_stops() {
     assert!(matches!(end.await, Error::AgentInUse(_)));
     say(&mut second, "me", 0, "mine");
     assert_eq!(next_line(&mut second).await, "mine");
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn an_agent_with_nothing_to_send_can_leave_while_the_server_is_away() {
+    let mut server = Server::start("").await;
+    let mut node = join(&server, &Network::new("n"), "me").await;
+    server.kill();
+    assert!(matches!(in_time(node.next()).await, Ok(Notice::Retrying(_))));
+    leave(node).await;
 }
 
 #[tokio::test]

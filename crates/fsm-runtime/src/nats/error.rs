@@ -6,7 +6,6 @@ use std::string::String;
 use crate::Agent;
 
 /// Why an agent could not join a network or go on in it, or what it is trying again.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// The network's description, or the agent's name in it, makes no sense.
@@ -55,6 +54,13 @@ impl fmt::Display for Error {
             Self::Store(error) => error.fmt(f),
             Self::Server { action, source } => write!(f, "could not {action}: {source}"),
         }
+    }
+}
+
+// `main` and `unwrap` print this form, and a person reads it.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -18,7 +18,7 @@ use async_nats::{Client, Subject, jetstream};
 use futures_util::StreamExt;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::bytes::Bytes;
 
 use super::network::escaped;
@@ -33,6 +33,8 @@ const PULL_LIFETIME: Duration = Duration::from_secs(4);
 const HEARTBEAT: Duration = Duration::from_secs(2);
 /// Only an acknowledgement that was lost on a live connection is waited for this long.
 const ACK_WAIT: Duration = Duration::from_secs(30);
+/// How long the last acknowledgements get to leave, when the server may be away.
+const CLOSING_WAIT: Duration = Duration::from_secs(3);
 
 /// The payload of one NATS message: any number of KQML messages.
 pub(super) struct Parcel {
@@ -121,8 +123,11 @@ impl Inbox {
     pub async fn close(mut self) {
         self.fetching.shutdown().await;
         drop(self.receipts);
-        self.acknowledging.join_all().await;
-        self.client.flush().await.ok();
+        let sent = async {
+            self.acknowledging.join_all().await;
+            self.client.flush().await
+        };
+        timeout(CLOSING_WAIT, sent).await.ok();
     }
 }
 

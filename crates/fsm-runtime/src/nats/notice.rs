@@ -22,6 +22,22 @@ pub enum Notice<P: Protocol> {
     Retrying(Error),
 }
 
+impl<P: Protocol<Message: fmt::Debug>> fmt::Debug for Notice<P>
+where
+    Report<P>: fmt::Debug,
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Report(report) => f.debug_tuple("Report").field(report).finish(),
+            Self::Unreadable(error) => f.debug_tuple("Unreadable").field(error).finish(),
+            Self::Unsendable { envelope, error } => {
+                f.debug_tuple("Unsendable").field(envelope).field(error).finish()
+            }
+            Self::Retrying(error) => f.debug_tuple("Retrying").field(error).finish(),
+        }
+    }
+}
+
 /// One line for a log.
 impl<P: Coordinated<Error: fmt::Display>> fmt::Display for Notice<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

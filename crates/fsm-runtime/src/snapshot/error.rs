@@ -8,10 +8,10 @@ use core::fmt;
 use serde::de;
 
 /// Why a snapshot cannot be restored: it is damaged, or it no longer fits the script.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 struct Details {
     path: String,
     cause: String,
@@ -48,6 +48,13 @@ impl fmt::Display for Error {
             write!(f, "at `{}`: ", self.path())?;
         }
         f.write_str(self.cause())
+    }
+}
+
+// `main` and `unwrap` print this form, and a person reads it.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -8,7 +8,6 @@ use std::string::{String, ToString};
 use crate::{Agent, snapshot};
 
 /// Why a store cannot be opened or written. The file still holds every commit that succeeded.
-#[derive(Debug)]
 pub struct Error {
     path: PathBuf,
     kind: ErrorKind,
@@ -83,6 +82,13 @@ impl fmt::Display for Error {
             }
             ErrorKind::Stopped => f.write_str("failed to write earlier, and must be opened again"),
         }
+    }
+}
+
+// `main` and `unwrap` print this form, and a person reads it.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
