@@ -1,4 +1,5 @@
-//! Ticks and loading of behaviours: on rings, and on the files given as arguments.
+//! Ticks and loading of behaviours: on rings, on the files given as arguments, and on three of the
+//! folder that `FSM_CORPUS` names.
 
 use std::alloc::System;
 use std::collections::BTreeMap;
@@ -122,5 +123,10 @@ fn file(path: &str) {
 
 fn main() {
     [10, 10_000].into_iter().for_each(ring);
+    if let Ok(corpus) = env::var("FSM_CORPUS") {
+        for name in ["animal_school-teacher", "social_learning-teacher", "turing-guest"] {
+            file(&format!("{corpus}/behaviour/machines/head__{name}.json"));
+        }
+    }
     env::args().skip(1).for_each(|path| file(&path));
 }

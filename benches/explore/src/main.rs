@@ -21,13 +21,20 @@ fn main() {
     let arguments: Vec<String> = env::args().skip(1).collect();
     match arguments.as_slice() {
         [checker, case] if CHECKERS.contains(&checker.as_str()) => measure(checker, case),
-        [] => ["net-6", "net-7", "commit-5", "commit-6"].into_iter().for_each(compare),
-        cases => cases.iter().map(String::as_str).for_each(compare),
+        [] => {
+            for case in ["net-6", "net-7", "commit-5", "commit-6"] {
+                compare(case, &CHECKERS);
+            }
+            for case in ["commit-7", "counter-1000000"] {
+                compare(case, &CHECKERS[..1]);
+            }
+        }
+        cases => cases.iter().for_each(|case| compare(case, &CHECKERS)),
     }
 }
 
-fn compare(case: &str) {
-    let run = |checker| {
+fn compare(case: &str, checkers: &[&str]) {
+    let run = |&checker| {
         let this = env::current_exe().expect("this program's path");
         let output = Command::new(this).args([checker, case]).output().expect("a child process");
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -35,11 +42,11 @@ fn compare(case: &str) {
         let numbers: Vec<f64> = text.split_whitespace().filter_map(|it| it.parse().ok()).collect();
         <[f64; 3]>::try_from(numbers).expect("states, seconds and bytes")
     };
-    let results = CHECKERS.map(run);
+    let results: Vec<_> = checkers.iter().map(run).collect();
     let [our_states, our_seconds, _] = results[0];
-    for (checker, [states, seconds, bytes]) in CHECKERS.into_iter().zip(results) {
+    for (checker, [states, seconds, bytes]) in checkers.iter().zip(results) {
         println!(
-            "{case:9} {checker:13} {states:9} states {seconds:7.2} s ({:4.1}x) {:6.1} B/state",
+            "{case:15} {checker:13} {states:9} states {seconds:7.2} s ({:4.1}x) {:6.1} B/state",
             seconds / our_seconds,
             bytes / states
         );
@@ -62,6 +69,7 @@ fn measure(checker: &str, case: &str) {
     let (states, time) = cpu_time(|| match (protocol, checker) {
         ("net", "explorer") => passed(&scripts::contract_net(size)),
         ("commit", "explorer") => passed(&scripts::two_phase_commit(size)),
+        ("counter", "explorer") => passed(&scripts::counter(size)),
         ("net", _) => stateright!(ContractNet: 5 6 7 8),
         ("commit", _) => stateright!(TwoPhaseCommit: 3 5 6 7),
         _ => panic!("the protocols are `net` and `commit`"),

@@ -41,3 +41,22 @@ pub fn two_phase_commit(workers: usize) -> Report {
         .max_memory(MEMORY)
         .check()
 }
+
+fsm_script! {
+    Script: Counter
+    Derive: Clone, PartialEq, Eq, Hash
+    States: <counting done>
+    StartState: counting
+    FinalStates: <done>
+    Parameters:
+        left: usize
+    Rules:
+        counting | Timeout(1s) AND { self.left > 0 } -> { self.left -= 1 } | counting
+        counting | { self.left == 0 } | done
+}
+
+/// A lone machine, whose every state is new.
+pub fn counter(states: usize) -> Report {
+    let explorer = Explorer::<Counter>::new(["counter"]);
+    explorer.start("counter", move |cx| Counter::new(states - 1, cx)).max_memory(MEMORY).check()
+}
