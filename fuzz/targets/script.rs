@@ -1,4 +1,4 @@
-//! Any text gives code or an error, and a report that can be shown.
+//! Any text gives code or an error, a report that can be shown, and charts that can be drawn.
 
 #![no_main]
 
@@ -9,7 +9,13 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if text.contains("Include") {
         return;
     }
-    let compilation = Compilation::from_text("fuzz.script", text, Goal::Expand);
+    let mut compilation = Compilation::from_text("fuzz.script", text, Goal::Expand);
+    compilation.check_rust(|_, _| Ok(()));
+    if compilation.errors() == 0 {
+        let charts = compilation.charts();
+        assert!(!charts.is_empty());
+        charts.iter().for_each(|it| _ = it.chart.diagram(&[]));
+    }
     let report = compilation.report(false);
     assert!(compilation.code().is_some() || report.contains("error: "));
 });
