@@ -18,7 +18,7 @@ fn check<T: Clone + Debug + PartialEq + Serialize + DeserializeOwned>(value: T, 
 #[test]
 fn plain_values() {
     check((true, false, 'é', (), i128::MIN), &format!("(true false \"é\" () {})", i128::MIN));
-    check([1.0, -2.5e300, f64::INFINITY], "(1.0 -2.5e300 inf)");
+    check([1.0, -2.5e300, f64::INFINITY], "(1.0 -2.5e+300 inf)");
     check([None, Some("nil".to_owned())], "(nil \"nil\")");
     check([None, Some(vec![]), Some(vec![1])], "(nil () (1))");
     check(BTreeMap::from([(1, 2), (3, 4)]), "(1 2 3 4)");

@@ -131,7 +131,7 @@ impl<M: DeserializeOwned> Codec<M> {
     /// Reads a stream that is all there. Sound messages are not first scanned for their ends.
     #[cfg(feature = "nats")]
     pub(crate) fn read_all(mut self, bytes: &[u8]) -> impl Iterator<Item = Item<M>> {
-        let mut text = str::from_utf8(bytes).unwrap_or_default();
+        let mut text = simdutf8::basic::from_utf8(bytes).unwrap_or_default();
         // What is left from the first fault on.
         let mut faulty = text.is_empty().then(|| BytesMut::from(bytes));
         std::iter::from_fn(move || {

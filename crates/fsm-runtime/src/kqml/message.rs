@@ -114,7 +114,7 @@ impl<M: DeserializeOwned> Message<M> {
     /// If the bytes are not exactly one message, or its addresses or content do not fit.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let not_text = |at| Error::syntax("the message is not UTF-8 text").at(bytes, at);
-        str::from_utf8(bytes).map_err(|error| not_text(error.valid_up_to()))?.parse()
+        simdutf8::compat::from_utf8(bytes).map_err(|error| not_text(error.valid_up_to()))?.parse()
     }
 
     /// Reads one message, which may have to be all of the text.

@@ -1,6 +1,5 @@
 //! Prints tokens, so that no text of a user's can be read back as structure.
 
-use std::fmt::{Debug, Write};
 use std::string::String;
 
 use super::reader::is_word_byte;
@@ -43,10 +42,9 @@ impl<'a> Writer<'a> {
         self.raw(itoa::Buffer::new().format(number));
     }
 
-    pub fn float(&mut self, number: impl Debug) {
-        self.raw("");
-        // Unlike `Display`, `Debug` keeps `1.0` a float and `1e300` short.
-        write!(self.text, "{number:?}").expect("a string takes any text");
+    #[inline]
+    pub fn float(&mut self, number: impl zmij::Float) {
+        self.raw(zmij::Buffer::new().format(number));
     }
 
     #[inline]
