@@ -54,15 +54,30 @@ fn a_file_of_something_else_is_left_alone() {
     assert!(matches!(missing.unwrap_err().kind(), ErrorKind::Io(_)));
 }
 
+/// Writes a record as another program might, with sound checksums.
+fn tamper(place: &Place, table: &str, key: u64, value: &[u8]) {
+    let database = redb::Database::open(&place.path).unwrap();
+    let transaction = database.begin_write().unwrap();
+    let table = redb::TableDefinition::<u64, &[u8]>::new(table);
+    transaction.open_table(table).unwrap().insert(key, value).unwrap();
+    transaction.commit().unwrap();
+}
+
+#[test]
+fn a_block_that_is_none_or_claims_a_huge_size_is_refused() {
+    // The last is a sound block of three bytes, which are no record.
+    for (key, block) in [(50, &b"\xff\xff\xff"[..]), (u64::MAX, b"\x10a"), (3, b"\x30abc")] {
+        let place = filled();
+        tamper(&place, "machines", key, block);
+        let error = place.try_open().unwrap_err().to_string();
+        assert!(error.ends_with("a block of machines cannot be read"), "{error}");
+    }
+}
+
 #[test]
 fn a_later_format_is_refused() {
     let place = filled();
-    let database = redb::Database::open(&place.path).unwrap();
-    let transaction = database.begin_write().unwrap();
-    let meta = redb::TableDefinition::<u64, &[u8]>::new("meta");
-    transaction.open_table(meta).unwrap().insert(0, &[2][..]).unwrap();
-    transaction.commit().unwrap();
-    drop(database);
+    tamper(&place, "meta", 0, &[2]);
     assert!(matches!(place.try_open().unwrap_err().kind(), ErrorKind::UnknownFormat(2)));
 }
 
