@@ -7,6 +7,7 @@ mod names;
 mod observers;
 mod order;
 mod protocols;
+mod rust;
 mod stepping;
 mod timers;
 mod types;

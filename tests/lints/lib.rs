@@ -57,6 +57,9 @@ fsm_script! {
             -> write(text, *value)?, Reply(bye)
         holding(value, _) | Timeout(5min) AND ({ *value > 1 } OR isFull()) -> Raise(Tick) | paused
         holding | Message(bye) -> Send(sender, hello(format!("{currentmsg:?}"))), raiseTick(cx)
+        inner | EventReceived(Tick) AND { if self.count > 1 { return true; } self.limit > 2 }
+            -> { Self::write("", 1)?; Ok(()) }?, Send("peer", bye)
+        inner | Timeout(self.count * 5ms + 1s) | first
         paused | EventReceived(Tick) -> Defer
         paused | noCondition | History(nest)
         nest | Timeout(1h) | outer

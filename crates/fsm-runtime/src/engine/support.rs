@@ -38,6 +38,24 @@ pub fn message_input<E, M: Mail>(message: impl Into<crate::Envelope<M::Body>>) -
     Input::Message(M::seal(message.into()))
 }
 
+/// Runs a block of the user's as a function of its own, which `return` and `?` can leave.
+#[inline(always)]
+pub fn apart<T>(block: impl FnOnce() -> T) -> T {
+    block()
+}
+
+/// Gives the result of such a block its type of error.
+#[inline(always)]
+pub fn fallible<T, E>(result: Result<T, E>) -> Result<T, E> {
+    result
+}
+
+/// The receiver of `Send`, converted apart so that a wrong type is reported at it.
+#[inline(always)]
+pub fn address(to: impl Into<Address>) -> Address {
+    to.into()
+}
+
 /// The error of `initiate` for input that starts nothing.
 #[inline]
 pub fn unhandled<I, E>(item: I) -> Error<I, E> {
@@ -72,11 +90,12 @@ pub fn sender(item: &impl Item) -> Address {
     item.sender().unwrap_or_default()
 }
 
-/// For the `else` of a pattern that the choice of the branch has matched already.
+/// For the `else` of a pattern that the choice of the branch has matched already, which only a
+/// panic can undo.
 #[cold]
 #[track_caller]
 pub fn mismatch() -> ! {
-    unreachable!("a rule fired on an item or in a state that it does not name")
+    panic!("this machine has lost its state's data, in an action that panicked earlier")
 }
 
 /// Takes the oldest parked or delivered item that `wanted` accepts.

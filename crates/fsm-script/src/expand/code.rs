@@ -1,24 +1,34 @@
 //! The user's conditions and actions as Rust, with the names that they can see.
 
+use std::time::Duration;
+
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
 use super::number;
 use crate::model::{Action, Binding, Guard, InputUse, Payload, StateId, duration, field_ident};
-use crate::source::{Place, Source};
+use crate::source::{Kind, Place, Source};
 use crate::syntax::tree::{Code, ItemKind, Variable, Verb};
 
-/// An expression, where `5s` is a `Duration`.
+/// The user's Rust, in which `5s` is a `Duration`.
 fn value(source: &Source, place: Place) -> TokenStream {
-    let Some(duration) = duration(source, place) else { return source.stream(place) };
+    let duration_at = |index| duration(source, Place::token(index));
+    let literals = place.indices().filter(|&index| source[index].kind == Kind::Literal);
+    let marked: Vec<_> = literals.filter(|&index| duration_at(index).is_some()).collect();
+    source.stream_replacing(place, &marked, &|index| {
+        (constant(duration_at(index).unwrap_or_default(), source.generated_span(index)), 1)
+    })
+}
+
+fn constant(duration: Duration, span: Span) -> TokenStream {
     let (constructor, count) = match duration.subsec_nanos() {
         0 => (quote!(from_secs), duration.as_secs().into()),
         nanos if nanos % 1_000_000 == 0 => (quote!(from_millis), duration.as_millis()),
         _ => (quote!(from_nanos), duration.as_nanos()),
     };
     let count = Literal::u128_unsuffixed(count);
-    quote!(fsm_rt::Duration::#constructor(#count))
+    quote_spanned!(span=> fsm_rt::Duration::#constructor(#count))
 }
 
 pub(super) fn initial_value(source: &Source, variable: &Variable) -> TokenStream {
@@ -38,8 +48,13 @@ pub(super) fn initial_value(source: &Source, variable: &Variable) -> TokenStream
 
 /// The user's block in braces of our own, which no lint calls needless.
 fn braced(source: &Source, block: Place) -> TokenStream {
-    let inside = source.stream(block.inside());
+    let inside = value(source, block.inside());
     quote_spanned!(source.generated_span(block.start)=> { #inside })
+}
+
+/// Whether a block may leave the function around it, which must then be one of its own.
+fn may_return(source: &Source, block: Place) -> bool {
+    source.contains(block, "return") || source.contains(block, "?")
 }
 
 impl MachineExpander<'_> {
@@ -73,7 +88,7 @@ impl MachineExpander<'_> {
         match self.machine.function(source.unraw(place.start)).filter(|_| is_call) {
             Some(_) => self.call(
                 Place::token(place.start),
-                &source.stream(Place { start: place.start + 1, ..place }),
+                &value(source, Place { start: place.start + 1, ..place }),
             ),
             None if source.word(place.start) == "{" && source.after(place.start) == place.end => {
                 braced(source, place)
@@ -99,15 +114,33 @@ impl MachineExpander<'_> {
     pub(super) fn code(&self, code: &Code) -> TokenStream {
         code.rust().inspect(|&place| self.note_context(place));
         match code {
+            Code::Block(block) if may_return(self.source, *block) => {
+                let (span, body) =
+                    (self.source.generated_span(block.start), braced(self.source, *block));
+                quote_spanned!(span=> fsm_rt::apart(|| #body))
+            }
             Code::Block(block) => braced(self.source, *block),
             Code::Call { name, arguments: Some(arguments) } => {
-                self.call(name.place, &self.source.stream(*arguments))
+                self.call(name.place, &value(self.source, *arguments))
             }
             Code::Call { name, arguments: None } => {
                 let span = self.source.span(name.place.start);
                 let trigger = Ident::new("trigger", self.source.generated_span(name.place.start));
                 self.call(name.place, &quote_spanned!(span=> (#trigger)))
             }
+        }
+    }
+
+    /// The `Result` of an action with `?`.
+    pub(super) fn attempt(&self, code: &Code) -> TokenStream {
+        let result = self.code(code);
+        match code {
+            // Nothing else would tell rustc which error `?` and `Ok(())` mean.
+            Code::Block(block) if may_return(self.source, *block) => {
+                let error = self.types.action_error();
+                quote!(fsm_rt::fallible::<_, #error>(#result))
+            }
+            _ => result,
         }
     }
 
@@ -172,7 +205,7 @@ impl MachineExpander<'_> {
             }
         };
         let (method, receiver) = match verb {
-            Verb::Send(to) => (quote!(send), Some(self.expression(to))),
+            Verb::Send(to) => (quote!(send), Some(self.address(to))),
             Verb::Reply => (quote!(send), Some(quote!(#this.reply_to))),
             Verb::Emit => (quote!(emit), None),
             Verb::Raise => (quote!(raise), None),
@@ -189,6 +222,16 @@ impl MachineExpander<'_> {
             return quote!({ let (#names) = (#(#arguments,)*); #cx.#method(#names) });
         }
         quote!(#cx.#method(#(#arguments),*))
+    }
+
+    /// The receiver of `Send`. A literal name is checked, and converted, when compiling.
+    fn address(&self, to: Place) -> TokenStream {
+        let (span, value) = (self.source.generated_span(to.start), self.expression(to));
+        if to.indices().len() == 1 && self.source.string(to.start).is_some() {
+            quote_spanned!(span=> const { fsm_rt::Address::new(#value) })
+        } else {
+            quote_spanned!(span=> fsm_rt::address(#value))
+        }
     }
 
     pub(super) fn field_values(

@@ -104,7 +104,7 @@ impl MachineExpander<'_> {
             )
         });
         let Some(target) = rule.target else {
-            let actions = self.with_data(branch, &rust, |_| self.statements(&rule.actions));
+            let actions = self.actions_in_place(branch);
             return quote!(#room #attempts #(#items)* #actions fsm_rt::Fired::Stayed);
         };
 
@@ -142,24 +142,35 @@ impl MachineExpander<'_> {
         }
         let items =
             self.bind_items(branch, &rust, |part, _| (quote!(items[#part].as_ref()), false));
-        let body = self.with_data(branch, &rust, |restore| {
-            let calls = attempts.iter().map(|code| self.code(code));
-            quote!(#(if let fsm_rt::Err(error) = #calls {
-                let error = fsm_rt::From::from(error);
-                #restore
-                return fsm_rt::Fired::Failed(error);
-            })*)
+        let calls = attempts.iter().map(|code| {
+            self.with_data(branch, code.rust().as_slice(), &|restore| {
+                let result = self.attempt(code);
+                quote!(if let fsm_rt::Err(error) = #result {
+                    let error = fsm_rt::From::from(error);
+                    #restore
+                    return fsm_rt::Fired::Failed(error);
+                })
+            })
         });
-        Some(quote!({ #(#items)* #body }))
+        Some(quote!({ #(#items)* #(#calls)* }))
     }
 
-    /// Gives the statements of `write` the state's data to change, while they borrow `self`.
-    /// Before an early return they must run what they are passed.
-    pub(super) fn with_data(
+    /// The actions of a rule that stays in its state, or of a hook.
+    pub(super) fn actions_in_place(&self, branch: &Branch<'_>) -> TokenStream {
+        let actions = branch.rule.actions.iter().map(|action| {
+            let statement = |_: &_| self.statements(std::slice::from_ref(action));
+            self.with_data(branch, &action.rust(), &statement)
+        });
+        actions.collect()
+    }
+
+    /// Lends the state's data to the statement of `write` if `rust` names it, since that statement
+    /// borrows `self` too. Before an early return it must run what it is passed.
+    fn with_data(
         &self,
         branch: &Branch<'_>,
         rust: &[Place],
-        write: impl FnOnce(&TokenStream) -> TokenStream,
+        write: &dyn Fn(&TokenStream) -> TokenStream,
     ) -> TokenStream {
         let this = &self.receiver;
         let Some(binding) =

@@ -174,8 +174,7 @@ impl<'a> MachineExpander<'a> {
 
     fn hook(&self, hook: &Branch<'_>) -> TokenStream {
         let guard = self.guard_of(hook, None);
-        let actions =
-            self.with_data(hook, &hook.rule.action_rust(), |_| self.statements(&hook.rule.actions));
+        let actions = self.actions_in_place(hook);
         guard.map_or_else(|| actions.clone(), |guard| quote!(if #guard { #actions }))
     }
 

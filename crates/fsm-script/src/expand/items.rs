@@ -26,7 +26,7 @@ fn item_enum(types: &Types<'_>, kind: ItemKind) -> TokenStream {
         let docs = types.documented(item.attributes, || {
             format!("The {} {}.", kind.noun(), code_span(&item.name.text))
         });
-        let (variant, fields) = (&item.variant, types.variant_fields(item.fields));
+        let (variant, fields) = (&item.variant, types.variant_fields(ty, item.fields));
         let rename = types.rename(serde, &item.name.text, item.attributes);
         quote!(#docs #rename #variant #fields)
     });

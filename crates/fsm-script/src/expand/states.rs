@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::docs::code_span;
 use super::machine::MachineExpander;
-use super::types::PLAIN_TRAITS;
+use super::types::{PLAIN_TRAITS, fallback_debug};
 
 impl MachineExpander<'_> {
     pub(super) fn state_types(&self) -> TokenStream {
@@ -36,7 +36,7 @@ impl MachineExpander<'_> {
     fn data_enum(&self) -> Option<TokenStream> {
         let (types, ty) = (self.types, self.data_type.as_ref()?);
         let variants = self.machine.states.iter().filter_map(|(_, state)| {
-            let (variant, fields) = (&state.variant, types.variant_fields(state.fields)?);
+            let (variant, fields) = (&state.variant, types.variant_fields(ty, state.fields)?);
             let docs = format!(" The data of {}.", code_span(&state.name.text));
             let rename = types.rename(self.serde(), &state.name.text, state.attributes);
             let aliases = types.attributes(state.attributes, true);
@@ -46,6 +46,14 @@ impl MachineExpander<'_> {
         let (derive, visibility) = (types.derive(&[], &self.machine.derives), &types.visibility);
         let (ident, generics, bounds) = (&ty.ident, &ty.generics, &ty.generics.where_clause);
         let derive_serde = types.derive_serde(self.serde());
+        let debug = (!types.derives(&self.machine.derives, "Debug")).then(|| {
+            let holders = self.machine.states.iter().filter(|(_, it)| !it.fields.is_empty());
+            let arms = holders.map(|(_, state)| {
+                let (variant, name) = (&state.variant, &state.name.text);
+                quote!(Self::#variant { .. } => #name)
+            });
+            types.scope(&fallback_debug(ty, &quote!(f.pad(match self { #(#arms,)* }))))
+        });
         Some(quote! {
             #[doc = #docs]
             #derive
@@ -53,6 +61,7 @@ impl MachineExpander<'_> {
             #visibility enum #ident #generics #bounds {
                 #(#variants,)*
             }
+            #debug
         })
     }
 

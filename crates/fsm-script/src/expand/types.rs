@@ -1,6 +1,6 @@
 //! The names of a protocol's generated types, with their generics.
 
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::serde::is_serde;
@@ -81,7 +81,8 @@ impl<'a> Types<'a> {
         };
         let enum_of = |kind, suffix| {
             let fields = protocol.items.of_kind(kind).flat_map(|(_, item)| item.fields);
-            derived(suffix, fields.filter_map(|field| field.ty).collect(), true)
+            let may_borrow = protocol.may_borrow(kind);
+            derived(suffix, fields.filter_map(|field| field.ty).collect(), may_borrow)
         };
         let shared_types = protocol.shared.iter().map(|variable| variable.ty).collect();
         // Rust lets no public `impl` of a trait name a private type, and we cannot see whether the
@@ -206,38 +207,13 @@ impl<'a> Types<'a> {
 
     /// `ty`, with `lifetime` wherever it leaves one out.
     pub fn name_lifetimes(&self, ty: Place, lifetime: &TokenStream) -> TokenStream {
-        self.replace_elided(ty, &self.source.elided_lifetimes(ty), lifetime)
-    }
-
-    fn replace_elided(
-        &self,
-        place: Place,
-        elided: &[usize],
-        lifetime: &TokenStream,
-    ) -> TokenStream {
-        let source = self.source;
-        let (mut tokens, mut copied) = (TokenStream::new(), place.start);
-        for index in source.outermost(place) {
-            let whole = Place { start: index, end: source.after(index) };
-            if !elided.iter().any(|it| whole.indices().contains(it)) {
-                continue;
-            }
-            tokens.extend(source.stream(Place { start: copied, end: index }));
-            copied = whole.end;
-            match (source[index].kind, source.word(index)) {
-                (Kind::Open { .. }, _) => {
-                    let inside = self.replace_elided(whole.inside(), elided, lifetime);
-                    tokens.extend([TokenTree::from(Group::new(source.delimiter(index), inside))]);
-                }
-                (_, "&") => tokens.extend(quote!(&#lifetime)),
-                _ => {
-                    tokens.extend(lifetime.clone());
-                    copied += 1;
-                }
-            }
-        }
-        tokens.extend(source.stream(Place { start: copied, end: place.end }));
-        tokens
+        self.source.stream_replacing(ty, &self.source.elided_lifetimes(ty), &|index| match self
+            .source
+            .word(index)
+        {
+            "&" => (quote!(&#lifetime), 1),
+            _ => (lifetime.clone(), 2),
+        })
     }
 
     /// The user's attributes, after `fallback` if they hold no doc comment.
@@ -270,13 +246,15 @@ impl<'a> Types<'a> {
         quote!(#(#[doc = #fallback])*)
     }
 
-    /// The braces of a variant, if it has fields.
-    pub fn variant_fields(&self, fields: &[Field]) -> Option<TokenStream> {
+    /// The braces of a variant of `owner`, if it has fields.
+    pub fn variant_fields(&self, owner: &Type, fields: &[Field]) -> Option<TokenStream> {
+        // A payload that may not borrow has its error already, and this avoids more.
+        let lifetime = if owner.borrows { quote!('input) } else { quote!('static) };
         let declared = fields.iter().map(|field| {
             let docs =
                 self.documented(field.attributes, || format!("The field `{}`.", field.name.text));
             let name = field_ident(self.source, &field.name, true);
-            let ty = self.name_lifetimes(field.ty.unwrap_or_default(), &quote!('input));
+            let ty = self.name_lifetimes(field.ty.unwrap_or_default(), &lifetime);
             quote!(#docs #name: #ty)
         });
         (!fields.is_empty()).then(|| quote!({ #(#declared,)* }))

@@ -42,6 +42,8 @@ pub(super) struct Splitter<'a, 'b> {
     pub states: &'b States<'a>,
     /// Whether the script has a function of this name.
     pub has_function: &'b dyn Fn(&str) -> bool,
+    /// Likewise for a variable or a parameter.
+    pub has_field: &'b dyn Fn(&str) -> bool,
     pub diagnostics: &'b mut Diagnostics,
 }
 
@@ -190,6 +192,8 @@ impl<'a> Splitter<'a, '_> {
             error.suggest(Some(&format!("MessageReceived({text})")))
         } else if self.states.get(text).is_some() {
             error.help("a rule is `source | condition -> actions | target`")
+        } else if (self.has_field)(text) && !(self.has_function)(text) {
+            error.suggest(Some(&format!("{{ self.{text} }}")))
         } else if text == "checkFsmID" {
             error.help("it is a filter, for use under `Events:`")
         } else {

@@ -225,7 +225,16 @@ pub(super) fn bind<'a>(
     for (binding, field) in names.iter().zip(fields).filter(|(binding, _)| binding.name.text != "_")
     {
         let Name { text, place, .. } = &binding.name;
-        if text == "cx" {
+        // Rust would compare with these, so binding them would let everything through unnoticed.
+        let is_value = matches!(text.as_str(), "true" | "false")
+            || (text.starts_with(char::is_uppercase) && *text != field.name.text);
+        if is_value {
+            let field = &field.name.text;
+            let message = format!("a rule names fields, and cannot compare one with `{text}` here");
+            let help = format!("write `{field}`, and add `AND {{ matches!(*{field}, {text}) }}`");
+            diagnostics.push(Diagnostic::error(*place, message).help(help));
+            continue;
+        } else if text == "cx" {
             diagnostics.error(*place, "`cx` is the context; give this field another name here");
         } else if *text != field.name.text && fields.iter().any(|other| other.name.text == *text) {
             let message =

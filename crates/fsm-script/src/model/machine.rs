@@ -182,12 +182,15 @@ fn add_behaviour<'a>(
     check_once("an initiator", &initiators, diagnostics);
 
     let has_function = |name: &str| machine.function(name).is_some();
+    let fields = machine.parameters.iter().chain(&machine.variables);
+    let has_field = |name: &str| fields.clone().any(|field| field.name.text == name);
     let mut resolver = Resolver {
         source: common.source,
         splitter: Splitter {
             items: common.items,
             states: &machine.states,
             has_function: &has_function,
+            has_field: &has_field,
             diagnostics,
         },
         has_queue: machine.capacity.has_queue(),

@@ -267,10 +267,7 @@ fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics
         );
         diagnostics.push(error.note(ty, "the type"));
     }
-    let has_queue = protocol.machines.iter().any(|machine| machine.capacity.has_queue());
-    for (_, item) in
-        protocol.items.iter().filter(|(_, item)| has_queue || item.kind == ItemKind::Output)
-    {
+    for (_, item) in protocol.items.iter().filter(|(_, item)| !protocol.may_borrow(item.kind)) {
         let Some(index) = item
             .fields
             .iter()
@@ -289,5 +286,12 @@ fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics
             Diagnostic::error(Place::token(index), "this payload cannot borrow for just one call")
                 .help(help),
         );
+    }
+}
+
+impl Protocol<'_> {
+    /// Whether items of this kind never outlive the call that brings them.
+    pub fn may_borrow(&self, kind: ItemKind) -> bool {
+        kind != ItemKind::Output && !self.machines.iter().any(|it| it.capacity.has_queue())
     }
 }

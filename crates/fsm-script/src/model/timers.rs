@@ -80,8 +80,13 @@ pub(super) fn check(
                 .help("keep the time in a variable")
         }
         (TimerKind::Every, Some(Duration::ZERO)) => error("`Every` needs a period above zero"),
-        (_, None) if is_literal => error("this is not a duration of up to 584 years")
-            .help("write a number and `ns`, `us`, `ms`, `s`, `min`, `h` or `d`, as in `1.5s`"),
+        (_, None) if is_literal => {
+            let is_bare = source.excerpt(argument, 40).parse::<f64>().is_ok();
+            let fault =
+                if is_bare { "needs a unit" } else { "is not a duration of up to 584 years" };
+            error(&format!("this {fault}"))
+                .help("write a number and `ns`, `us`, `ms`, `s`, `min`, `h` or `d`, as in `1.5s`")
+        }
         _ => return,
     });
 }

@@ -97,7 +97,12 @@ fn check(lexeme: Lexeme, word: &str, after: &str, place: Place) -> Result<(), Di
         (Lexeme::Literal, _)
             if word.parse::<u64>().is_err() && word.parse::<Literal>().is_err() =>
         {
-            Diagnostic::error(place, "Rust does not accept this literal")
+            let error = Diagnostic::error(place, "Rust does not accept this literal");
+            if word.contains('\\') {
+                error.help("a backslash starts an escape; in a path, `/` works on every system")
+            } else {
+                error
+            }
         }
         (Lexeme::Ident, "r#_" | "r#self" | "r#Self" | "r#super" | "r#crate") => {
             Diagnostic::error(place, format!("`{word}` cannot be a raw identifier"))

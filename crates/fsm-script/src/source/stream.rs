@@ -27,6 +27,41 @@ impl Source {
         trees.into_iter().collect()
     }
 
+    /// The user's tokens, but for those at the sorted indices `marked`. For each, `replace` gives
+    /// what to write, and for how many tokens.
+    pub fn stream_replacing(
+        &self,
+        place: Place,
+        marked: &[usize],
+        replace: &dyn Fn(usize) -> (TokenStream, usize),
+    ) -> TokenStream {
+        if marked.is_empty() {
+            return self.stream(place);
+        }
+        let (mut tokens, mut copied) = (TokenStream::new(), place.start);
+        for index in self.outermost(place) {
+            let whole = Place { start: index, end: self.after(index) };
+            let next = marked.get(marked.partition_point(|&it| it < index));
+            if next.is_none_or(|&next| next >= whole.end) {
+                continue;
+            }
+            tokens.extend(self.stream(Place { start: copied, end: index }));
+            if let Kind::Open { .. } = self[index].kind {
+                let inside = self.stream_replacing(whole.inside(), marked, replace);
+                let mut group = Group::new(self.delimiter(index), inside);
+                group.set_span(self.span(index));
+                tokens.extend([TokenTree::from(group)]);
+                copied = whole.end;
+            } else {
+                let (replacement, count) = replace(index);
+                tokens.extend(replacement);
+                copied = index + count;
+            }
+        }
+        tokens.extend(self.stream(Place { start: copied, end: place.end }));
+        tokens
+    }
+
     /// Appends the token or the group at `index`, which reading its file has checked.
     fn make_trees(&self, index: usize, within: Place, trees: &mut Vec<TokenTree>) {
         let word = self.word(index);

@@ -3,6 +3,7 @@
 use pest::Parser as _;
 use pest::error::{ErrorVariant, InputLocation};
 
+use super::hints::{describe, hint};
 use super::tree::{Header, Name, Scope, State};
 use super::{Grammar, Pair, Parser, Rule, Section};
 use crate::diagnostic::Diagnostic;
@@ -65,7 +66,9 @@ impl Parser<'_> {
         }
         let (start, place) = (junk.as_span().start(), self.place(junk));
         let (mut offset, mut wanted) = self.failure(expected, start);
-        if wanted.iter().filter_map(|&part| describe(part)).eq(describe(Rule::rule_end)) {
+        let goes_on = self.text.text[offset..].starts_with(['.', '|', ';']);
+        if !goes_on && wanted.iter().filter_map(|&part| describe(part)).eq(describe(Rule::rule_end))
+        {
             // This rule is whole, so the fault is in the next.
             (offset, wanted) = self.failure(expected, offset);
         }
@@ -134,57 +137,9 @@ impl Parser<'_> {
                 format!("expected {wanted}, found `{}`", self.source.excerpt(place, 40)),
             )
         };
-        match parsed_as {
-            Rule::rule => error
-                .help("a rule is `source | condition -> actions | target`, with any Rust in `{ }`"),
-            Rule::declaration => error.help(
-                "a declaration is `event:Name(field: Type)`, or the same with `msg:` or `out:`",
-            ),
-            Rule::initiator => {
-                error.help("an initiator is `event:Name -> function` or `msg:Name -> function`")
-            }
-            Rule::variable => error.help("a variable is `name: Type` or `name: Type = value`"),
-            Rule::visibility => {
-                error.help("write `pub`, `pub(crate)`, `pub(super)` or `pub(self)`")
-            }
-            _ => error,
+        match hint(parsed_as, self.source.word(at), self.source.word(at + 1)) {
+            Some(hint) => error.help(hint),
+            None => error,
         }
     }
-}
-
-/// How to name a rule of the grammar in a message; `None` for those that would only add noise.
-fn describe(part: Rule) -> Option<&'static str> {
-    Some(match part {
-        Rule::section | Rule::source => "a section such as `Script:`",
-        Rule::next_section => "the next section",
-        Rule::rule => "a rule",
-        Rule::rule_end => "the next rule",
-        Rule::variable | Rule::variable_end => "a variable",
-        Rule::declaration | Rule::initiator | Rule::item_kind | Rule::declaration_end => {
-            "`event:`, `msg:`, `out:`"
-        }
-        Rule::states | Rule::state | Rule::sources | Rule::start_state => "a state",
-        Rule::target | Rule::header | Rule::names | Rule::name | Rule::ident | Rule::field => {
-            "a name"
-        }
-        Rule::derives | Rule::derive => "a trait",
-        Rule::option => "an option",
-        Rule::condition | Rule::conjunction | Rule::input | Rule::input_verb => "a condition",
-        Rule::actions | Rule::action => "an action",
-        Rule::argument | Rule::value => "a value",
-        Rule::rust_type | Rule::error_type => "a type",
-        Rule::number | Rule::capacity => "a number",
-        Rule::visibility | Rule::public => "`pub`",
-        Rule::and => "`AND`",
-        Rule::or => "`OR`",
-        Rule::pipe => "`|`",
-        Rule::arrow => "`->`",
-        Rule::comma => "`,`",
-        Rule::colon => "`:`",
-        Rule::equals => "`=`",
-        Rule::close_paren => "`)`",
-        Rule::close_bracket => "`]`",
-        Rule::close_angle => "`>`",
-        _ => return None,
-    })
 }

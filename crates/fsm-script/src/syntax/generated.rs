@@ -4,37 +4,38 @@ pub struct Grammar;
 #[allow(dead_code,non_camel_case_types,clippy::upper_case_acronyms)]
 #[derive(Clone,Copy,Debug,Eq,Hash,Ord,PartialEq,PartialOrd)]pub enum Rule{
 #[doc="End-of-input"]EOI,r#source,r#section,r#heading,r#boundary,r#next_section,r#separator,r#junk,
-r#stray,r#bad_rule,r#bad_variable,r#bad_declaration,r#sure_condition,r#header,r#generics,
+r#stray,r#bad_rule,r#bad_variable,r#bad_declaration,r#link,r#sure_condition,r#header,r#generics,
 r#where_clause,r#states,r#state_list,r#state,r#start_state,r#names,r#name_list,r#derives,
 r#derive_list,r#derive,r#visibility,r#public,r#error_type,r#shared_type,r#capacity,r#options,
 r#option,r#variable,r#variable_head,r#variable_end,r#declaration,r#initiator,r#item,r#item_kind,
-r#declaration_head,r#declaration_end,r#fields,r#field,r#rule,r#rule_head,r#rule_end,r#sources,
-r#history,r#target,r#condition,r#conjunction,r#factor,r#input,r#input_verb,r#timer,r#timer_verb,
-r#actions,r#action,r#output,r#output_verb,r#call,r#built_in,r#call_args,r#function,r#constant,
-r#arguments,r#argument,r#closure_head,r#turbofish,r#value,r#operator,r#operand,r#primary,
-r#value_path,r#literal,r#rust_type,r#bound,r#type_path,r#type_prefix,r#segment,r#lifetime,r#angle,
-r#tree,r#group,r#name,r#ident,r#ident_text,r#number,r#token,r#word,r#attributes,r#block,r#anywhere,
-r#rest,r#mutable,r#fallible,r#or,r#and,r#not,r#pipe,r#arrow,r#comma,r#colon,r#equals,r#close_paren,
-r#close_bracket,r#close_angle}impl Rule{pub fn all_rules()-> &'static[Rule]{&[Rule::r#source,Rule::
-r#section,Rule::r#heading,Rule::r#boundary,Rule::r#next_section,Rule::r#separator,Rule::r#junk,Rule
-::r#stray,Rule::r#bad_rule,Rule::r#bad_variable,Rule::r#bad_declaration,Rule::r#sure_condition,Rule
-::r#header,Rule::r#generics,Rule::r#where_clause,Rule::r#states,Rule::r#state_list,Rule::r#state,
-Rule::r#start_state,Rule::r#names,Rule::r#name_list,Rule::r#derives,Rule::r#derive_list,Rule::
-r#derive,Rule::r#visibility,Rule::r#public,Rule::r#error_type,Rule::r#shared_type,Rule::r#capacity,
-Rule::r#options,Rule::r#option,Rule::r#variable,Rule::r#variable_head,Rule::r#variable_end,Rule::
-r#declaration,Rule::r#initiator,Rule::r#item,Rule::r#item_kind,Rule::r#declaration_head,Rule::
-r#declaration_end,Rule::r#fields,Rule::r#field,Rule::r#rule,Rule::r#rule_head,Rule::r#rule_end,Rule
-::r#sources,Rule::r#history,Rule::r#target,Rule::r#condition,Rule::r#conjunction,Rule::r#factor,
-Rule::r#input,Rule::r#input_verb,Rule::r#timer,Rule::r#timer_verb,Rule::r#actions,Rule::r#action,
-Rule::r#output,Rule::r#output_verb,Rule::r#call,Rule::r#built_in,Rule::r#call_args,Rule::r#function
-,Rule::r#constant,Rule::r#arguments,Rule::r#argument,Rule::r#closure_head,Rule::r#turbofish,Rule::
-r#value,Rule::r#operator,Rule::r#operand,Rule::r#primary,Rule::r#value_path,Rule::r#literal,Rule::
+r#declaration_head,r#declaration_end,r#fields,r#field,r#rule,r#rule_head,r#rule_end,
+r#condition_head,r#sources,r#history,r#target,r#condition,r#conjunction,r#factor,r#input,
+r#input_verb,r#timer,r#timer_verb,r#actions,r#action,r#output,r#output_verb,r#call,r#built_in,
+r#call_args,r#function,r#constant,r#arguments,r#argument,r#closure_head,r#turbofish,r#value,
+r#operator,r#operand,r#primary,r#value_path,r#literal,r#rust_type,r#bound,r#type_path,r#type_prefix
+,r#segment,r#lifetime,r#angle,r#tree,r#group,r#name,r#name_digits,r#ident,r#ident_text,r#number,
+r#token,r#word,r#attributes,r#block,r#anywhere,r#rest,r#mutable,r#fallible,r#or,r#and,r#not,r#pipe,
+r#arrow,r#comma,r#colon,r#equals,r#close_paren,r#close_bracket,r#close_angle}impl Rule{pub fn
+all_rules()-> &'static[Rule]{&[Rule::r#source,Rule::r#section,Rule::r#heading,Rule::r#boundary,Rule
+::r#next_section,Rule::r#separator,Rule::r#junk,Rule::r#stray,Rule::r#bad_rule,Rule::r#bad_variable
+,Rule::r#bad_declaration,Rule::r#link,Rule::r#sure_condition,Rule::r#header,Rule::r#generics,Rule::
+r#where_clause,Rule::r#states,Rule::r#state_list,Rule::r#state,Rule::r#start_state,Rule::r#names,
+Rule::r#name_list,Rule::r#derives,Rule::r#derive_list,Rule::r#derive,Rule::r#visibility,Rule::
+r#public,Rule::r#error_type,Rule::r#shared_type,Rule::r#capacity,Rule::r#options,Rule::r#option,
+Rule::r#variable,Rule::r#variable_head,Rule::r#variable_end,Rule::r#declaration,Rule::r#initiator,
+Rule::r#item,Rule::r#item_kind,Rule::r#declaration_head,Rule::r#declaration_end,Rule::r#fields,Rule
+::r#field,Rule::r#rule,Rule::r#rule_head,Rule::r#rule_end,Rule::r#condition_head,Rule::r#sources,
+Rule::r#history,Rule::r#target,Rule::r#condition,Rule::r#conjunction,Rule::r#factor,Rule::r#input,
+Rule::r#input_verb,Rule::r#timer,Rule::r#timer_verb,Rule::r#actions,Rule::r#action,Rule::r#output,
+Rule::r#output_verb,Rule::r#call,Rule::r#built_in,Rule::r#call_args,Rule::r#function,Rule::
+r#constant,Rule::r#arguments,Rule::r#argument,Rule::r#closure_head,Rule::r#turbofish,Rule::r#value,
+Rule::r#operator,Rule::r#operand,Rule::r#primary,Rule::r#value_path,Rule::r#literal,Rule::
 r#rust_type,Rule::r#bound,Rule::r#type_path,Rule::r#type_prefix,Rule::r#segment,Rule::r#lifetime,
-Rule::r#angle,Rule::r#tree,Rule::r#group,Rule::r#name,Rule::r#ident,Rule::r#ident_text,Rule::
-r#number,Rule::r#token,Rule::r#word,Rule::r#attributes,Rule::r#block,Rule::r#anywhere,Rule::r#rest,
-Rule::r#mutable,Rule::r#fallible,Rule::r#or,Rule::r#and,Rule::r#not,Rule::r#pipe,Rule::r#arrow,Rule
-::r#comma,Rule::r#colon,Rule::r#equals,Rule::r#close_paren,Rule::r#close_bracket,Rule::
-r#close_angle]}}
+Rule::r#angle,Rule::r#tree,Rule::r#group,Rule::r#name,Rule::r#name_digits,Rule::r#ident,Rule::
+r#ident_text,Rule::r#number,Rule::r#token,Rule::r#word,Rule::r#attributes,Rule::r#block,Rule::
+r#anywhere,Rule::r#rest,Rule::r#mutable,Rule::r#fallible,Rule::r#or,Rule::r#and,Rule::r#not,Rule::
+r#pipe,Rule::r#arrow,Rule::r#comma,Rule::r#colon,Rule::r#equals,Rule::r#close_paren,Rule::
+r#close_bracket,Rule::r#close_angle]}}
 #[allow(clippy::all)]impl::pest::Parser<Rule>for Grammar{fn parse<'i>(rule:Rule,input: &'i str)-> ::
 std::result::Result< ::pest::iterators::Pairs<'i,Rule>,::pest::error::Error<Rule> >{mod rules{
 #![allow(clippy::upper_case_acronyms)]pub mod hidden{use super::super::Rule;
@@ -160,7 +161,9 @@ state.rule(Rule::r#bad_rule,|state|{state.atomic(::pest::Atomicity::Atomic,|stat
 state|{state.lookahead(false,|state|{self::r#boundary(state)}).and_then(|state|{self::r#tree(state)
 }).and_then(|state|{state.repeat(|state|{state.sequence(|state|{state.lookahead(false,|state|{self
 ::r#boundary(state).or_else(|state|{state.sequence(|state|{self::r#rule_head(state).and_then(|state
-|{self::r#sure_condition(state)})})})}).and_then(|state|{self::r#tree(state)})})})})})})})}
+|{self::r#sure_condition(state)})})})}).and_then(|state|{state.repeat(|state|{state.sequence(|state
+|{self::r#link(state).and_then(|state|{state.lookahead(false,|state|{self::r#boundary(state)})})})}
+)}).and_then(|state|{self::r#tree(state)})})})})})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#bad_variable(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -177,6 +180,12 @@ sequence(|state|{state.lookahead(false,|state|{self::r#boundary(state)}).and_the
 r#tree(state)}).and_then(|state|{state.repeat(|state|{state.sequence(|state|{state.lookahead(false,
 |state|{self::r#boundary(state).or_else(|state|{self::r#declaration_head(state)})}).and_then(|state
 |{self::r#tree(state)})})})})})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#link(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+let state=state.check_stack_limit()?;self::r#pipe(state).or_else(|state|{self::r#arrow(state)}).
+or_else(|state|{self::r#and(state)}).or_else(|state|{self::r#or(state)}).or_else(|state|{self::
+r#not(state)}).or_else(|state|{state.match_string("self . ")})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#sure_condition(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -496,13 +505,20 @@ and_then(|state|{state.match_string("| ")})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#rule_end(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
-state.rule(Rule::r#rule_end,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.
-match_string("; ").or_else(|state|{state.match_string(". ")}).or_else(|state|{state.lookahead(true,
-|state|{state.sequence(|state|{self::r#rule_head(state).and_then(|state|{self::r#sure_condition(
-state).or_else(|state|{state.sequence(|state|{self::r#ident_text(state).and_then(|state|{self::
-r#pipe(state).or_else(|state|{self::r#arrow(state)}).or_else(|state|{self::r#and(state)}).or_else(|
-state|{self::r#or(state)})})})})})})})}).or_else(|state|{state.lookahead(true,|state|{self::
-r#boundary(state)})})})})}
+state.rule(Rule::r#rule_end,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.sequence(|
+state|{state.match_string("; ").and_then(|state|{state.lookahead(false,|state|{state.sequence(|
+state|{self::r#rule_head(state).and_then(|state|{state.lookahead(false,|state|{self::
+r#condition_head(state)})})})})})}).or_else(|state|{state.sequence(|state|{state.optional(|state|{
+state.match_string(". ")}).and_then(|state|{state.lookahead(true,|state|{state.sequence(|state|{
+self::r#rule_head(state).and_then(|state|{self::r#condition_head(state)})}).or_else(|state|{self::
+r#boundary(state)})})})})})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#condition_head(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+let state=state.check_stack_limit()?;self::r#sure_condition(state).or_else(|state|{state.sequence(|
+state|{self::r#ident_text(state).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{
+self::r#pipe(state).or_else(|state|{self::r#arrow(state)}).or_else(|state|{self::r#and(state)}).
+or_else(|state|{self::r#or(state)})})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#sources(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -859,10 +875,17 @@ state.sequence(|state|{super::hidden::skip(state).and_then(|state|{self::r#tree(
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
 state.rule(Rule::r#name,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.sequence(|
 state|{self::r#ident_text(state).and_then(|state|{state.repeat(|state|{state.sequence(|state|{state
-.match_string("- ").and_then(|state|{self::r#ident_text(state).or_else(|state|{state.sequence(|
-state|{state.sequence(|state|{self::r#ASCII_DIGIT(state).and_then(|state|{state.repeat(|state|{self
-::r#ASCII_DIGIT(state)})})}).and_then(|state|{state.match_string(" ")})})})})})})})}).or_else(|
-state|{state.match_string("\" ")})})})}
+.match_string("- ").and_then(|state|{self::r#ident_text(state).or_else(|state|{self::r#name_digits(
+state)})})})})})}).or_else(|state|{state.match_string("\" ")})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#name_digits(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.sequence(|state|{self::r#ASCII_DIGIT(state).and_then(|state|{super::hidden::skip(state)}).
+and_then(|state|{state.sequence(|state|{state.optional(|state|{self::r#ASCII_ALPHANUMERIC(state).
+or_else(|state|{state.match_string("_")}).and_then(|state|{state.repeat(|state|{state.sequence(|
+state|{super::hidden::skip(state).and_then(|state|{self::r#ASCII_ALPHANUMERIC(state).or_else(|state
+|{state.match_string("_")})})})})})})})}).and_then(|state|{super::hidden::skip(state)}).and_then(|
+state|{state.match_string(" ")})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#ident(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -991,35 +1014,41 @@ state.start_of_input()}
 #[inline]
 #[allow(dead_code,non_snake_case,unused_variables)]pub fn ASCII_DIGIT(state: ::std::boxed::Box< ::
 pest::ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule
->> >{state.match_range('0'..'9')}}pub use self::visible::*;}::pest::state(input,|state|{match rule{
-Rule::r#source=>rules::r#source(state),Rule::r#section=>rules::r#section(state),Rule::r#heading=>
-rules::r#heading(state),Rule::r#boundary=>rules::r#boundary(state),Rule::r#next_section=>rules::
+>> >{state.match_range('0'..'9')}
+#[inline]
+#[allow(dead_code,non_snake_case,unused_variables)]pub fn ASCII_ALPHANUMERIC(state: ::std::boxed::
+Box< ::pest::ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<
+'_,Rule>> >{state.match_range('a'..'z').or_else(|state|state.match_range('A'..'Z')).or_else(|state|
+state.match_range('0'..'9'))}}pub use self::visible::*;}::pest::state(input,|state|{match rule{Rule
+::r#source=>rules::r#source(state),Rule::r#section=>rules::r#section(state),Rule::r#heading=>rules
+::r#heading(state),Rule::r#boundary=>rules::r#boundary(state),Rule::r#next_section=>rules::
 r#next_section(state),Rule::r#separator=>rules::r#separator(state),Rule::r#junk=>rules::r#junk(
 state),Rule::r#stray=>rules::r#stray(state),Rule::r#bad_rule=>rules::r#bad_rule(state),Rule::
 r#bad_variable=>rules::r#bad_variable(state),Rule::r#bad_declaration=>rules::r#bad_declaration(
-state),Rule::r#sure_condition=>rules::r#sure_condition(state),Rule::r#header=>rules::r#header(state
-),Rule::r#generics=>rules::r#generics(state),Rule::r#where_clause=>rules::r#where_clause(state),
-Rule::r#states=>rules::r#states(state),Rule::r#state_list=>rules::r#state_list(state),Rule::r#state
-=>rules::r#state(state),Rule::r#start_state=>rules::r#start_state(state),Rule::r#names=>rules::
-r#names(state),Rule::r#name_list=>rules::r#name_list(state),Rule::r#derives=>rules::r#derives(state
-),Rule::r#derive_list=>rules::r#derive_list(state),Rule::r#derive=>rules::r#derive(state),Rule::
-r#visibility=>rules::r#visibility(state),Rule::r#public=>rules::r#public(state),Rule::r#error_type
-=>rules::r#error_type(state),Rule::r#shared_type=>rules::r#shared_type(state),Rule::r#capacity=>
-rules::r#capacity(state),Rule::r#options=>rules::r#options(state),Rule::r#option=>rules::r#option(
-state),Rule::r#variable=>rules::r#variable(state),Rule::r#variable_head=>rules::r#variable_head(
-state),Rule::r#variable_end=>rules::r#variable_end(state),Rule::r#declaration=>rules::r#declaration
-(state),Rule::r#initiator=>rules::r#initiator(state),Rule::r#item=>rules::r#item(state),Rule::
-r#item_kind=>rules::r#item_kind(state),Rule::r#declaration_head=>rules::r#declaration_head(state),
-Rule::r#declaration_end=>rules::r#declaration_end(state),Rule::r#fields=>rules::r#fields(state),
-Rule::r#field=>rules::r#field(state),Rule::r#rule=>rules::r#rule(state),Rule::r#rule_head=>rules::
-r#rule_head(state),Rule::r#rule_end=>rules::r#rule_end(state),Rule::r#sources=>rules::r#sources(
-state),Rule::r#history=>rules::r#history(state),Rule::r#target=>rules::r#target(state),Rule::
-r#condition=>rules::r#condition(state),Rule::r#conjunction=>rules::r#conjunction(state),Rule::
-r#factor=>rules::r#factor(state),Rule::r#input=>rules::r#input(state),Rule::r#input_verb=>rules::
-r#input_verb(state),Rule::r#timer=>rules::r#timer(state),Rule::r#timer_verb=>rules::r#timer_verb(
-state),Rule::r#actions=>rules::r#actions(state),Rule::r#action=>rules::r#action(state),Rule::
-r#output=>rules::r#output(state),Rule::r#output_verb=>rules::r#output_verb(state),Rule::r#call=>
-rules::r#call(state),Rule::r#built_in=>rules::r#built_in(state),Rule::r#call_args=>rules::
+state),Rule::r#link=>rules::r#link(state),Rule::r#sure_condition=>rules::r#sure_condition(state),
+Rule::r#header=>rules::r#header(state),Rule::r#generics=>rules::r#generics(state),Rule::
+r#where_clause=>rules::r#where_clause(state),Rule::r#states=>rules::r#states(state),Rule::
+r#state_list=>rules::r#state_list(state),Rule::r#state=>rules::r#state(state),Rule::r#start_state=>
+rules::r#start_state(state),Rule::r#names=>rules::r#names(state),Rule::r#name_list=>rules::
+r#name_list(state),Rule::r#derives=>rules::r#derives(state),Rule::r#derive_list=>rules::
+r#derive_list(state),Rule::r#derive=>rules::r#derive(state),Rule::r#visibility=>rules::r#visibility
+(state),Rule::r#public=>rules::r#public(state),Rule::r#error_type=>rules::r#error_type(state),Rule
+::r#shared_type=>rules::r#shared_type(state),Rule::r#capacity=>rules::r#capacity(state),Rule::
+r#options=>rules::r#options(state),Rule::r#option=>rules::r#option(state),Rule::r#variable=>rules::
+r#variable(state),Rule::r#variable_head=>rules::r#variable_head(state),Rule::r#variable_end=>rules
+::r#variable_end(state),Rule::r#declaration=>rules::r#declaration(state),Rule::r#initiator=>rules::
+r#initiator(state),Rule::r#item=>rules::r#item(state),Rule::r#item_kind=>rules::r#item_kind(state),
+Rule::r#declaration_head=>rules::r#declaration_head(state),Rule::r#declaration_end=>rules::
+r#declaration_end(state),Rule::r#fields=>rules::r#fields(state),Rule::r#field=>rules::r#field(state
+),Rule::r#rule=>rules::r#rule(state),Rule::r#rule_head=>rules::r#rule_head(state),Rule::r#rule_end
+=>rules::r#rule_end(state),Rule::r#condition_head=>rules::r#condition_head(state),Rule::r#sources=>
+rules::r#sources(state),Rule::r#history=>rules::r#history(state),Rule::r#target=>rules::r#target(
+state),Rule::r#condition=>rules::r#condition(state),Rule::r#conjunction=>rules::r#conjunction(state
+),Rule::r#factor=>rules::r#factor(state),Rule::r#input=>rules::r#input(state),Rule::r#input_verb=>
+rules::r#input_verb(state),Rule::r#timer=>rules::r#timer(state),Rule::r#timer_verb=>rules::
+r#timer_verb(state),Rule::r#actions=>rules::r#actions(state),Rule::r#action=>rules::r#action(state)
+,Rule::r#output=>rules::r#output(state),Rule::r#output_verb=>rules::r#output_verb(state),Rule::
+r#call=>rules::r#call(state),Rule::r#built_in=>rules::r#built_in(state),Rule::r#call_args=>rules::
 r#call_args(state),Rule::r#function=>rules::r#function(state),Rule::r#constant=>rules::r#constant(
 state),Rule::r#arguments=>rules::r#arguments(state),Rule::r#argument=>rules::r#argument(state),Rule
 ::r#closure_head=>rules::r#closure_head(state),Rule::r#turbofish=>rules::r#turbofish(state),Rule::
@@ -1029,14 +1058,14 @@ state),Rule::r#literal=>rules::r#literal(state),Rule::r#rust_type=>rules::r#rust
 r#bound=>rules::r#bound(state),Rule::r#type_path=>rules::r#type_path(state),Rule::r#type_prefix=>
 rules::r#type_prefix(state),Rule::r#segment=>rules::r#segment(state),Rule::r#lifetime=>rules::
 r#lifetime(state),Rule::r#angle=>rules::r#angle(state),Rule::r#tree=>rules::r#tree(state),Rule::
-r#group=>rules::r#group(state),Rule::r#name=>rules::r#name(state),Rule::r#ident=>rules::r#ident(
-state),Rule::r#ident_text=>rules::r#ident_text(state),Rule::r#number=>rules::r#number(state),Rule::
-r#token=>rules::r#token(state),Rule::r#word=>rules::r#word(state),Rule::r#attributes=>rules::
-r#attributes(state),Rule::r#block=>rules::r#block(state),Rule::r#anywhere=>rules::r#anywhere(state)
-,Rule::r#rest=>rules::r#rest(state),Rule::r#mutable=>rules::r#mutable(state),Rule::r#fallible=>
-rules::r#fallible(state),Rule::r#or=>rules::r#or(state),Rule::r#and=>rules::r#and(state),Rule::
-r#not=>rules::r#not(state),Rule::r#pipe=>rules::r#pipe(state),Rule::r#arrow=>rules::r#arrow(state),
-Rule::r#comma=>rules::r#comma(state),Rule::r#colon=>rules::r#colon(state),Rule::r#equals=>rules::
-r#equals(state),Rule::r#close_paren=>rules::r#close_paren(state),Rule::r#close_bracket=>rules::
-r#close_bracket(state),Rule::r#close_angle=>rules::r#close_angle(state),Rule::EOI=>rules::EOI(state
-)}})}}
+r#group=>rules::r#group(state),Rule::r#name=>rules::r#name(state),Rule::r#name_digits=>rules::
+r#name_digits(state),Rule::r#ident=>rules::r#ident(state),Rule::r#ident_text=>rules::r#ident_text(
+state),Rule::r#number=>rules::r#number(state),Rule::r#token=>rules::r#token(state),Rule::r#word=>
+rules::r#word(state),Rule::r#attributes=>rules::r#attributes(state),Rule::r#block=>rules::r#block(
+state),Rule::r#anywhere=>rules::r#anywhere(state),Rule::r#rest=>rules::r#rest(state),Rule::
+r#mutable=>rules::r#mutable(state),Rule::r#fallible=>rules::r#fallible(state),Rule::r#or=>rules::
+r#or(state),Rule::r#and=>rules::r#and(state),Rule::r#not=>rules::r#not(state),Rule::r#pipe=>rules::
+r#pipe(state),Rule::r#arrow=>rules::r#arrow(state),Rule::r#comma=>rules::r#comma(state),Rule::
+r#colon=>rules::r#colon(state),Rule::r#equals=>rules::r#equals(state),Rule::r#close_paren=>rules::
+r#close_paren(state),Rule::r#close_bracket=>rules::r#close_bracket(state),Rule::r#close_angle=>
+rules::r#close_angle(state),Rule::EOI=>rules::EOI(state)}})}}

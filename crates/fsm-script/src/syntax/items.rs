@@ -2,9 +2,36 @@
 
 use super::tree::{Capacity, Declaration, Field, Header, ItemKind, Name, Setting, State, Variable};
 use super::{Pair, Parser, Rule, Section};
+use crate::diagnostic::Diagnostic;
 use crate::source::Place;
 
 impl Parser<'_> {
+    /// Refuses `cfg`, which would leave out a declaration but not the code generated for it.
+    pub(super) fn attributes(&mut self, pair: &Pair<'_>) -> Place {
+        let (source, place) = (self.source, self.place(pair));
+        let is_cfg = |&open: &usize| source.word(open) == "[" && source.word(open + 1) == "cfg";
+        let Some(open) = source.outermost(place).find(is_cfg) else { return place };
+        let error = Diagnostic::error(Place::token(open + 1), "`cfg` cannot remove this");
+        self.diagnostics.push(error.help(
+            "it works on a function and on the whole macro call; a condition can use `cfg!`",
+        ));
+        Place { end: place.start, ..place }
+    }
+
+    pub(super) fn derives(&mut self, pair: Pair<'_>) -> Vec<Place> {
+        let mut derives = Vec::new();
+        for derive in pair.into_inner().filter(|it| it.as_rule() == Rule::derive) {
+            let place = self.place(&derive);
+            if self.source.word(place.end - 1) == "Default" {
+                let error = Diagnostic::error(place, "`Default` cannot be derived");
+                self.diagnostics.push(error.help("a machine needs a context to start: use `new`"));
+            } else {
+                derives.push(place);
+            }
+        }
+        derives
+    }
+
     pub(super) fn header(&mut self, pair: Pair<'_>, attributes: Place) -> Option<Header> {
         let mut parts = pair.into_inner();
         let name = self.name(&parts.next()?);
@@ -31,7 +58,7 @@ impl Parser<'_> {
         let (mut fields, mut options, mut children) = (Vec::new(), Vec::new(), Vec::new());
         for part in pair.into_inner() {
             match part.as_rule() {
-                Rule::attributes => attributes = self.place(&part),
+                Rule::attributes => attributes = self.attributes(&part),
                 Rule::name => name = Some(self.name(&part)),
                 Rule::fields => fields = self.fields(part),
                 Rule::options => options = self.options(part),
@@ -77,7 +104,7 @@ impl Parser<'_> {
         let (mut ty, mut value) = (None, None);
         for part in pair.into_inner() {
             match part.as_rule() {
-                Rule::attributes => attributes = self.place(&part),
+                Rule::attributes => attributes = self.attributes(&part),
                 Rule::ident | Rule::rest => name = Some(self.name(&part)),
                 Rule::mutable => mutable = true,
                 Rule::rust_type => ty = Some(self.place(&part)),
@@ -98,7 +125,18 @@ impl Parser<'_> {
             self.diagnostics.push(Section::unknown(&name.text, name.place, closest));
             return None;
         }
-        Some(Variable { attributes, name, ty: ty?, value })
+        let ty = ty?;
+        // So does `event:Go(n: u8)`, though no type has such fields.
+        let word = |offset| self.source.word(ty.start + offset);
+        let has_fields = word(0) != "fn" && word(1) == "(" && word(3) == ":" && word(4) != ":";
+        if has_fields && ["event", "msg", "out"].contains(&name.text.as_str()) {
+            if !std::mem::replace(&mut self.damaged, true) {
+                let error = Diagnostic::error(name.place, "this declaration is among variables");
+                self.diagnostics.push(error.help("write `Events:` before it"));
+            }
+            return None;
+        }
+        Some(Variable { attributes, name, ty, value })
     }
 
     pub(super) fn declaration<T>(
@@ -110,7 +148,7 @@ impl Parser<'_> {
         let (mut name, mut fields, mut handler) = (None, None, None);
         for part in pair.into_inner() {
             match part.as_rule() {
-                Rule::attributes => attributes = self.place(&part),
+                Rule::attributes => attributes = self.attributes(&part),
                 Rule::item_kind if part.as_str().starts_with("msg") => kind = ItemKind::Message,
                 Rule::item_kind if part.as_str().starts_with("out") => kind = ItemKind::Output,
                 Rule::name => name = Some(self.name(&part)),

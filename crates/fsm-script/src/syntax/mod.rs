@@ -4,6 +4,7 @@ mod errors;
 #[rustfmt::skip]
 #[allow(bindings_with_variant_name, dead_code)]
 mod generated;
+mod hints;
 mod items;
 mod rules;
 mod section;
@@ -107,8 +108,8 @@ impl Parser<'_> {
         let start = self.place(&pair).start;
         let mut parts = pair.into_inner().peekable();
         let attributes = parts.next_if(|part| part.as_rule() == Rule::attributes);
-        let attributes = attributes.map_or(Place { start, end: start }, |it| self.place(&it));
-        let place = Place::token(attributes.end);
+        let place = Place::token(attributes.as_ref().map_or(start, |it| self.place(it).end));
+        let attributes = attributes.map_or(Place { start, end: start }, |it| self.attributes(&it));
         let Some(section) = Section::named(self.source.word(place.start)) else { return };
 
         let joins_preamble = root && unit.scripts.is_empty() && unit.preamble.header.is_none();
@@ -173,10 +174,7 @@ impl Parser<'_> {
             Rule::declaration => scope.declarations.extend(self.declaration(part, Self::condition)),
             Rule::initiator => scope.initiators.extend(self.declaration(part, Self::actions)),
             Rule::function => scope.functions.push(self.place(&part)),
-            Rule::derives => {
-                let derives = part.into_inner().filter(|it| it.as_rule() == Rule::derive);
-                scope.derives.extend(derives.map(|it| self.place(&it)));
-            }
+            Rule::derives => scope.derives.extend(self.derives(part)),
             Rule::shared_type => scope.shared_type = first_inside(self),
             Rule::visibility => scope.visibility = first_inside(self),
             Rule::error_type => scope.error_type = first_inside(self),

@@ -14,6 +14,7 @@ impl Parser<'_> {
         let (mut sources_place, mut end) = (Place::default(), 0);
         for part in pair.into_inner() {
             match part.as_rule() {
+                Rule::attributes => _ = self.attributes(&part),
                 Rule::options => options = self.options(part),
                 Rule::sources => {
                     sources_place = self.place(&part);

@@ -1,0 +1,93 @@
+//! The Rust inside rules.
+
+use std::num::ParseIntError;
+use std::time::Duration;
+
+use fsm_runtime::{Context, Time, fsm_script};
+
+#[derive(Debug, PartialEq)]
+enum Fault {
+    NoNumber,
+    Zero,
+}
+
+impl From<ParseIntError> for Fault {
+    fn from(_: ParseIntError) -> Self {
+        Self::NoNumber
+    }
+}
+
+fsm_script! {
+    Script: Meter
+    Error: Fault
+    States: <idle running>
+    StartState: idle
+    Variables: rate: u32, entries: u32, pauses: Vec<Duration> = vec![1s, 1min + 30s]
+    Events: event:Start(text: String) event:Pause(is_long: bool)
+    Rules:
+        idle | EventReceived(Start(text)) -> {
+            self.rate = text.parse()?;
+            if self.rate == 0 {
+                return Err(Fault::Zero);
+            }
+            Ok(())
+        }? | running
+        running | Entry -> { if self.rate > 1 { return; } self.entries += 10 }, { self.entries += 1 }
+        running | EventReceived(Pause(is_long)) AND { if *is_long { return true; } self.rate > 9 }
+            -> pause(2 * 500ms)
+        running | Timeout(self.rate * 100ms + 1s) | idle
+    Functions:
+        fn pause(&mut self, length: Duration) { self.pauses.push(length) }
+}
+
+#[test]
+fn a_block_is_left_by_return_and_question_mark_as_a_function_is() {
+    let mut cx = Context::new();
+    let mut meter = Meter::new(&mut cx);
+    for (text, fault) in [("x", Fault::NoNumber), ("0", Fault::Zero)] {
+        let error = meter.handle_event(MeterEvent::Start { text: text.into() }, &mut cx);
+        assert_eq!(error.unwrap_err().action_error(), Some(&fault));
+    }
+    meter.handle_event(MeterEvent::Start { text: "5".into() }, &mut cx).unwrap();
+    assert_eq!((meter.state(), meter.entries), (MeterState::Running, 1));
+    let pause = |is_long| meter.handle_event(MeterEvent::Pause { is_long }, &mut cx).is_ok();
+    assert_eq!([true, false].map(pause), [true, false]);
+}
+
+#[test]
+fn a_duration_can_stand_anywhere_in_a_rule_or_a_value() {
+    let mut cx = Context::new();
+    let mut meter = Meter::new(&mut cx);
+    meter.handle_event(MeterEvent::Start { text: "5".into() }, &mut cx).unwrap();
+    meter.handle_event(MeterEvent::Pause { is_long: true }, &mut cx).unwrap();
+    assert_eq!(meter.pauses, [1, 90, 1].map(Duration::from_secs));
+    assert_eq!(meter.next_deadline(), Some(Time::from_millis(1500)));
+}
+
+fsm_script! {
+    Script: Tally
+    Error: Fault
+    States: <counting(count: u32)>
+    StartState: counting(0)
+    Variables: seen: Vec<Option<u32>>
+    Events: event:Add
+    Rules:
+        counting(count) | Entry -> { *count += 1 }, look()
+        counting(count) | EventReceived(Add) -> check(*count)?, try_look()?, { *count += 1 }, look()
+    Functions:
+        fn check(count: u32) -> Result<(), Fault> { if count > 0 { Ok(()) } else { Err(Fault::Zero) } }
+        fn try_look(&mut self) -> Result<(), Fault> { self.look(); Ok(()) }
+        fn look(&mut self) {
+            let count = self.state_data().map(|TallyStateData::Counting { count }| *count);
+            self.seen.push(count);
+        }
+}
+
+#[test]
+fn state_data_is_lent_only_to_the_action_that_names_it() {
+    let mut cx = Context::new();
+    let mut tally = Tally::new(&mut cx);
+    tally.handle_event(TallyEvent::Add, &mut cx).unwrap();
+    assert_eq!(tally.seen, [Some(1), Some(1), Some(2)]);
+    assert_eq!(format!("{:?}", tally.state_data()), "Some(counting)");
+}
