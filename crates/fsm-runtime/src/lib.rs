@@ -16,7 +16,11 @@ extern crate alloc;
 extern crate std;
 
 mod address;
-#[cfg(any(feature = "explore", all(feature = "coordinator", feature = "serde")))]
+#[cfg(any(
+    feature = "explore",
+    feature = "tokio",
+    all(feature = "coordinator", feature = "serde")
+))]
 mod alias;
 #[cfg(feature = "behaviour")]
 pub mod behaviour;

@@ -25,6 +25,7 @@ use self::dispatch::{Dispatcher, Sink};
 pub use self::durable::{DurableBuilder, DurableDriver, DurableHandle};
 use self::handle::Command;
 pub use self::handle::{Closed, Ending, Handle, NotSent};
+use crate::alias::trait_alias;
 use crate::{Coordinated, Coordinator, MachineId, Observer, Protocol, Report, Time};
 
 /// How many commands, and how many handlers' results, run between two looks at the clock.
@@ -32,10 +33,10 @@ const BATCH: usize = 256;
 /// Keeps a distant deadline within the range of an `Instant`.
 const LONGEST_SLEEP: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// A protocol whose machines and items can move between threads.
-pub trait Drivable: Coordinated<Event: Send, Mail: Send, Output: Send> + Send + 'static {}
-
-impl<P: Coordinated<Event: Send, Mail: Send, Output: Send> + Send + 'static> Drivable for P {}
+trait_alias! {
+    /// A protocol whose machines and items can move between threads.
+    pub trait Drivable = Coordinated<Event: Send, Mail: Send, Output: Send> + Send + 'static
+}
 
 /// Sets up a [`Driver`].
 #[must_use]

@@ -36,6 +36,25 @@ fn errors_name_the_cause_and_the_place() {
 }
 
 #[test]
+fn a_misspelt_state_is_reported() {
+    let warnings = |from: &str, to: &str| {
+        let text = format!(
+            r#"{{"machine": {{"role": "door", "initial_state": "closed", "options": {{}}}},
+                "states": {{"closed": {{}}, "open": {{}}, "step1": {{}}}},
+                "transitions": {{"{from}": [{{"on": {{"action": "go"}}, "goto": "{to}"}}]}}}}"#
+        );
+        let definition = Definition::from_json(&text).unwrap();
+        Vec::from_iter(definition.warnings().iter().map(|it| it.message().to_owned()))
+    };
+    assert_eq!(warnings("closed", "opne"), ["`opne` is not under `states`; did you mean `open`?"]);
+    assert_eq!(
+        warnings("close", "open"),
+        ["`close` is not under `states`; did you mean `closed`?"]
+    );
+    assert!(warnings("closed", "step2").is_empty() && warnings("closed", "broken").is_empty());
+}
+
+#[test]
 fn a_misspelt_key_is_reported_and_a_failed_load_changes_nothing() {
     let definition = Definition::from_json(&file(r#""action": "run", "dealy": 1"#, "b")).unwrap();
     assert_eq!(

@@ -1,5 +1,6 @@
 //! Reading the current format, which has a `machine` key.
 
+use std::collections::HashSet;
 use std::format;
 use std::string::String;
 
@@ -9,7 +10,7 @@ use super::OPTIONS;
 use super::json::{Json, Object};
 use super::load::Loader;
 use crate::behaviour::definition::Definition;
-use crate::behaviour::error::{Diagnostic, ErrorKind};
+use crate::behaviour::error::{Diagnostic, ErrorKind, nearest};
 use crate::behaviour::messages::MessageOptions;
 use crate::behaviour::parts::{ALL, Invocation, Ready, State, TIMES, Transition, unescape};
 use crate::behaviour::seconds::Seconds;
@@ -69,6 +70,7 @@ impl Loader {
             let result = self.state(name, json).and_then(|state| definition.add_state(state));
             self.tolerate(result.map(drop))?;
         }
+        let declared = definition.states.len();
         for (from, (_, list)) in top.require("transitions")?.object()?.members {
             self.transitions(&mut definition, &from, list, false)?;
         }
@@ -80,7 +82,31 @@ impl Loader {
             }
         }
         definition.initial = named_state(&definition, initial.present())?.unwrap_or(0);
+        self.check_spelling(&definition, declared);
         Ok(definition)
+    }
+
+    /// Naming a state creates it, so a slip makes a new one, which nothing enters or nothing leaves.
+    /// The first `declared` states are those under `states`.
+    fn check_spelling(&mut self, definition: &Definition, declared: usize) {
+        const MOST_SUSPECTS: usize = 100;
+        let exits = &definition.exits;
+        let entered: HashSet<_> = exits.iter().flatten().map(|exit| exit.to).collect();
+        let is_left = |state: usize| {
+            exits[state].iter().any(|exit| !definition.transitions[exit.transition].teleport)
+        };
+        let suspects = (declared..exits.len()).filter(|it| !entered.contains(it) || !is_left(*it));
+        for state in suspects.take(MOST_SUSPECTS).map(|state| &definition.states[state]) {
+            let (name, known) = (&state.name, definition.states().take(declared));
+            // `step1` and `step2` are alike on purpose.
+            let is_numbering = |it: char| it.is_ascii_digit() || it == '.';
+            let stem = name.trim_end_matches(is_numbering);
+            let others = known.filter(|other| other.trim_end_matches(is_numbering) != stem);
+            if let Some(near) = nearest(name, others) {
+                let message = format!("`{name}` is not under `states`; did you mean `{near}`?");
+                self.report.warn(Diagnostic::new(ErrorKind::Misspelling, message, &state.place));
+            }
+        }
     }
 
     fn state(&mut self, name: String, json: Json<'_>) -> Result<State, Diagnostic> {
