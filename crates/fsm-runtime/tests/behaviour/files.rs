@@ -55,6 +55,22 @@ fn a_misspelt_state_is_reported() {
 }
 
 #[test]
+fn a_key_that_has_no_effect_in_a_state_is_reported() {
+    for (member, place) in [
+        (r#""delay": 1"#, "inside `on`"),
+        (r#""transitions": []"#, "at the top of the file"),
+        (r#""action_kwargs": {"n": 1}"#, "beside an `action`"),
+    ] {
+        let text = format!(
+            r#"{{"machine": {{"role": "door", "initial_state": "a", "options": {{}}}},
+                "states": {{"a": {{{member}}}}}, "transitions": {{}}}}"#
+        );
+        let definition = Definition::from_json(&text).unwrap();
+        assert!(definition.warnings()[0].message().ends_with(place), "{member}");
+    }
+}
+
+#[test]
 fn a_misspelt_key_is_reported_and_a_failed_load_changes_nothing() {
     let definition = Definition::from_json(&file(r#""action": "run", "dealy": 1"#, "b")).unwrap();
     assert_eq!(

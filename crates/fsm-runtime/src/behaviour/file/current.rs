@@ -109,9 +109,24 @@ impl Loader {
         }
     }
 
+    /// Warns of the first of `keys` in `object`, since they have their effect `elsewhere`.
+    fn misplaced(&mut self, object: &Object<'_>, keys: &[&str], elsewhere: &str) {
+        if let Some((name, (key, _))) = object.members.iter().find(|(it, _)| keys.contains(&&***it))
+        {
+            let message = format!("the key `{name}` is ignored here; it belongs {elsewhere}");
+            self.report.warn(Diagnostic::new(ErrorKind::Misspelling, message, &key.place()));
+        }
+    }
+
     fn state(&mut self, name: String, json: Json<'_>) -> Result<State, Diagnostic> {
         let state = json.object()?;
         state.check_keys(&STATE_KEYS, &MISTAKEN, &mut self.report);
+        self.misplaced(&state, &[&TIMES[..], &["ready", "high_priority"]].concat(), "inside `on`");
+        self.misplaced(&state, &["transitions", "teleports"], "at the top of the file");
+        let has_members = |json: Json<'_>| json.object().is_ok_and(|it| !it.members.is_empty());
+        if state.get("action").is_none() && state.get("action_kwargs").is_some_and(has_members) {
+            self.misplaced(&state, &["action_kwargs"], "beside an `action`");
+        }
         let (args, action_message) = (state.get("action_kwargs"), state.get("action_msg"));
         Ok(State {
             inner: self.inner_action(state.get("action"), args, action_message)?,
@@ -158,11 +173,7 @@ impl Loader {
     ) -> Result<Transition, Diagnostic> {
         let entry = json.object()?;
         entry.check_keys(&["on", "goto", "teleport"], &MISTAKEN, &mut self.report);
-        if let Some((name, (key, _))) = entry.members.iter().find(|(k, _)| ON_KEYS.contains(&&***k))
-        {
-            let message = format!("the key `{name}` is ignored here; it belongs inside `on`");
-            self.report.warn(Diagnostic::new(ErrorKind::Misspelling, message, &key.place()));
-        }
+        self.misplaced(&entry, &ON_KEYS, "inside `on`");
         let (on, to) = (entry.require("on")?.object()?, entry.require("goto")?);
         on.check_keys(&ON_KEYS, &MISTAKEN, &mut self.report);
         let time = |json: Option<_>| json.map_or(Ok(Seconds::default()), seconds);
