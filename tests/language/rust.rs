@@ -91,3 +91,44 @@ fn state_data_is_lent_only_to_the_action_that_names_it() {
     assert_eq!(tally.seen, [Some(1), Some(1), Some(2)]);
     assert_eq!(format!("{:?}", tally.state_data()), "Some(counting)");
 }
+
+macro_rules! ensure {
+    ($condition:expr $(, $fault:expr)?) => {
+        if !$condition {
+            return $(Err($fault))?;
+        }
+    };
+}
+
+fsm_script! {
+    Script: Valve
+    Error: Fault
+    States: <shut open(flow: u32)>
+    StartState: shut
+    Variables: log: Vec<u32>, limit: Option<u32>, closes: Option<Time>
+    Events: event:Open(text: String)
+    Rules:
+        shut | EventReceived(Open(text)) -> check(text.parse()?)?,
+            { ensure!(text.len() < 3, Fault::NoNumber); Ok(()) }? | open(1)
+        open(flow) | Entry -> { ensure!(*flow > 5); self.log.push(0) },
+            note(match self.limit { Some(limit) => limit, None => return }), note(*flow)
+        open | At({ Some(self.closes? + 5s) }) OR Timeout(9s) | shut
+    Functions:
+        fn check(flow: u32) -> Result<(), Fault> { if flow > 0 { Ok(()) } else { Err(Fault::Zero) } }
+        fn note(&mut self, value: u32) { self.log.push(value) }
+}
+
+#[test]
+fn a_return_in_a_macro_or_an_argument_skips_no_hook_and_no_timer() {
+    let mut cx = Context::new();
+    let mut valve = Valve::new(&mut cx);
+    for (text, fault) in [("x", Fault::NoNumber), ("0", Fault::Zero), ("100", Fault::NoNumber)] {
+        let error = valve.handle_event(ValveEvent::Open { text: text.into() }, &mut cx);
+        assert_eq!(error.unwrap_err().action_error(), Some(&fault));
+    }
+    valve.handle_event(ValveEvent::Open { text: "7".into() }, &mut cx).unwrap();
+    assert_eq!((&valve.log[..], valve.state_data().is_some()), (&[1][..], true));
+    assert_eq!(valve.next_deadline(), Some(Time::from_secs(9)));
+    valve.closes = Some(Time::ZERO);
+    assert_eq!(valve.next_deadline(), Some(Time::from_secs(5)));
+}

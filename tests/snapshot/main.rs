@@ -7,6 +7,7 @@ mod fixtures;
 mod machines;
 mod museum;
 mod names;
+mod policies;
 mod scripts;
 
 use fsm_runtime::snapshot::{self, Restore};

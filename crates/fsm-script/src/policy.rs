@@ -72,6 +72,10 @@ impl Lowering<'_> {
         self.write_states(&states);
         if let Some((policy, chart)) = &compiled {
             self.write_rules(policy, chart, declared);
+            for state in &policy.dfa().states {
+                let steps = state.next.iter().map(|(event, target)| format!("{event}>{target} "));
+                script.policy_steps.extend(steps.chain([";".to_owned()]));
+            }
         }
         let tokens = Place { start, end: self.source.end() };
         let lowered = syntax::parse(self.source, tokens, false, self.diagnostics).preamble;

@@ -1,44 +1,18 @@
 //! The user's conditions and actions as Rust, with the names that they can see.
 
-use std::time::Duration;
-
-use proc_macro2::{Ident, Literal, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
 use super::number;
-use crate::model::{Action, Binding, Guard, InputUse, Payload, StateId, duration, field_ident};
-use crate::source::{Kind, Place, Source};
+use super::rust::{braced, contained, ends_in_ok, returns, value};
+use crate::model::{Action, Binding, Guard, InputUse, Payload, StateId, field_ident};
+use crate::source::{Place, Source};
 use crate::syntax::tree::{Code, ItemKind, Variable, Verb};
-
-/// The user's Rust, in which `5s` is a `Duration`.
-fn value(source: &Source, place: Place) -> TokenStream {
-    let duration_at = |index| duration(source, Place::token(index));
-    let literals = place.indices().filter(|&index| source[index].kind == Kind::Literal);
-    let marked: Vec<_> = literals.filter(|&index| duration_at(index).is_some()).collect();
-    source.stream_replacing(place, &marked, &|index| {
-        (constant(duration_at(index).unwrap_or_default(), source.generated_span(index)), 1)
-    })
-}
-
-fn constant(duration: Duration, span: Span) -> TokenStream {
-    let (constructor, count) = match duration.subsec_nanos() {
-        0 => (quote!(from_secs), duration.as_secs().into()),
-        nanos if nanos % 1_000_000 == 0 => (quote!(from_millis), duration.as_millis()),
-        _ => (quote!(from_nanos), duration.as_nanos()),
-    };
-    let count = Literal::u128_unsuffixed(count);
-    quote_spanned!(span=> fsm_rt::Duration::#constructor(#count))
-}
 
 pub(super) fn initial_value(source: &Source, variable: &Variable) -> TokenStream {
     match variable.value {
-        Some(block)
-            if source.word(block.start) == "{" && source.after(block.start) == block.end =>
-        {
-            braced(source, block)
-        }
-        Some(place) => value(source, place),
+        Some(place) => contained(source, place, block_or_value(source, place)),
         // A type without `Default` is then reported where it is written.
         None => {
             quote_spanned!(source.generated_span(variable.ty.start)=> fsm_rt::Default::default())
@@ -46,15 +20,12 @@ pub(super) fn initial_value(source: &Source, variable: &Variable) -> TokenStream
     }
 }
 
-/// The user's block in braces of our own, which no lint calls needless.
-fn braced(source: &Source, block: Place) -> TokenStream {
-    let inside = value(source, block.inside());
-    quote_spanned!(source.generated_span(block.start)=> { #inside })
-}
-
-/// Whether a block may leave the function around it, which must then be one of its own.
-fn may_return(source: &Source, block: Place) -> bool {
-    source.contains(block, "return") || source.contains(block, "?")
+fn block_or_value(source: &Source, place: Place) -> TokenStream {
+    if source.word(place.start) == "{" && source.after(place.start) == place.end {
+        braced(source, place)
+    } else {
+        value(source, place)
+    }
 }
 
 impl MachineExpander<'_> {
@@ -85,16 +56,14 @@ impl MachineExpander<'_> {
         let source = self.source;
         let is_call =
             source.word(place.start + 1) == "(" && source.after(place.start + 1) == place.end;
-        match self.machine.function(source.unraw(place.start)).filter(|_| is_call) {
+        let code = match self.machine.function(source.unraw(place.start)).filter(|_| is_call) {
             Some(_) => self.call(
                 Place::token(place.start),
                 &value(source, Place { start: place.start + 1, ..place }),
             ),
-            None if source.word(place.start) == "{" && source.after(place.start) == place.end => {
-                braced(source, place)
-            }
-            None => value(source, place),
-        }
+            None => block_or_value(source, place),
+        };
+        contained(source, place, code)
     }
 
     fn call(&self, name: Place, arguments: &TokenStream) -> TokenStream {
@@ -110,15 +79,18 @@ impl MachineExpander<'_> {
         }
     }
 
-    /// A call without parentheses gets the whole item, as `trigger`.
     pub(super) fn code(&self, code: &Code) -> TokenStream {
+        let bare = self.bare_code(code);
+        match code.rust() {
+            Some(rust) => contained(self.source, rust, bare),
+            None => bare,
+        }
+    }
+
+    /// A call without parentheses gets the whole item, as `trigger`.
+    fn bare_code(&self, code: &Code) -> TokenStream {
         code.rust().inspect(|&place| self.note_context(place));
         match code {
-            Code::Block(block) if may_return(self.source, *block) => {
-                let (span, body) =
-                    (self.source.generated_span(block.start), braced(self.source, *block));
-                quote_spanned!(span=> fsm_rt::apart(|| #body))
-            }
             Code::Block(block) => braced(self.source, *block),
             Code::Call { name, arguments: Some(arguments) } => {
                 self.call(name.place, &value(self.source, *arguments))
@@ -133,15 +105,21 @@ impl MachineExpander<'_> {
 
     /// The `Result` of an action with `?`.
     pub(super) fn attempt(&self, code: &Code) -> TokenStream {
-        let result = self.code(code);
-        match code {
-            // Nothing else would tell rustc which error `?` and `Ok(())` mean.
-            Code::Block(block) if may_return(self.source, *block) => {
-                let error = self.types.action_error();
-                quote!(fsm_rt::fallible::<_, #error>(#result))
+        // Nothing else would tell rustc which error `?`, `return` and `Ok(())` mean.
+        let result = match (code, code.rust().filter(|&rust| returns(self.source, rust))) {
+            (Code::Call { .. }, Some(arguments)) => {
+                let call = self.bare_code(code);
+                contained(self.source, arguments, quote!(#call.map_err(fsm_rt::From::from)))
             }
-            _ => result,
-        }
+            (Code::Block(block), returning)
+                if returning.is_some() || ends_in_ok(self.source, *block) =>
+            {
+                self.code(code)
+            }
+            _ => return self.code(code),
+        };
+        let error = self.types.action_error();
+        quote!(fsm_rt::fallible::<_, #error>(#result))
     }
 
     /// Where the glue around a guard seems to stand, so that rustc's notes stay on its line.

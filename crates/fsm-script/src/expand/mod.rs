@@ -17,6 +17,7 @@ mod matching;
 mod policy;
 mod protocol;
 mod routing;
+mod rust;
 mod select;
 mod serde;
 mod snapshot;

@@ -362,6 +362,6 @@ fn bounds_text(ty: &Type, bound: &str) -> String {
 }
 
 /// FNV-1a. Snapshots hold it, so it can be no hasher that may change with a release.
-fn fnv(text: &str) -> u32 {
+pub(super) fn fnv(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }

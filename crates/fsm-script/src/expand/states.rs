@@ -1,22 +1,34 @@
 //! The enum of states, and the enum of their data.
 
+use std::collections::HashSet;
+
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::docs::code_span;
 use super::machine::MachineExpander;
+use super::snapshot::fnv;
 use super::types::{PLAIN_TRAITS, fallback_debug};
 
 impl MachineExpander<'_> {
     pub(super) fn state_types(&self) -> TokenStream {
         let (types, states) = (self.types, &self.machine.states);
         let (ty, visibility) = (&self.state_type, &types.visibility);
+        let of_policy: HashSet<_> = self.machine.policy.iter().map(|it| &it.name).collect();
+        let digest = fnv(self.machine.policy_steps);
         let variants = states.iter().map(|(_, state)| {
             let docs = types.documented(state.attributes, || {
                 format!("The state {}.", code_span(&state.name.text))
             });
             let variant = &state.variant;
-            let rename = types.rename(self.serde(), &state.name.text, state.attributes);
+            let name = &state.name.text;
+            // A policy's states are only numbered, so a saved one must not pass for another's.
+            let rename = if of_policy.contains(name) {
+                let saved = format!("{name}-of-policy-{digest:08x}");
+                self.serde().attribute(&quote!(rename = #saved, alias = #name))
+            } else {
+                types.rename(self.serde(), name, state.attributes)
+            };
             quote!(#docs #rename #variant)
         });
         let docs = format!(" The states of [`{0}`](struct@{0}).", self.machine.name);

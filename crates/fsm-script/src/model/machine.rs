@@ -28,6 +28,7 @@ pub(super) fn build<'a>(
         |generation: usize| scopes[generation].start.iter().map(|it| (String::new(), &it.name, it));
     let start = lineage.nearest("the start state", start, diagnostics).pop();
     let (parameters, variables) = fields(lineage, diagnostics);
+    let policy = policy(scopes, diagnostics);
 
     let mut machine = Machine {
         name,
@@ -44,7 +45,8 @@ pub(super) fn build<'a>(
         parameters,
         variables,
         key: with_protocol().find_map(|scope| scope.key.as_ref()),
-        policy: policy(scopes, diagnostics),
+        policy: policy.map_or(&[], |scope| &scope.policy_states),
+        policy_steps: policy.map_or("", |scope| &scope.policy_steps),
         functions: functions(common, lineage, diagnostics),
         declared: with_protocol()
             .flat_map(|it| &it.declarations)
@@ -69,15 +71,15 @@ pub(super) fn build<'a>(
     Some(machine)
 }
 
-/// The states of the one policy in a lineage.
-fn policy<'a>(lineage: &[&'a Scope], diagnostics: &mut Diagnostics) -> &'a [fsm_chart::State] {
+/// The one script in a lineage that has a policy.
+fn policy<'a>(lineage: &[&'a Scope], diagnostics: &mut Diagnostics) -> Option<&'a Scope> {
     let mut policies = lineage.iter().filter_map(|scope| Some((scope.policy.as_ref()?, scope)));
-    let Some((first, scope)) = policies.next() else { return &[] };
+    let (first, scope) = policies.next()?;
     if let Some((second, _)) = policies.next() {
         let error = Diagnostic::error(first.place, "a script can have or inherit only one policy");
         diagnostics.push(error.note(second.place, "the other is here"));
     }
-    &scope.policy_states
+    Some(scope)
 }
 
 /// Parameters and variables, a parent's before its heir's.

@@ -65,6 +65,8 @@ pub(crate) struct Machine<'a> {
     pub key: Option<&'a Name>,
     /// The states that come from a `Policy:`, with their verdicts and actions.
     pub policy: &'a [fsm_chart::State],
+    /// Its transitions, as a text that differs whenever they do.
+    pub policy_steps: &'a str,
     pub functions: Vec<Function>,
     /// The inputs that it declares under `Events:`, or inherits from its protocol's.
     pub declared: Vec<ItemId>,

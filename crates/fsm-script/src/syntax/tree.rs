@@ -31,6 +31,8 @@ pub(crate) struct Scope {
     pub policy: Option<Name>,
     /// The states that the policy has become, which are in `states` too.
     pub policy_states: Vec<fsm_chart::State>,
+    /// The transitions between those states, which alone say what each stands for.
+    pub policy_steps: String,
     pub rules: Vec<Rule>,
     pub functions: Vec<Place>,
     pub derives: Vec<Place>,
