@@ -4,20 +4,6 @@ use fsm_runtime::{Context, Coordinator, Time};
 
 use crate::FORMATS;
 
-/// A version of the script `Job`, in a module of its own.
-macro_rules! version {
-    ($name:ident { $($script:tt)* }) => {
-        mod $name {
-            fsm_runtime::fsm_script! {
-                Script: Job
-                Derive: Serialize, Deserialize
-                Allow: unreachable_state, shadowed_rule, dead_end, unused_input
-                $($script)*
-            }
-        }
-    };
-}
-
 #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Size {
     Small,

@@ -1,5 +1,19 @@
 //! Snapshots of machines and coordinators, in a text format and in two compact ones.
 
+/// A version of the script `Job`, in a module of its own.
+macro_rules! version {
+    ($name:ident { $($script:tt)* }) => {
+        mod $name {
+            fsm_runtime::fsm_script! {
+                Script: Job
+                Derive: Serialize, Deserialize
+                Allow: unreachable_state, shadowed_rule, dead_end, unused_input
+                $($script)*
+            }
+        }
+    };
+}
+
 mod coordinators;
 mod damage;
 mod evolution;
@@ -9,6 +23,7 @@ mod museum;
 mod names;
 mod policies;
 mod scripts;
+mod timers;
 
 use fsm_runtime::snapshot::{self, Restore};
 use serde::Serialize;

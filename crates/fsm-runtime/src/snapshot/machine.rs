@@ -151,7 +151,7 @@ fn restore_history<T: Layout<State: DeserializeOwned>>(
 ) -> Result<(), String> {
     for History { of, leaf } in saved {
         let of = &**of;
-        let Some(parent) = state_named::<T::State>(of).map(State::index) else {
+        let Some(parent) = state_named::<T>(of) else {
             return Err(format!("the state `{of:.80}`, which has a history, no longer exists"));
         };
         let Ok(slot) = T::WITH_HISTORY.binary_search(&parent) else { continue };

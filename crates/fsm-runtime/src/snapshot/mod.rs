@@ -18,6 +18,7 @@ pub(crate) mod report;
 mod timers;
 mod values;
 
+use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -25,6 +26,8 @@ pub(crate) use self::by_script::ByScript;
 #[cfg(feature = "coordinator")]
 pub use self::coordinator::Persistent;
 pub use self::error::Error;
+use self::machine::Layout;
+use crate::engine::State;
 
 /// The version of the format that this release writes. It reads every earlier one too.
 const FORMAT: u32 = 1;
@@ -118,9 +121,11 @@ impl<'de> Deserialize<'de> for Format {
     }
 }
 
-/// The state with this name or alias.
-fn state_named<'de, S: Deserialize<'de>>(name: &str) -> Option<S> {
-    S::deserialize(StrDeserializer::<Error>::new(name)).ok()
+/// The position of the state with this name or alias. Timers and histories are saved under the
+/// names in the script, which serde does not know if it renames them.
+fn state_named<T: Layout<State: DeserializeOwned>>(name: &str) -> Option<usize> {
+    let known = T::State::deserialize(StrDeserializer::<Error>::new(name)).ok().map(State::index);
+    known.or_else(|| T::SCRIPT.states.iter().position(|&written| written == name))
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -21,6 +21,10 @@ pub struct TimerName {
     pub text: &'static str,
     /// The target of its rule.
     pub target: Option<usize>,
+    /// The `[name = ...]` of its rule.
+    pub name: Option<&'static str>,
+    /// A digest of its rule's other conditions and actions, if there are any.
+    pub digest: Option<&'static str>,
     /// The position of its first clock.
     pub slot: usize,
     /// Whether it is an `At`, and so has a second.
@@ -35,6 +39,10 @@ pub(super) struct SavedTimer {
     timer: Symbol,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     target: Option<Symbol>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    name: Option<Symbol>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rule: Option<Symbol>,
     clock: Reading,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     examined: Option<Reading>,
@@ -83,6 +91,8 @@ pub(super) fn save<T: Layout>(machine: &T) -> Vec<SavedTimer> {
         state: name::<T>(timer.state).map(Symbol::from),
         timer: timer.text.into(),
         target: name::<T>(timer.target).map(Symbol::from),
+        name: timer.name.map(Symbol::from),
+        rule: timer.digest.map(Symbol::from),
         clock: clocks[timer.slot].into(),
         examined: timer.is_alarm.then(|| clocks[timer.slot + 1].into()),
     });
@@ -90,6 +100,10 @@ pub(super) fn save<T: Layout>(machine: &T) -> Vec<SavedTimer> {
 }
 
 impl SavedTimer {
+    fn is_running(&self) -> bool {
+        !matches!(self.clock, Reading::Off)
+    }
+
     fn set<T: Layout>(&self, machine: &mut T, timer: &TimerName) {
         let clocks = machine.clocks_mut();
         clocks[timer.slot] = self.clock.into();
@@ -108,6 +122,8 @@ pub(super) fn restore<T: Layout<State: DeserializeOwned>>(
         *saved.timer == *timer.text
             && saved.state.as_deref() == name::<T>(timer.state)
             && saved.target.as_deref() == name::<T>(timer.target)
+            && saved.name.as_deref() == timer.name
+            && saved.rule.as_deref() == timer.digest
     };
     if timers.clone().count() != saved.len() || !saved.iter().zip(timers.clone()).all(is_unchanged)
     {
@@ -117,45 +133,132 @@ pub(super) fn restore<T: Layout<State: DeserializeOwned>>(
     Ok(())
 }
 
-/// Pairs the timers that agree in source, text and target; then those whose argument differs, and
-/// then those whose target does, as long as no other would fit as well.
+/// What a saved timer shares with one of the script's that has the same source and kind.
+#[derive(Clone, Copy)]
+struct Likeness {
+    /// Unknown unless both rules have names.
+    name: Option<bool>,
+    /// Their rules' other conditions and actions.
+    body: bool,
+    /// Likewise, and there are some.
+    actions: bool,
+    argument: bool,
+    target: bool,
+}
+
+impl Likeness {
+    fn of<T: Layout<State: DeserializeOwned>>(old: &SavedTimer, new: &TimerName) -> Option<Self> {
+        let is_state = |saved: &Option<Symbol>, state: Option<usize>| match saved {
+            Some(name) => state.is_some() && state_named::<T>(name) == state,
+            None => state.is_none(),
+        };
+        (is_state(&old.state, new.state) && kind(&old.timer) == kind(new.text)).then(|| Self {
+            name: old.name.as_deref().zip(new.name).map(|(old, new)| old == new),
+            body: old.rule.as_deref() == new.digest,
+            actions: new.digest.is_some() && old.rule.as_deref() == new.digest,
+            argument: *old.timer == *new.text,
+            target: is_state(&old.target, new.target),
+        })
+    }
+}
+
+fn kind(text: &str) -> &str {
+    text.split_once('(').map_or(text, |(kind, _)| kind)
+}
+
+/// The timers of the snapshot and of the script that have no partner yet.
+struct Unpaired<'a, T> {
+    machine: &'a mut T,
+    old: Vec<&'a SavedTimer>,
+    new: Vec<&'static TimerName>,
+}
+
+impl<'a, T: Layout<State: DeserializeOwned>> Unpaired<'a, T> {
+    /// The pairs that are `alike`, where neither timer is so with a third.
+    fn clear_pairs(
+        &self,
+        alike: fn(Likeness) -> bool,
+    ) -> Vec<(&'a SavedTimer, &'static TimerName)> {
+        let fits =
+            |old: &SavedTimer, new: &TimerName| Likeness::of::<T>(old, new).is_some_and(alike);
+        let pairs = self.new.iter().filter_map(|&new| {
+            let old = only(self.old.iter().copied().filter(|old| fits(old, new)))?;
+            only(self.new.iter().filter(|new| fits(old, new))).map(|_| (old, new))
+        });
+        pairs.collect()
+    }
+
+    fn pair(&mut self, (old, new): (&SavedTimer, &TimerName)) {
+        old.set(self.machine, new);
+        self.old.retain(|other| !core::ptr::eq(*other, old));
+        self.new.retain(|other| other.slot != new.slot);
+    }
+
+    fn pair_clear(&mut self, alike: fn(Likeness) -> bool) {
+        self.clear_pairs(alike).into_iter().for_each(|pair| self.pair(pair));
+    }
+
+    /// Rules that agree in everything may be paired in any order.
+    fn pair_identical(&mut self) {
+        let same = |it: Likeness| it.name != Some(false) && it.body && it.argument && it.target;
+        for new in self.new.clone() {
+            let old = self.old.iter().find(|old| Likeness::of::<T>(old, new).is_some_and(same));
+            old.copied().into_iter().for_each(|old| self.pair((old, new)));
+        }
+    }
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}
+
+/// Follows each rule by its name, or else by what it does. A delay is what an edit most often
+/// changes, so it counts only for rules that were rewritten, and only if nothing speaks against it.
 #[cold]
 fn restore_changed<T: Layout<State: DeserializeOwned>>(
     machine: &mut T,
     saved: &[SavedTimer],
 ) -> Result<(), String> {
-    let is_state = |saved: &Option<Symbol>, state: Option<usize>| match saved {
-        Some(name) => state_named::<T::State>(name).is_some_and(|it| Some(it.index()) == state),
-        None => state.is_none(),
-    };
-    let mut saved: Vec<_> = saved.iter().collect();
-    let mut timers: Vec<_> = active::<T>(machine.state()).collect();
-    for (same_argument, same_target) in [(true, true), (false, true), (true, false)] {
-        let fits = |saved: &SavedTimer, timer: &TimerName| {
-            is_state(&saved.state, timer.state)
-                && saved.timer.split('(').next() == timer.text.split('(').next()
-                && (!same_argument || *saved.timer == *timer.text)
-                && (!same_target || is_state(&saved.target, timer.target))
-        };
-        let is_exact = same_argument && same_target;
-        for timer in timers.clone() {
-            let Some(index) = saved.iter().position(|it| fits(it, timer)) else { continue };
-            let rivals = saved.iter().filter(|it| fits(it, timer)).count()
-                + timers.iter().filter(|it| fits(saved[index], it)).count();
-            if is_exact || rivals == 2 {
-                saved.remove(index).set(machine, timer);
-                timers.retain(|other| other.slot != timer.slot);
-            }
+    let state = machine.state();
+    let mut rest =
+        Unpaired { machine, old: saved.iter().collect(), new: active::<T>(state).collect() };
+    rest.pair_clear(|it| it.name == Some(true) && it.body);
+    rest.pair_clear(|it| it.name == Some(true));
+    rest.pair_identical();
+    rest.pair_clear(|it| it.body && it.target);
+    rest.pair_clear(|it| it.name != Some(false) && it.actions);
+
+    let mut guesses = rest.clear_pairs(|it| it.name != Some(false) && it.argument && it.target);
+    if guesses.len() < rest.old.len().max(rest.new.len()) {
+        guesses = rest
+            .clear_pairs(|it| it.name != Some(false) && (it.actions || it.argument || it.target));
+        // That neither has a target is enough to raise a doubt, but not to make a pair.
+        guesses.retain(|(old, new)| new.target.is_some() || *old.timer == *new.text);
+    }
+    guesses.iter().for_each(|&pair| rest.pair(pair));
+
+    // What is left on one side only was removed from the script, or added to it.
+    let describe =
+        |new: &TimerName| format!("{} | {}", name::<T>(new.state).unwrap_or("*"), new.text);
+    if let (Some(_), Some(new)) = (rest.old.first(), rest.new.first()) {
+        let mut doubtful = rest.old.iter().copied().chain(guesses.iter().map(|pair| pair.0));
+        if let Some(old) = doubtful.find(|it| it.is_running()) {
+            return Err(format!(
+                "the timer `{:.80} | {:.80}` is running, and it is unclear whether it became `{}`; \
+                 a rule that has a `[name = ...]` before and after an edit keeps its timer",
+                old.state.as_deref().unwrap_or("*"),
+                &*old.timer,
+                describe(new),
+            ));
         }
     }
-    // What is left on one side only was removed from the script, or added to it.
-    let running = saved.iter().find(|it| !matches!(it.clock, Reading::Off));
-    let (Some(old), Some(new)) = (running, timers.first()) else { return Ok(()) };
-    Err(format!(
-        "the timer `{:.80} | {:.80}` is running, and it is unclear whether it became `{} | {}`",
-        old.state.as_deref().unwrap_or("*"),
-        &*old.timer,
-        name::<T>(new.state).unwrap_or("*"),
-        new.text,
-    ))
+    // Unlike a trigger, a test of the time cannot sit out the state: either answer may be wrong.
+    match rest.new.iter().find(|new| kind(new.text) == "AND Timeout" && !T::is_final(state)) {
+        Some(new) => Err(format!(
+            "`{}` is new, and the snapshot does not tell when its state was entered; \
+             add it to `timers`, with a deadline or as \"overdue\"",
+            describe(new),
+        )),
+        None => Ok(()),
+    }
 }

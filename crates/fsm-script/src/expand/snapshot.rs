@@ -12,7 +12,7 @@ use super::serde::Serde;
 use super::types::{Type, Types};
 use super::{number, optional};
 use crate::model::{Machine, Rule, Timer, field_ident};
-use crate::source::Place;
+use crate::source::{Place, Source};
 use crate::syntax::tree::{ItemKind, TimerKind, Variable};
 
 impl MachineExpander<'_> {
@@ -66,8 +66,7 @@ impl MachineExpander<'_> {
         self.this.implement_hidden(&quote!(fsm_rt::snapshot::Layout for), &items)
     }
 
-    /// A timer is known by its source, its text and its target. Where two agree in all three, the
-    /// text gains the name of the rule, or else a digest of it.
+    /// A timer is known by its source, its text and its target, and by what else its rule says.
     fn timer_names(&self) -> Vec<TokenStream> {
         let (machine, source) = (self.machine, self.source);
         let words = |place: Place| place.indices().map(|it| source.word(it)).collect::<String>();
@@ -80,34 +79,24 @@ impl MachineExpander<'_> {
             Some(branch) => &*machine.branches[branch].rule,
             None => qualified[&timer.argument],
         };
-        let identity = |timer: &Timer<'_>| {
+        let arguments = machine.timers.iter().map(|it| (it.argument.start, it.argument)).collect();
+        let names = machine.timers.iter().map(|timer| {
             let kind = match timer.kind {
                 _ if timer.branch.is_none() => "AND Timeout",
                 TimerKind::Timeout => "Timeout",
                 TimerKind::Every => "Every",
                 TimerKind::At => "At",
             };
-            let target = rule_of(timer).target.map(|target| target.state);
-            (timer.state, format!("{kind}({})", words(timer.argument)), target)
-        };
-        let mut counts = HashMap::<_, usize>::new();
-        machine.timers.iter().for_each(|timer| *counts.entry(identity(timer)).or_default() += 1);
-        let names = machine.timers.iter().map(|timer| {
-            let (identity, rule) = (identity(timer), rule_of(timer));
-            let suffix = match rule.name {
-                _ if counts[&identity] == 1 => String::new(),
-                Some(name) => format!(" in {}", name.text),
-                None => {
-                    let text = words(rule.syntax.place);
-                    format!(" in {:08x}", fnv(text.trim_end_matches([';', '.'])))
-                }
-            };
-            let (state, text) = (optional(identity.0), identity.1 + &suffix);
-            let (target, slot) = (optional(identity.2), number(timer.slot));
-            let is_alarm = timer.kind == TimerKind::At;
+            let (rule, text) = (rule_of(timer), format!("{kind}({})", words(timer.argument)));
+            let [name, digest] =
+                [rule.name.map(|it| it.text.clone()), digest(source, rule, timer, &arguments)]
+                    .map(|it| it.map_or(quote!(fsm_rt::None), |it| quote!(fsm_rt::Some(#it))));
+            let (state, target) = (optional(timer.state), optional(rule.target.map(|it| it.state)));
+            let (slot, is_alarm) = (number(timer.slot), timer.kind == TimerKind::At);
             quote! {
                 fsm_rt::snapshot::TimerName {
-                    state: #state, text: #text, target: #target, slot: #slot, is_alarm: #is_alarm
+                    state: #state, text: #text, target: #target, name: #name, digest: #digest,
+                    slot: #slot, is_alarm: #is_alarm
                 }
             }
         });
@@ -359,6 +348,35 @@ fn bounds_text(ty: &Type, bound: &str) -> String {
     let bounds: Vec<_> =
         ty.generics.type_params().map(|it| format!("{}: {bound}", it.ident)).collect();
     bounds.join(", ")
+}
+
+/// A digest of the conditions and actions of a timer's rule, unless it has only the timer. It
+/// leaves out the `arguments` of timers, so that it outlasts a change of delay.
+fn digest(
+    source: &Source,
+    rule: &Rule<'_>,
+    timer: &Timer<'_>,
+    arguments: &HashMap<usize, Place>,
+) -> Option<String> {
+    let condition = rule.syntax.condition.place;
+    let (mut text, mut index) = (String::new(), condition.start);
+    while index < condition.end {
+        let (word, next) = match arguments.get(&index) {
+            Some(&argument) if argument == timer.argument => ("@", argument.end),
+            Some(argument) => ("_", argument.end),
+            None => (source.word(index), index + 1),
+        };
+        text += word;
+        index = next;
+    }
+    let actions = rule.syntax.actions.iter().map(|action| action.place);
+    let values = rule.syntax.target.iter().flat_map(|target| target.arguments.iter().copied());
+    for place in actions.chain(values) {
+        text.push(',');
+        text.extend(place.indices().map(|it| source.word(it)));
+    }
+    let is_bare = matches!(&*text, "Timeout(@)" | "Every(@)" | "At(@)");
+    (!is_bare).then(|| format!("{:08x}", fnv(&text)))
 }
 
 /// FNV-1a. Snapshots hold it, so it can be no hasher that may change with a release.
