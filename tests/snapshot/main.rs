@@ -24,6 +24,7 @@ mod names;
 mod policies;
 mod scripts;
 mod timers;
+mod values;
 
 use fsm_runtime::snapshot::{self, Restore};
 use serde::Serialize;

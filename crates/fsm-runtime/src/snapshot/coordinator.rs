@@ -7,10 +7,11 @@ use serde::ser::SerializeSeq;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::by_name::{self, Extensible};
+use super::variables::Variables;
 use super::{ByScript, Error, Format, Load, Restore, Save, is_default, report};
 use crate::alias::trait_alias;
 use crate::coordinator::slab::{Misfit, slot_of};
-use crate::{Agent, Coordinated, Coordinator, MachineId, Observer, Time};
+use crate::{Agent, Coordinated, Coordinator, MachineId, Observer, Protocol, Time};
 
 trait_alias! {
     /// A protocol whose coordinators can be saved and restored: each of its scripts has
@@ -43,7 +44,10 @@ struct Saved<S, Events, Reports, Machines, Ids> {
 }
 
 /// The shared variables. A script without any saves no fields, and so may gain some.
-pub(crate) struct Shared<S>(pub S);
+pub(crate) struct Shared<P: Protocol>(pub P::Shared);
+
+/// As [`Shared`], for saving.
+pub(crate) struct SharedRef<'a, P: Protocol>(pub &'a P::Shared);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Shared")]
@@ -53,19 +57,28 @@ fn is_unit<S>() -> bool {
     core::any::type_name::<S>() == core::any::type_name::<()>()
 }
 
-impl<S: Serialize> Serialize for Shared<&S> {
+impl<P: Persistent> Serialize for SharedRef<'_, P> {
     fn serialize<T: Serializer>(&self, to: T) -> Result<T::Ok, T::Error> {
-        if is_unit::<S>() { NoFields {}.serialize(to) } else { self.0.serialize(to) }
+        if P::LISTS_SHARED {
+            Variables(self.0).serialize(to)
+        } else if is_unit::<P::Shared>() {
+            NoFields {}.serialize(to)
+        } else {
+            self.0.serialize(to)
+        }
     }
 }
 
-impl<'de, S: Deserialize<'de>> Deserialize<'de> for Shared<S> {
+impl<'de, P: Persistent> Deserialize<'de> for Shared<P> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        if is_unit::<S>() {
+        if P::LISTS_SHARED {
+            Variables::deserialize(from).map(|it| Self(it.0))
+        } else if is_unit::<P::Shared>() {
             NoFields::deserialize(from)?;
-            return S::deserialize(serde::de::value::UnitDeserializer::new()).map(Self);
+            Deserialize::deserialize(serde::de::value::UnitDeserializer::new()).map(Self)
+        } else {
+            Deserialize::deserialize(from).map(Self)
         }
-        S::deserialize(from).map(Self)
     }
 }
 
@@ -100,7 +113,7 @@ impl<P: Persistent, O: Observer> Serialize for Coordinator<P, O> {
             agent: self.agent(),
             now: self.now(),
             limit: slab.limit as u64,
-            shared: Shared(self.shared()),
+            shared: SharedRef::<P>(self.shared()),
             published: List(router.published.len(), || router.published.iter().map(Extensible)),
             reports: List(reports().count(), reports),
             machines: List(self.len(), || slab.iter().map(member)),
@@ -118,7 +131,7 @@ impl<'de, P: Persistent> Deserialize<'de> for Coordinator<P> {
 
 impl<P: Persistent> Restore for Coordinator<P> {
     fn restore<'de>(from: impl Deserializer<'de>) -> Result<Self, Error> {
-        let saved: Saved<Shared<_>, Vec<Extensible<_>>, Vec<_>, Vec<Member<_>>, Vec<_>> =
+        let saved: Saved<Shared<P>, Vec<Extensible<_>>, Vec<_>, Vec<Member<_>>, Vec<_>> =
             by_name::deserialize(from)?;
         let limit = usize::try_from(saved.limit).unwrap_or(usize::MAX);
         let mut coordinator = Self::with_shared(saved.agent, saved.shared.0).with_limit(limit);

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize, de};
 use super::by_name::Symbol;
 use super::queue::Waiting;
 use super::timers::{self, SavedTimer, TimerName};
+use super::variables::Variables;
 use super::{is_default, state_named};
 use crate::Address;
 use crate::engine::{Definition, State};
@@ -52,7 +53,7 @@ pub struct Saved<S, V, D, E, M> {
     state: S,
     #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
     data: Option<D>,
-    variables: V,
+    variables: Variables<V>,
     #[serde(default, skip_serializing_if = "is_default")]
     reply_to: Option<Address>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
@@ -83,7 +84,7 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
         Self {
             state: machine.state(),
             data,
-            variables,
+            variables: Variables(variables),
             reply_to: Some(reply_to).filter(|it| *it != Address::HOST),
             history: history
                 .map(|(&of, &leaf)| History { of: T::SCRIPT.state(of).into(), leaf })
@@ -104,7 +105,7 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
         S: DeserializeOwned,
     {
         let reply_to = self.reply_to.unwrap_or_default();
-        let mut machine = build(self.state, self.variables, self.data, reply_to);
+        let mut machine = build(self.state, self.variables.0, self.data, reply_to);
         check_state(&machine)
             .and_then(|()| restore_history(&mut machine, &self.history))
             .and_then(|()| timers::restore(&mut machine, &self.timers))

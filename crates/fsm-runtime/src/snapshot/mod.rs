@@ -17,6 +17,7 @@ mod queue;
 pub(crate) mod report;
 mod timers;
 mod values;
+mod variables;
 
 use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
@@ -62,6 +63,10 @@ pub trait Load: Sized {
     /// The names of its scripts, with their aliases.
     #[doc(hidden)]
     const NAMES: &'static [&'static str];
+
+    /// Whether the struct of shared variables is a generated one.
+    #[doc(hidden)]
+    const LISTS_SHARED: bool;
 
     /// Reads a machine of the script at this position in `NAMES`.
     #[doc(hidden)]

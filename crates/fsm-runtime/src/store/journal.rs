@@ -18,7 +18,7 @@ use super::ids::{OutputId, Seen};
 use super::records::{COMMON_KEY, Common, PROGRESS_KEY, Part, Progress, encode};
 use crate::coordinator::slab::{Change, slot_of};
 use crate::snapshot::by_name::Extensible;
-use crate::snapshot::coordinator::{Member, Shared};
+use crate::snapshot::coordinator::{Member, SharedRef};
 use crate::snapshot::{ByScript, Persistent, report};
 use crate::{Coordinated, Coordinator, Observer, Protocol, Report, Time};
 
@@ -153,5 +153,9 @@ pub(super) fn encode_common<P: Persistent, O: Observer>(
 ) -> Result<(), Fault> {
     let published = agent.router.published.iter().map(Extensible).collect();
     bytes.clear();
-    encode(&Common { shared: Shared(agent.shared()), published }, bytes, "the shared variables")
+    encode(
+        &Common { shared: SharedRef::<P>(agent.shared()), published },
+        bytes,
+        "the shared variables",
+    )
 }

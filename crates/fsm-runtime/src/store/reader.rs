@@ -35,7 +35,7 @@ impl Reader<'_> {
         agent: &mut Coordinator<P, O>,
         now: Time,
     ) -> Result<(), Fault> {
-        let common: Common<Shared<_>, Extensible<_>> =
+        let common: Common<Shared<P>, Extensible<_>> =
             self.meta(COMMON_KEY, "the record of the shared variables")?;
         let empty = Coordinator::<P>::with_shared(agent.agent(), common.shared.0);
         let empty = empty.with_limit(agent.machines.limit);

@@ -127,7 +127,11 @@ fn shared_struct(types: &Types<'_>, ty: &Type) -> TokenStream {
     let names: Vec<_> =
         protocol.shared.iter().map(|it| field_ident(source, &it.name, true)).collect();
     let docs = protocol.shared.iter().map(|it| {
-        types.documented(it.attributes, || format!("The shared variable `{}`.", it.name.text))
+        let summary = || format!("The shared variable `{}`.", it.name.text);
+        let options =
+            types.common_serde().is_wanted().then(|| types.variable_options(it.attributes));
+        let docs = types.documented_apart(it.attributes, summary);
+        quote!(#docs #options)
     });
     let field_types = protocol.shared.iter().map(|it| source.stream(it.ty));
     let values = protocol.shared.iter().map(|it| initial_value(source, it));

@@ -89,6 +89,27 @@ impl Types<'_> {
         wanted.map(|(place, _)| self.source.stream(place)).collect()
     }
 
+    /// The user's serde attributes for a variable, without `skip_serializing_if`: a variable that
+    /// is left out of a snapshot would come back with its initial value.
+    pub fn variable_options(&self, attributes: Place) -> TokenStream {
+        let source = self.source;
+        let of_serde = self.each_attribute(attributes).into_iter().filter(|it| it.1);
+        let each = of_serde.map(|(place, _)| {
+            // Past `#`, `[` and `serde`.
+            let list = Place { start: place.start + 3, end: place.end - 1 };
+            if list.is_empty() || source.word(list.start) != "(" {
+                return source.stream(place);
+            }
+            let tokens: Vec<_> = source.outermost(list.inside()).collect();
+            let options = tokens.split(|&it| source.word(it) == ",").filter_map(|option| {
+                let place = Place { start: *option.first()?, end: source.after(*option.last()?) };
+                (source.word(place.start) != "skip_serializing_if").then(|| source.stream(place))
+            });
+            quote!(#[serde(#(#options),*)])
+        });
+        each.collect()
+    }
+
     fn serde_words(&self, attributes: Place) -> impl Iterator<Item = usize> {
         self.each_attribute(attributes).into_iter().filter(|it| it.1).flat_map(|it| it.0.indices())
     }

@@ -115,7 +115,7 @@ impl MachineExpander<'_> {
         field_options: impl Fn(&Variable) -> Option<TokenStream>,
     ) -> TokenStream {
         let fields = self.variables().map(|field| {
-            let (own, more) = (self.types.attributes(field.attributes, true), field_options(field));
+            let (own, more) = (self.types.variable_options(field.attributes), field_options(field));
             let (name, ty) =
                 (field_ident(self.source, &field.name, true), self.source.stream(field.ty));
             quote!(#own #more #name: #ty)
@@ -317,8 +317,10 @@ fn load_impls(
     let ty = bounded(ty, &quote!(#serde::de::DeserializeOwned));
     let (from, result) =
         (quote!(FsmFrom: #serde::Deserializer<'fsm>), quote!(fsm_rt::Result<Self, FsmFrom::Error>));
+    let lists_shared = types.shared_struct.is_some();
     let hidden = quote! {
         const NAMES: &'static [&'static str] = &[#(#names),*];
+        const LISTS_SHARED: bool = #lists_shared;
         fn load<'fsm, #from>(#name: usize, from: FsmFrom) -> #result { #load }
     };
     let hidden = ty.implement_hidden(&quote!(fsm_rt::snapshot::Load for), &hidden);

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::read::{Place, Seed, Shape, Visit};
 use crate::snapshot::Error;
+use crate::snapshot::variables::NONE;
 
 pub(super) type Names = &'static [&'static str];
 type Next<T> = Result<Option<T>, Error>;
@@ -159,7 +160,7 @@ impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for Name<'_, S> {
     #[inline]
     fn visit_str<E: de::Error>(self, name: &str) -> Result<Self::Value, E> {
         self.place.give(match self.names.iter().copied().find(|&known| known == name) {
-            None if self.is_field => Err(Error::unknown_field(name, self.names)),
+            None if self.is_field && name != NONE => Err(Error::unknown_field(name, self.names)),
             known => {
                 let value = self.seed.deserialize(StrDeserializer::new(name));
                 value.map(|value| (value, known.unwrap_or("?")))
