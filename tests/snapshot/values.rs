@@ -75,3 +75,28 @@ fn toml_tells_an_added_variable_from_a_renamed_one_that_is_none() {
     let job: grown::Job = toml::from_str(&toml::to_string(&job).unwrap()).unwrap();
     assert_eq!((job.attempts, job.added), (None, Some(5)));
 }
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(tag = "type")]
+pub struct Tagged {
+    size: u8,
+}
+
+version!(tagged {
+    States: <only>
+    StartState: only
+    Variables:
+        value: super::Tagged
+});
+
+#[test]
+fn the_tag_of_a_struct_is_no_removed_field() {
+    let mut job = tagged::Job::new(&mut Context::new());
+    job.value.size = 3;
+    assert_eq!(copies(&job).map(|job| job.value.size), [3; 5]);
+
+    let mut snapshot = serde_json::to_value(job).unwrap();
+    snapshot["machine"]["Job"]["variables"]["value"]["type"] = "large".into();
+    let error = serde_json::from_value::<tagged::Job>(snapshot).unwrap_err().to_string();
+    assert!(error.contains("no field `type`"), "{error}");
+}

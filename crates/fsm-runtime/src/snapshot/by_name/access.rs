@@ -132,8 +132,11 @@ struct Name<'a, S> {
     is_field: bool,
 }
 
+/// What a seed made of a name, and the name; or for an unknown field, the seed and the error.
+type Named<S, T> = Result<(T, &'static str), (S, Error)>;
+
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Name<'_, S> {
-    type Value = (S::Value, &'static str);
+    type Value = Named<S, S::Value>;
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<Self::Value, D::Error> {
@@ -145,7 +148,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Name<'_, S> {
 }
 
 impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for Name<'_, S> {
-    type Value = (S::Value, &'static str);
+    type Value = Named<S, S::Value>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a name")
@@ -160,10 +163,12 @@ impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for Name<'_, S> {
     #[inline]
     fn visit_str<E: de::Error>(self, name: &str) -> Result<Self::Value, E> {
         self.place.give(match self.names.iter().copied().find(|&known| known == name) {
-            None if self.is_field && name != NONE => Err(Error::unknown_field(name, self.names)),
+            None if self.is_field && name != NONE => {
+                Ok(Err((self.seed, Error::unknown_field(name, self.names))))
+            }
             known => {
                 let value = self.seed.deserialize(StrDeserializer::new(name));
-                value.map(|value| (value, known.unwrap_or("?")))
+                value.map(|value| Ok((value, known.unwrap_or("?"))))
             }
         })
     }
@@ -174,11 +179,13 @@ pub(super) struct Fields<'a, A> {
     entries: Entries<'a, A>,
     names: Names,
     current: &'static str,
+    /// The name of the struct, which `#[serde(tag = "...")]` saves as one more field.
+    tag: Option<&'static str>,
 }
 
 impl<'a, A> Fields<'a, A> {
-    pub fn new(inner: A, place: Place<'a>, names: Names) -> Self {
-        Self { entries: Entries(inner, place, Keys::Plain), names, current: "" }
+    pub fn new(inner: A, place: Place<'a>, names: Names, tag: Option<&'static str>) -> Self {
+        Self { entries: Entries(inner, place, Keys::Plain), names, current: "", tag }
     }
 }
 
@@ -186,17 +193,55 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Fields<'_, A> {
     type Error = Error;
 
     #[inline]
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Next<S::Value> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, mut seed: S) -> Next<S::Value> {
         let Entries(inner, place, _) = &mut self.entries;
-        let name = Name { seed, place: *place, names: self.names, is_field: true };
-        let Some((key, name)) = place.take(inner.next_key_seed(name))? else { return Ok(None) };
-        self.current = name;
-        Ok(Some(key))
+        loop {
+            let name = Name { seed, place: *place, names: self.names, is_field: true };
+            match place.take(inner.next_key_seed(name))? {
+                None => return Ok(None),
+                Some(Ok((key, name))) => {
+                    self.current = name;
+                    return Ok(Some(key));
+                }
+                Some(Err((unused, error))) => {
+                    let tag = self.tag.take().and_then(|tag| inner.next_value_seed(Tag(tag)).ok());
+                    seed = tag.map(|()| unused).ok_or(error)?;
+                }
+            }
+        }
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
         self.entries.next_value_seed(seed).map_err(|error| error.within(self.current))
+    }
+}
+
+/// Reads this text and no other.
+struct Tag(&'static str);
+
+impl<'de> DeserializeSeed<'de> for Tag {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+        // Asked for text, a format without types would take any number for its length.
+        from.deserialize_any(self)
+    }
+}
+
+impl Visitor<'_> for Tag {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
+        if text == self.0 {
+            Ok(())
+        } else {
+            Err(E::invalid_value(de::Unexpected::Str(text), &self))
+        }
     }
 }
 
@@ -252,7 +297,8 @@ impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for NativeEnum<'a, A> {
         seed: S,
     ) -> Result<(S::Value, Self::Variant), Error> {
         let (name, Self { inner, place, names, .. }) = (self.name(seed), self);
-        let ((value, variant), inner) = place.take(inner.variant_seed(name))?;
+        let (named, inner) = place.take(inner.variant_seed(name))?;
+        let (value, variant) = named.map_err(|(_, error)| error)?;
         Ok((value, Enum { inner, place, names, variant }))
     }
 }
@@ -280,7 +326,9 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for NativeEnum<'_, A> {
     #[inline]
     fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
         self.content(|inner, place| {
-            place.take(inner.struct_variant(names, Visit(visitor, place, Shape::Struct(names))))
+            place.take(
+                inner.struct_variant(names, Visit(visitor, place, Shape::Struct(names, None))),
+            )
         })
     }
 }
@@ -293,7 +341,9 @@ impl<'de, A: MapAccess<'de>> EnumAccess<'de> for NumberedEnum<'_, A> {
     fn variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Result<(S::Value, Self), Error> {
         let name = self.name(seed);
         let first = self.place.take(self.inner.next_key_seed(name))?;
-        let (value, variant) = first.ok_or_else(|| Error::new("a variant has no name"))?;
+        let (value, variant) = first
+            .ok_or_else(|| Error::new("a variant has no name"))?
+            .map_err(|(_, error)| error)?;
         Ok((value, Self { variant, ..self }))
     }
 }
@@ -328,7 +378,7 @@ impl<'de, A: MapAccess<'de>> VariantAccess<'de> for NumberedEnum<'_, A> {
     fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
         self.content(|mut inner, place| {
             place.take(inner.next_value::<()>())?;
-            visitor.visit_map(Fields::new(inner, place.deeper(), names))
+            visitor.visit_map(Fields::new(inner, place.deeper(), names, None))
         })
     }
 }

@@ -165,7 +165,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Reader<'_, D> {
         fields: Names,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let visitor = Visit(visitor, self.1, Shape::Struct(fields));
+        let visitor = Visit(visitor, self.1, Shape::Struct(fields, Some(name)));
         self.1.take(match self.1.level.table {
             None => self.0.deserialize_struct(name, fields, visitor),
             Some(_) => self.0.deserialize_map(visitor),
@@ -197,7 +197,8 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Reader<'_, D> {
 pub(super) enum Shape {
     Any,
     Map,
-    Struct(Names),
+    /// With the struct's own name, unless it is a variant.
+    Struct(Names, Option<&'static str>),
     Enum(Names),
 }
 
@@ -254,7 +255,9 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Visit<'_, V> {
         place.give(match shape {
             Shape::Any => visitor.visit_map(Entries(inner, place.deeper(), keys(Keys::Unknown))),
             Shape::Map => visitor.visit_map(Entries(inner, place.deeper(), keys(Keys::Wrapped))),
-            Shape::Struct(names) => visitor.visit_map(Fields::new(inner, place.deeper(), names)),
+            Shape::Struct(names, tag) => {
+                visitor.visit_map(Fields::new(inner, place.deeper(), names, tag))
+            }
             Shape::Enum(names) => visitor.visit_enum(NumberedEnum::new(inner, place, names)),
         })
     }
