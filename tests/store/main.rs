@@ -6,6 +6,7 @@ mod fixture;
 mod guarantees;
 #[path = "../snapshot/museum.rs"]
 mod museum;
+mod values;
 
 use std::path::PathBuf;
 

@@ -24,16 +24,17 @@ impl Batch {
         self.edits.is_empty()
     }
 
+    /// Gives the bytes that were made of `value`.
     pub(super) fn put(
         &mut self,
         (part, key): (Part, u64),
         value: &impl Serialize,
         record: impl fmt::Display,
-    ) -> Result<(), Fault> {
+    ) -> Result<&[u8], Fault> {
         let start = self.bytes.len();
         encode(value, &mut self.bytes, record)?;
         self.edits.push((part, key, Some(start..self.bytes.len())));
-        Ok(())
+        Ok(&self.bytes[start..])
     }
 
     pub(super) fn put_bytes(&mut self, (part, key): (Part, u64), bytes: &[u8]) {

@@ -34,8 +34,8 @@ pub enum ErrorKind {
         /// Why.
         cause: snapshot::Error,
     },
-    /// A value refused to be serialized. Nothing was written, and the store can commit once it is
-    /// gone.
+    /// A value refused to be serialized, or could not be read back. Nothing was written, and the
+    /// store can commit once it is gone.
     Unserializable {
         /// What holds it, such as `machine 17`.
         record: String,

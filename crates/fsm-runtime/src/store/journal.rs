@@ -16,9 +16,10 @@ use super::batch::Batch;
 use super::error::{Error, ErrorKind, Fault};
 use super::ids::{OutputId, Seen};
 use super::records::{COMMON_KEY, Common, PROGRESS_KEY, Part, Progress, encode};
+use super::shapes::Shapes;
 use crate::coordinator::slab::{Change, slot_of};
 use crate::snapshot::by_name::Extensible;
-use crate::snapshot::coordinator::{Member, SharedRef};
+use crate::snapshot::coordinator::{Member, Shared, SharedRef};
 use crate::snapshot::{ByScript, Persistent, report};
 use crate::{Coordinated, Coordinator, Observer, Protocol, Report, Time};
 
@@ -26,6 +27,7 @@ pub(crate) struct Journal<P: Protocol> {
     pub disk: Arc<Disk>,
     pub(super) store: u64,
     pub(super) seen: Seen,
+    pub(super) shapes: Shapes,
     pub(super) next_output: u64,
     /// Committed reports that the host has not had.
     pub released: VecDeque<(OutputId, Report<P>)>,
@@ -79,15 +81,15 @@ impl<P: Persistent> Journal<P> {
 
     fn gather<O: Observer>(&mut self, agent: &Coordinator<P, O>) -> Result<Batch, Fault> {
         let mut batch = Batch::default();
-        put_changes(&mut batch, agent.machines.changes())?;
+        put_changes(&mut batch, &mut self.shapes, agent.machines.changes())?;
         batch.remove(Part::Outbox, self.confirmed.iter().copied());
-        let next_output = put_reports(&mut batch, agent, self.next_output)?;
+        let next_output = put_reports(&mut batch, &mut self.shapes, agent, self.next_output)?;
         if !self.seen.fresh.is_empty() {
             batch.put_bytes((Part::Inputs, self.seen.next_key()), self.seen.fresh.as_flattened());
             batch.remove(Part::Inputs, self.seen.expired());
         }
         let [written, current] = &mut self.common;
-        encode_common(agent, current)?;
+        encode_common(&mut self.shapes, agent, current)?;
         if current != written {
             batch.put_bytes((Part::Meta, COMMON_KEY), current);
         }
@@ -118,6 +120,7 @@ impl<P: Coordinated> Journal<P> {
 
 pub(super) fn put_changes<'a, P: Persistent + 'a>(
     batch: &mut Batch,
+    shapes: &mut Shapes,
     changes: impl Iterator<Item = Change<'a, P>>,
 ) -> Result<(), Fault> {
     for change in changes {
@@ -128,7 +131,12 @@ pub(super) fn put_changes<'a, P: Persistent + 'a>(
             Change::Spent(id) => Member { id, standing: false, machine: None },
         };
         let key = (Part::Machines, slot_of(member.id).into());
-        batch.put(key, &member, format_args!("machine {}", member.id))?;
+        let bytes = batch.put(key, &member, format_args!("machine {}", member.id))?;
+        shapes.check::<Member<Option<ByScript<P>>>>(
+            &member,
+            bytes,
+            format_args!("machine {}", member.id),
+        )?;
     }
     Ok(())
 }
@@ -136,26 +144,28 @@ pub(super) fn put_changes<'a, P: Persistent + 'a>(
 /// Numbers the coordinator's reports from `first`, and gives the number that follows.
 pub(super) fn put_reports<P: Persistent, O>(
     batch: &mut Batch,
+    shapes: &mut Shapes,
     agent: &Coordinator<P, O>,
     first: u64,
 ) -> Result<u64, Fault> {
     let reports = &agent.router.reports;
     for (number, report) in (first..).zip(reports) {
         let Some(saved) = report::save(report) else { continue };
-        batch.put((Part::Outbox, number), &saved, format_args!("report {number}"))?;
+        let bytes = batch.put((Part::Outbox, number), &saved, format_args!("report {number}"))?;
+        shapes.check::<report::Owned<P>>(&saved, bytes, format_args!("report {number}"))?;
     }
     Ok(first + reports.len() as u64)
 }
 
 pub(super) fn encode_common<P: Persistent, O: Observer>(
+    shapes: &mut Shapes,
     agent: &Coordinator<P, O>,
     bytes: &mut Vec<u8>,
 ) -> Result<(), Fault> {
     let published = agent.router.published.iter().map(Extensible).collect();
     bytes.clear();
-    encode(
-        &Common { shared: SharedRef::<P>(agent.shared()), published },
-        bytes,
-        "the shared variables",
-    )
+    let (common, record) =
+        (Common { shared: SharedRef::<P>(agent.shared()), published }, "the shared variables");
+    encode(&common, bytes, record)?;
+    shapes.check::<Common<Shared<P>, Extensible<P::Event>>>(&common, bytes, record)
 }

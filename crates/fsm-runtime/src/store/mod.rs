@@ -13,6 +13,7 @@ mod open;
 mod reader;
 mod records;
 mod rehearsal;
+mod shapes;
 
 use std::fmt;
 use std::ops::Deref;

@@ -22,6 +22,7 @@ use super::records::{
     COMMON_KEY, FORMAT_KEY, IDENTITY_KEY, INPUTS, Identity, OUTBOX, PROGRESS_KEY, Part, Progress,
     decode,
 };
+use super::shapes::Shapes;
 use super::{FORMAT, Store, machines, rehearsal};
 use crate::coordinator::slab::Change;
 use crate::snapshot::{self, Persistent};
@@ -119,12 +120,14 @@ impl Options {
             migrated.write(&database)?;
         }
         let mut common = [Vec::new(), Vec::new()];
-        encode_common(&agent, &mut common[0])?;
+        let mut shapes = Shapes::default();
+        encode_common(&mut shapes, &agent, &mut common[0])?;
         let by_the_system = identity.made_at + (unix_time() - identity.made_at_unix);
         let journal = Journal {
             disk: Arc::new(Disk { path: path.into(), database, has_failed: false.into() }),
             store: identity.store,
             seen,
+            shapes,
             next_output,
             released,
             confirmed: Vec::new(),
@@ -159,9 +162,11 @@ fn create<P: Persistent, O: Observer>(
     };
     let (mut batch, mut common, slab) = (Batch::default(), Vec::new(), &agent.machines);
     let live = slab.iter().map(|(id, machine, standing)| Change::Live { id, machine, standing });
-    put_changes(&mut batch, live.chain(slab.spent_ids().map(Change::Spent)))?;
-    let progress = Progress { now: agent.now(), next_output: put_reports(&mut batch, agent, 0)? };
-    encode_common(agent, &mut common)?;
+    let shapes = &mut Shapes::default();
+    put_changes(&mut batch, shapes, live.chain(slab.spent_ids().map(Change::Spent)))?;
+    let progress =
+        Progress { now: agent.now(), next_output: put_reports(&mut batch, shapes, agent, 0)? };
+    encode_common(shapes, agent, &mut common)?;
     batch.put((Part::Meta, FORMAT_KEY), &FORMAT, "its format")?;
     batch.put((Part::Meta, IDENTITY_KEY), &identity, "its identity")?;
     batch.put((Part::Meta, PROGRESS_KEY), &progress, "the time")?;

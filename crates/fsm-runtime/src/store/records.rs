@@ -79,12 +79,15 @@ pub(super) fn encode(
     bytes: &mut Vec<u8>,
     record: impl fmt::Display,
 ) -> Result<(), Fault> {
-    let mut to = rmp_serde::Serializer::new(bytes).with_struct_map();
+    // serde reads flattened and tagged values as human-readable, however they were written.
+    let mut to = rmp_serde::Serializer::new(bytes).with_struct_map().with_human_readable();
     by_name::serialize_native(value, &mut to).map_err(|cause| {
         Fault(ErrorKind::Unserializable { record: record.to_string(), cause: cause.to_string() })
     })
 }
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, snapshot::Error> {
-    by_name::deserialize_native(&mut rmp_serde::Deserializer::from_read_ref(bytes))
+    by_name::deserialize_native(
+        &mut rmp_serde::Deserializer::from_read_ref(bytes).with_human_readable(),
+    )
 }

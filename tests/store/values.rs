@@ -1,0 +1,102 @@
+//! What a commit takes can be opened again.
+
+use std::net::IpAddr;
+
+use fsm_runtime::store::ErrorKind;
+use fsm_runtime::{Coordinator, Store, fsm_script};
+use serde::{Deserialize, Serialize};
+
+use crate::Place;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind")]
+pub enum Peer {
+    Known { ip: IpAddr },
+    Numbered { number: u128 },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Odd {
+    Peer(Peer),
+    Flat {
+        #[serde(flatten)]
+        peer: Peer,
+    },
+    Tagged(Tagged),
+    Sparse {
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        list: Vec<u8>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type")]
+pub struct Tagged {
+    size: u8,
+}
+
+fsm_script! {
+    Script: Keeper
+    Derive: Serialize, Deserialize
+    Allow: dead_end
+    States: <only>
+    StartState: only
+    SharedVariables:
+        common: Vec<Odd>
+    Parameters:
+        values: Vec<Odd>
+    Events:
+        event:Show(values: Vec<Odd>)
+        out:Shown(values: Vec<Odd>)
+    Rules:
+        only | EventReceived(Show(values)) -> Emit(Shown(values))
+}
+
+fn open(place: &Place) -> Store<Keeper> {
+    Store::open(&place.path, Coordinator::new("")).unwrap()
+}
+
+fn readable() -> Vec<Odd> {
+    let peer = Peer::Known { ip: [1, 2, 3, 4].into() };
+    let tagged = Odd::Tagged(Tagged { size: 3 });
+    vec![Odd::Peer(peer.clone()), Odd::Flat { peer }, tagged, Odd::Sparse { list: vec![1] }]
+}
+
+#[test]
+fn tagged_and_flattened_values_come_back() {
+    let place = Place::new();
+    let mut store = open(&place);
+    let id = store.coordinator_mut().start(|cx| Keeper::new(readable(), cx)).unwrap();
+    store.commit().unwrap();
+    drop(store);
+    assert_eq!(open(&place).get(id).unwrap().values, readable());
+}
+
+#[test]
+fn a_value_that_cannot_be_read_back_is_not_committed() {
+    let place = Place::new();
+    for (index, odd) in
+        [(0, Odd::Peer(Peer::Numbered { number: 1 })), (3, Odd::Sparse { list: vec![] })]
+    {
+        let mut unreadable = readable();
+        unreadable[index] = odd;
+        for holder in ["machine", "report", "the shared variables"] {
+            let mut store = open(&place);
+            let mut commit = |values: Vec<Odd>| {
+                let agent = store.coordinator_mut();
+                let id = agent.start(|cx| Keeper::new(Vec::new(), cx)).unwrap();
+                match holder {
+                    "machine" => _ = agent.start(|cx| Keeper::new(values, cx)),
+                    "report" => _ = agent.handle(Some(id), KeeperEvent::Show { values }),
+                    _ => agent.shared_mut().common = values,
+                }
+                store.commit()
+            };
+            commit(readable()).unwrap();
+            let error = commit(unreadable.clone()).unwrap_err();
+            assert!(matches!(error.kind(), ErrorKind::Unserializable { .. }), "{error}");
+            assert!(error.to_string().contains(&format!("cannot save {holder}")), "{error}");
+        }
+    }
+    assert_eq!(open(&place).shared().common, readable());
+}
