@@ -2,7 +2,6 @@
 
 use fsm_runtime::store::{ErrorKind, Options};
 use fsm_runtime::{Coordinator, Store};
-use serde_json::Value;
 
 use crate::*;
 
@@ -149,15 +148,16 @@ fn a_script_that_no_longer_fits_is_an_error_until_a_migration_mends_every_record
     assert!(error.contains("machine 1, which") && error.contains("`open` no longer"), "{error}");
 
     let migration = |up_to: f64| {
-        Options::new().migrate(move |record: &mut Value| {
-            let account = &mut record["machine"]["Account"];
-            let cents = account["variables"]["cents"].as_f64().unwrap();
-            if cents < up_to {
-                account["state"] = "active".into();
-                account["variables"] =
-                    serde_json::json!({ "number": cents as u64, "euros": cents / 100.0 });
-                account["timers"] = Value::Array(Vec::new());
+        Options::new().migrate(move |record| {
+            let cents: u64 = record.get("machine.Account.variables.cents")?;
+            if (cents as f64) < up_to {
+                let variables =
+                    serde_json::json!({ "number": cents, "euros": cents as f64 / 100.0 });
+                record.set("machine.Account.state", "active")?;
+                record.set("machine.Account.variables", variables)?;
+                record.remove("machine.Account.timers")?;
             }
+            Ok(())
         })
     };
     assert!(open(migration(50.0)).unwrap_err().to_string().contains("machine 51,"));

@@ -4,6 +4,7 @@ mod driven;
 mod failures;
 mod fixture;
 mod guarantees;
+mod migration;
 #[path = "../snapshot/museum.rs"]
 mod museum;
 mod values;

@@ -14,6 +14,7 @@ mod reader;
 mod records;
 mod rehearsal;
 mod shapes;
+mod tree;
 
 use std::fmt;
 use std::ops::Deref;
@@ -25,6 +26,7 @@ pub use self::error::{Error, ErrorKind};
 pub use self::ids::OutputId;
 pub(crate) use self::journal::Journal;
 pub use self::open::Options;
+pub use self::tree::Record;
 use crate::snapshot::Persistent;
 use crate::{Coordinated, Coordinator, InputOf, MachineId, Observer, Protocol, Report, Time};
 

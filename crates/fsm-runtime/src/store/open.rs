@@ -9,8 +9,6 @@ use std::time::{Instant, UNIX_EPOCH};
 use std::vec::Vec;
 
 use redb::Database;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::batch::Batch;
 use super::error::{Error, ErrorKind, Fault};
@@ -20,10 +18,9 @@ use super::journal::{Disk, Journal, encode_common, put_changes, put_reports};
 use super::reader::{Migration, Reader};
 use super::records::{
     COMMON_KEY, FORMAT_KEY, IDENTITY_KEY, INPUTS, Identity, OUTBOX, PROGRESS_KEY, Part, Progress,
-    decode,
 };
 use super::shapes::Shapes;
-use super::{FORMAT, Store, machines, rehearsal};
+use super::{FORMAT, Record, Store, machines, rehearsal};
 use crate::coordinator::slab::Change;
 use crate::snapshot::{self, Persistent};
 use crate::{Coordinator, Observer, Time};
@@ -58,16 +55,16 @@ impl Options {
         Self { window: count.max(1), ..self }
     }
 
-    /// Has `edit` change each record that no longer fits the script, as a tree of type `V`, such
-    /// as `serde_json::Value`. The edited records are written back, but only if they all fit.
-    pub fn migrate<V: Serialize + DeserializeOwned>(
+    /// Has `edit` change each record that no longer fits the script. The edited records are
+    /// written back, but only if they all fit and `edit` never fails.
+    pub fn migrate(
         self,
-        mut edit: impl FnMut(&mut V) + Send + 'static,
+        mut edit: impl FnMut(&mut Record) -> Result<(), snapshot::Error> + Send + 'static,
     ) -> Self {
         let migration = move |bytes: &[u8]| {
-            let mut tree = decode(bytes)?;
-            edit(&mut tree);
-            rmp_serde::to_vec_named(&tree).map_err(snapshot::Error::new)
+            let mut record = Record::from_bytes(bytes)?;
+            edit(&mut record)?;
+            record.to_bytes()
         };
         Self { migration: Some(Box::new(migration)), ..self }
     }

@@ -79,11 +79,18 @@ pub(super) fn encode(
     bytes: &mut Vec<u8>,
     record: impl fmt::Display,
 ) -> Result<(), Fault> {
-    // serde reads flattened and tagged values as human-readable, however they were written.
-    let mut to = rmp_serde::Serializer::new(bytes).with_struct_map().with_human_readable();
-    by_name::serialize_native(value, &mut to).map_err(|cause| {
+    write(value, bytes).map_err(|cause| {
         Fault(ErrorKind::Unserializable { record: record.to_string(), cause: cause.to_string() })
     })
+}
+
+pub(super) fn write(
+    value: &impl Serialize,
+    bytes: &mut Vec<u8>,
+) -> Result<(), rmp_serde::encode::Error> {
+    // serde reads flattened and tagged values as human-readable, however they were written.
+    let mut to = rmp_serde::Serializer::new(bytes).with_struct_map().with_human_readable();
+    by_name::serialize_native(value, &mut to)
 }
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, snapshot::Error> {
