@@ -1,5 +1,6 @@
 //! Snapshots of format 1, which every release must open. Never write these files again.
 
+use fsm_runtime::Coordinator;
 use serde_json::Value;
 
 use crate::coordinators::check_busy_shop;
@@ -33,4 +34,16 @@ fn every_part_of_format_1_is_read_as_it_was_written() {
     for museum in [museum::museum(), compact.unwrap()] {
         assert_eq!(serde_json::to_value(museum).unwrap(), expected);
     }
+}
+
+#[test]
+fn every_part_of_format_1_can_be_saved_as_yaml() {
+    let mut expected: Value = serde_json::from_str(museum::JSON).unwrap();
+    // serde_yaml has no bytes.
+    let collection = &mut expected["machines"][0]["machine"]["Hall"]["variables"]["collection"];
+    collection["lenders"]["300"] = Value::Null;
+    let museum: Coordinator<museum::Museum> = serde_json::from_str(&expected.to_string()).unwrap();
+    let text = serde_yaml::to_string(&museum).unwrap();
+    let copy: Coordinator<museum::Museum> = serde_yaml::from_str(&text).unwrap();
+    assert_eq!(serde_json::to_value(copy).unwrap(), expected);
 }

@@ -4,19 +4,57 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::by_name::Extensible;
 use super::is_default;
 use crate::engine::{Entry, Line, QueueSlot, Rules};
 use crate::{Envelope, Input, InputOf, Item, Mail, Protocol};
 
-/// An event or a message.
-#[derive(Serialize, Deserialize)]
-#[serde(rename = "Input", rename_all = "snake_case")]
+/// An event or a message. It is saved as a struct of one field, as YAML has no way to write an
+/// enum directly inside another.
+#[derive(Deserialize)]
+#[serde(try_from = "Either<E, M>")]
 pub(crate) enum SavedInput<E, M> {
     Event(Extensible<E>),
     Message(Envelope<Extensible<M>>),
+}
+
+impl<E: Serialize, M: Serialize> Serialize for SavedInput<E, M> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut input = to.serialize_struct("Input", 1)?;
+        match self {
+            Self::Event(event) => input.serialize_field("event", event)?,
+            Self::Message(envelope) => input.serialize_field("message", envelope)?,
+        }
+        input.end()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "Input", bound = "E: Deserialize<'de>, M: Deserialize<'de>")]
+struct Either<E, M> {
+    #[serde(default, deserialize_with = "some")]
+    event: Option<Extensible<E>>,
+    #[serde(default, deserialize_with = "some")]
+    message: Option<Envelope<Extensible<M>>>,
+}
+
+fn some<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+impl<E, M> TryFrom<Either<E, M>> for SavedInput<E, M> {
+    type Error = &'static str;
+
+    fn try_from(input: Either<E, M>) -> Result<Self, Self::Error> {
+        match (input.event, input.message) {
+            (Some(event), None) => Ok(Self::Event(event)),
+            (None, Some(envelope)) => Ok(Self::Message(envelope)),
+            _ => Err("an item is either an `event` or a `message`"),
+        }
+    }
 }
 
 pub(super) fn save_envelope<M: Mail>(mail: &M) -> Envelope<Extensible<&M::Body>> {
