@@ -159,7 +159,9 @@ fn every_misfit_names_its_cause() {
         ("/machine/Job/state", json!("done"), "the data is of `waiting`"),
         ("/machine/Job/data/waiting", json!({ "low": 1 }), "`high` has no value"),
         ("/machine/Job/queue/0/item/event", json!({ "Refund": {} }), "`Refund` no longer exists"),
-        ("/machine/Job/queue/0/lane", json!("raised"), "keeps no raised items"),
+        ("/machine/Job/queue/0/item", json!({}), "either an `event` or a `message`"),
+        ("/machine/Job/data", json!({ "done": {} }), "`done` no longer holds data"),
+        ("/machine/Job/data", json!({ "gone": {} }), "`gone` no longer exists"),
         ("/machine/Job/timers/0/timer", json!("Every(1s)"), "unclear whether it became"),
     ];
     for (pointer, value, expected) in cases {
@@ -192,4 +194,45 @@ fn timers_that_differ_only_in_their_rules_are_told_apart() {
     cx.set_now(Time::from_secs(1));
     job.pulse(&mut cx).unwrap();
     assert!(job.ready);
+}
+
+macro_rules! taking {
+    ($name:ident { $($rules:tt)* }) => {
+        version!($name {
+            States: <waiting(low: u32, high: u32) running done>
+            StartState: done
+            Variables:
+                tries: u32  cost: u32  size: super::Size = super::Size::Small
+            Events:
+                event:Pay(cents: u32, tip: u32)
+                event:Note
+            Rules:
+                $($rules)*
+        });
+    };
+}
+
+taking!(takes_all {
+    waiting | EventReceived(Pay(cents, _)) -> { self.cost += cents }
+    waiting | EventReceived(Note) -> { self.cost *= 2 }
+});
+taking!(takes_some {
+    waiting | EventReceived(Pay(cents, _)) -> { self.cost += cents }
+    waiting | EventReceived(Note) -> Defer
+});
+
+#[test]
+fn a_parked_item_is_offered_to_the_rules_once_its_state_no_longer_defers_it() {
+    for format in FORMATS {
+        let mut job: takes_all::Job = format.convert(&saved());
+        job.pulse(&mut Context::new()).unwrap();
+        assert_eq!(job.cost, 108);
+
+        let mut job: takes_some::Job = format.convert(&saved());
+        job.pulse(&mut Context::new()).unwrap();
+        assert_eq!(job.cost, 54);
+        let snapshot = serde_json::to_value(job).unwrap();
+        let parked = serde_json::json!([{ "lane": "parked", "item": { "event": { "Note": {} } } }]);
+        assert_eq!(snapshot["machine"]["Job"]["queue"], parked);
+    }
 }

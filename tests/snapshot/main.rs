@@ -22,6 +22,7 @@ mod machines;
 mod museum;
 mod names;
 mod policies;
+mod protocols;
 mod scripts;
 mod timers;
 mod values;

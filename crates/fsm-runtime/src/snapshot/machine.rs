@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, de};
 
 use super::by_name::Symbol;
+use super::data::Data;
 use super::queue::Waiting;
 use super::timers::{self, SavedTimer, TimerName};
 use super::variables::Variables;
@@ -25,6 +26,8 @@ pub trait Layout: Definition {
     const WITH_HISTORY: &'static [usize];
     /// The timers, in the order of their states.
     const TIMERS: &'static [TimerName];
+    /// The source and the name of each input that a rule defers or joins, in order.
+    const PARKING: &'static [(Option<usize>, &'static str)];
 
     /// The state whose data the machine holds.
     fn state_of_data(&self) -> Option<usize> {
@@ -52,7 +55,7 @@ pub enum Nothing {}
 pub struct Saved<S, V, D, E, M> {
     state: S,
     #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
-    data: Option<D>,
+    data: Option<Data<S, D>>,
     variables: Variables<V>,
     #[serde(default, skip_serializing_if = "is_default")]
     reply_to: Option<Address>,
@@ -83,7 +86,7 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
         let history = T::WITH_HISTORY.iter().zip(machine.history());
         Self {
             state: machine.state(),
-            data,
+            data: data.map(Data::new),
             variables: Variables(variables),
             reply_to: Some(reply_to).filter(|it| *it != Address::HOST),
             history: history
@@ -105,7 +108,8 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
         S: DeserializeOwned,
     {
         let reply_to = self.reply_to.unwrap_or_default();
-        let mut machine = build(self.state, self.variables.0, self.data, reply_to);
+        let mut machine =
+            build(self.state, self.variables.0, self.data.map(|it| it.value), reply_to);
         check_state(&machine)
             .and_then(|()| restore_history(&mut machine, &self.history))
             .and_then(|()| timers::restore(&mut machine, &self.timers))

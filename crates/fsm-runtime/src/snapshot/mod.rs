@@ -10,6 +10,7 @@ pub(crate) mod by_name;
 mod by_script;
 #[cfg(feature = "coordinator")]
 pub(crate) mod coordinator;
+mod data;
 mod error;
 mod machine;
 mod queue;

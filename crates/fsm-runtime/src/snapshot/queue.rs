@@ -9,7 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::by_name::Extensible;
 use super::is_default;
-use crate::engine::{Entry, Line, QueueSlot, Rules};
+use super::machine::{Layout, path};
+use crate::engine::{Entry, Line, QueueSlot, Rules, State};
 use crate::{Envelope, Input, InputOf, Item, Mail, Protocol};
 
 /// An event or a message. It is saved as a struct of one field, as YAML has no way to write an
@@ -126,7 +127,7 @@ pub fn waiting<'a, P: Protocol + 'a, T: Rules<InputOf<P>, P::Shared, Protocol = 
 
 /// Puts `items` in the empty queue of `machine`, or tells why they do not fit.
 #[inline]
-pub fn enqueue<P: Protocol, T: Rules<InputOf<P>, P::Shared, Protocol = P>>(
+pub fn enqueue<P: Protocol, T: Layout + Rules<InputOf<P>, P::Shared, Protocol = P>>(
     machine: &mut T,
     items: Vec<Waiting<P::Event, P::Message>>,
 ) -> Result<(), String> {
@@ -134,20 +135,28 @@ pub fn enqueue<P: Protocol, T: Rules<InputOf<P>, P::Shared, Protocol = P>>(
         let mut entry = Entry::new(item.restore::<P::Mail>());
         (entry.looked, entry.raised) = (looked, raised);
         let name = entry.item.name();
-        let (what, is_used, bound) = match lane {
-            Line::Delivered => ("queued", true, T::LIMITS.queue),
-            Line::Parked => ("parked", T::USES.parking, T::LIMITS.parked),
-            Line::Raised => ("raised", T::USES.raise || T::USES.context, T::LIMITS.queue),
+        // An item whose lane the script no longer has is offered to the rules like any other.
+        let (lane, what, bound) = match lane {
+            Line::Parked if T::USES.parking => (lane, "parked", T::LIMITS.parked),
+            Line::Raised if T::USES.raise || T::USES.context => (lane, "raised", T::LIMITS.queue),
+            _ => (Line::Delivered, "queued", T::LIMITS.queue),
         };
-        let Some(queue) = machine.queue_mut().get_or_create().filter(|_| is_used) else {
+        let state = machine.state().index();
+        let Some(queue) = machine.queue_mut().get_or_create() else {
             return Err(format!("`{name}` is {what}, and the script keeps no {what} items"));
         };
         queue.push(lane, bound, entry).map_err(|_| {
             format!("`{name}` is {what}, past the {bound} such items that `Capacity:` allows")
         })?;
-        if recalled && lane == Line::Parked {
+        if lane == Line::Parked && (recalled || !may_park::<T>(state, name)) {
             queue.recall_newest();
         }
     }
     Ok(())
+}
+
+/// Whether a rule can have left an item of this name parked in `leaf`.
+fn may_park<T: Layout>(leaf: usize, item: &str) -> bool {
+    let mut sources = path::<T>(leaf).map(Some).chain([None]);
+    sources.any(|source| T::PARKING.binary_search(&(source, item)).is_ok())
 }

@@ -1,6 +1,6 @@
 //! `Derive: Serialize, Deserialize` for machines: what the runtime's snapshots need of a script.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -55,15 +55,28 @@ impl MachineExpander<'_> {
             }
         });
         let (histories, timers) = (self.histories.iter().copied().map(number), self.timer_names());
+        let parking = self.parking();
         let items = quote! {
             const PARENTS: &'static [fsm_rt::Option<usize>] = &[#(#parents),*];
             const WITH_DATA: &'static [usize] = &[#(#ids),*];
             const WITH_HISTORY: &'static [usize] = &[#(#histories),*];
             const TIMERS: &'static [fsm_rt::snapshot::TimerName] = &[#(#timers),*];
+            const PARKING: &'static [(fsm_rt::Option<usize>, &'static str)] = &[#(#parking),*];
             #state_of_data
             #history
         };
         self.this.implement_hidden(&quote!(fsm_rt::snapshot::Layout for), &items)
+    }
+
+    fn parking(&self) -> Vec<TokenStream> {
+        let items = &self.types.protocol.items;
+        let branches = self.machine.branches.iter().filter(|it| it.rule.defers || it.is_join());
+        let pairs: BTreeSet<_> = branches
+            .flat_map(|branch| branch.inputs().iter().map(|input| (branch.source, input.item)))
+            .map(|(source, item)| (source, &items[item].name.text))
+            .collect();
+        let pairs = pairs.into_iter().map(|(source, name)| (optional(source), name));
+        pairs.map(|(source, name)| quote!((#source, #name))).collect()
     }
 
     /// A timer is known by its source, its text and its target, and by what else its rule says.
