@@ -121,6 +121,39 @@ fn damage_is_refused_or_harmless() {
     assert!(refused > rounds / 2, "{refused}");
 }
 
+/// With `FSM_DAMAGE_ROUNDS` set, it tries every bit.
+#[test]
+fn damage_to_the_header_is_refused_or_harmless() {
+    let place = Place::new();
+    let mut store = place.open();
+    assert!(store.admit("last"));
+    store.commit().unwrap();
+    let crashed = place.bytes();
+    drop(store);
+    let bits: Vec<usize> = match std::env::var_os("FSM_DAMAGE_ROUNDS") {
+        Some(_) => (0..320 * 8).collect(),
+        // The flags, the geometry, the lowest bit of each count of pages, and the commits' numbers.
+        None => (72..75).chain(96..192).chain([24 * 8, 28 * 8, 168 * 8 + 7, 296 * 8 + 7]).collect(),
+    };
+    for whole in [place.bytes(), crashed] {
+        for &bit in &bits {
+            let mut bytes = whole.clone();
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            std::fs::write(&place.path, &bytes).unwrap();
+            match place.try_open() {
+                Ok(mut store) => {
+                    assert!(!store.admit("last") && store.admit("next"), "bit {bit}");
+                    store.commit().unwrap();
+                }
+                Err(error) => {
+                    assert!(matches!(error.kind(), ErrorKind::Damaged(_)), "bit {bit}: {error}");
+                    assert!(place.bytes() == bytes, "bit {bit}");
+                }
+            }
+        }
+    }
+}
+
 mod later {
     fsm_runtime::fsm_script! {
         Script: Account

@@ -6,6 +6,7 @@
 mod batch;
 mod error;
 mod file;
+mod header;
 mod ids;
 mod journal;
 mod machines;

@@ -89,30 +89,25 @@ impl Options {
         mut agent: Coordinator<P, O>,
     ) -> Result<Store<P, O>, Fault> {
         let file = LockedFile::open(path, |database| create(database, &agent))?;
-        let rehearsal = rehearsal::open(&file)?;
-        let transaction = rehearsal.begin_read()?;
-        let mut reader = Reader {
-            transaction: &transaction,
-            migration: self.migration,
-            migrated: Batch::default(),
-        };
-        match reader.meta(FORMAT_KEY, "its format")? {
-            FORMAT => {}
-            other => return Err(Fault(ErrorKind::UnknownFormat(other))),
-        }
-        let identity: Identity = reader.meta(IDENTITY_KEY, "its identity")?;
-        if identity.agent != agent.agent() {
-            return Err(Fault(ErrorKind::OtherAgent(identity.agent)));
-        }
-        let Progress { now, next_output } = reader.meta(PROGRESS_KEY, "the time")?;
-        reader.refill(&mut agent, now)?;
-        let released = reader.reports(identity.store)?;
-        let mut seen = Seen::new(identity.digest_key, self.window);
-        reader.recall_inputs(&mut seen)?;
-        let migrated = reader.migrated;
-        drop((transaction, rehearsal));
-
-        let database = file.database()?;
+        let (contents, database) = rehearsal::open(&file, |transaction| {
+            let mut reader =
+                Reader { transaction, migration: self.migration, migrated: Batch::default() };
+            match reader.meta(FORMAT_KEY, "its format")? {
+                FORMAT => {}
+                other => return Err(Fault(ErrorKind::UnknownFormat(other))),
+            }
+            let identity: Identity = reader.meta(IDENTITY_KEY, "its identity")?;
+            if identity.agent != agent.agent() {
+                return Err(Fault(ErrorKind::OtherAgent(identity.agent)));
+            }
+            let progress: Progress = reader.meta(PROGRESS_KEY, "the time")?;
+            reader.refill(&mut agent, progress.now)?;
+            let released = reader.reports(identity.store)?;
+            let mut seen = Seen::new(identity.digest_key, self.window);
+            reader.recall_inputs(&mut seen)?;
+            Ok((identity, progress, released, seen, reader.migrated))
+        })?;
+        let (identity, Progress { now, next_output }, released, seen, migrated) = contents;
         if !migrated.is_empty() {
             migrated.write(&database)?;
         }

@@ -5,22 +5,46 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::vec::Vec;
 
-use redb::{Database, StorageBackend};
+use redb::{Database, ReadTransaction, StorageBackend};
 
 use super::error::{ErrorKind, Fault};
 use super::file::{LockedFile, database};
+use super::header;
 use crate::coordinator::panic_message;
 
-/// The database with all its checksums verified. Nothing that it does reaches the file.
-pub(super) fn open(file: &LockedFile) -> Result<Database, Fault> {
+/// Gives `read` the database with all its checksums verified. Nothing reaches the file until all
+/// has gone well; then it is opened for writing.
+pub(super) fn open<T>(
+    file: &LockedFile,
+    read: impl FnOnce(&ReadTransaction) -> Result<T, Fault>,
+) -> Result<(T, Database), Fault> {
+    let flags = header::check(file)?;
+    let mend = |backend: &dyn StorageBackend| {
+        flags.map_or(Ok(()), |flags| backend.write(header::FLAGS_AT, &[flags]))
+    };
     let edits = Edits { len: file.len()?, visible: file.len()?, writes: Vec::new() };
-    // redb takes for granted what it reads, and so panics on some kinds of damage.
-    let checked = catch_unwind(AssertUnwindSafe(|| {
-        let mut database = database(Rehearsal { file: file.clone(), edits: Mutex::new(edits) })?;
+    let rehearsal = Rehearsal { file: file.clone(), edits: Mutex::new(edits) };
+    mend(&rehearsal)?;
+    let (transaction, checked) = guarded(|| {
+        let mut database = database(rehearsal)?;
         database.check_integrity()?;
-        Ok(database)
-    }));
-    checked.unwrap_or_else(|panic| Err(Fault(ErrorKind::Damaged(panic_message(panic)))))
+        Ok((database.begin_read()?, database))
+    })?;
+    let value = read(&transaction);
+    // redb commits as it closes.
+    guarded(|| {
+        drop((transaction, checked));
+        Ok(())
+    })?;
+    let value = value?;
+    mend(file)?;
+    Ok((value, guarded(|| file.database())?))
+}
+
+/// redb takes for granted what it reads, and so panics on some kinds of damage.
+fn guarded<T>(call: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    catch_unwind(AssertUnwindSafe(call))
+        .unwrap_or_else(|panic| Err(Fault(ErrorKind::Damaged(panic_message(panic)))))
 }
 
 /// A file whose changes stay in memory. They are few: redb's header and its map of free pages.
