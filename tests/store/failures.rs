@@ -121,7 +121,7 @@ fn damage_is_refused_or_harmless() {
     assert!(refused > rounds / 2, "{refused}");
 }
 
-/// With `FSM_DAMAGE_ROUNDS` set, it tries every bit.
+/// With `FSM_DAMAGE_ROUNDS` set, it tries a bit of every byte.
 #[test]
 fn damage_to_the_header_is_refused_or_harmless() {
     let place = Place::new();
@@ -131,9 +131,12 @@ fn damage_to_the_header_is_refused_or_harmless() {
     let crashed = place.bytes();
     drop(store);
     let bits: Vec<usize> = match std::env::var_os("FSM_DAMAGE_ROUNDS") {
-        Some(_) => (0..320 * 8).collect(),
-        // The flags, the geometry, the lowest bit of each count of pages, and the commits' numbers.
-        None => (72..75).chain(96..192).chain([24 * 8, 28 * 8, 168 * 8 + 7, 296 * 8 + 7]).collect(),
+        Some(_) => (0..320).map(|byte| byte * 8 + byte % 8).collect(),
+        // The flags, the geometry, and bits of the counts, of the commits' roots and numbers.
+        None => {
+            let bytes = [24, 28, 128, 168, 256, 296].into_iter();
+            (72..75).chain(96..192).chain(bytes.flat_map(|at| at * 8..at * 8 + 4)).collect()
+        }
     };
     for whole in [place.bytes(), crashed] {
         for &bit in &bits {

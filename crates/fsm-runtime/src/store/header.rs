@@ -16,18 +16,25 @@ const GEOMETRY: [(usize, u32); 3] = [(12, 4096), (16, 130), (20, 1 << 20)];
 /// The number of each commit.
 const NUMBERS_AT: [usize; 2] = [168, 296];
 
-/// Checks the geometry, by which redb reserves memory and lays out the file. Gives the flags to
-/// open it with, if they are not the file's own.
-pub(super) fn check(file: &LockedFile) -> Result<Option<u8>, Fault> {
+/// What redb should find at [`FLAGS_AT`].
+pub(super) struct Flags {
+    /// They have it check the current commit's own checksum, which it skips in a closed file.
+    pub wary: u8,
+    /// If the current commit is the older, then a bit has flipped, or else a crash cut the newer
+    /// short. With these redb takes the newer, provided that all its checksums hold.
+    pub for_newer: Option<u8>,
+}
+
+/// Checks the geometry, by which redb reserves memory and lays out the file.
+pub(super) fn check(file: &LockedFile) -> Result<Flags, Fault> {
     let header = file.read(0, LEN)?;
     if !GEOMETRY.iter().all(|&(at, value)| header[at..].starts_with(&value.to_le_bytes())) {
         return Err(Fault(ErrorKind::damaged("its header is not that of a store")));
     }
-    // One bit says which commit is current. If it names the older, then it has flipped, or else a
-    // crash cut the newer short. With these flags redb takes the newer if its checksums hold.
     let [first, second] =
         NUMBERS_AT.map(|at| header[at..].first_chunk().copied().map(u64::from_le_bytes));
     let flags = header[FLAGS_AT as usize];
     let names_older = if flags & SECOND_IS_CURRENT == 0 { first < second } else { second < first };
-    Ok(names_older.then_some(flags & !TWO_PHASE | NEEDS_RECOVERY))
+    let wary = flags | NEEDS_RECOVERY;
+    Ok(Flags { wary, for_newer: names_older.then_some(wary & !TWO_PHASE) })
 }

@@ -9,7 +9,7 @@ use redb::{Database, ReadTransaction, StorageBackend};
 
 use super::error::{ErrorKind, Fault};
 use super::file::{LockedFile, database};
-use super::header;
+use super::header::{self, FLAGS_AT, Flags};
 use crate::coordinator::panic_message;
 
 /// Gives `read` the database with all its checksums verified. Nothing reaches the file until all
@@ -18,15 +18,18 @@ pub(super) fn open<T>(
     file: &LockedFile,
     read: impl FnOnce(&ReadTransaction) -> Result<T, Fault>,
 ) -> Result<(T, Database), Fault> {
-    let flags = header::check(file)?;
-    let mend = |backend: &dyn StorageBackend| {
-        flags.map_or(Ok(()), |flags| backend.write(header::FLAGS_AT, &[flags]))
+    let Flags { wary, for_newer } = header::check(file)?;
+    let rehearse = |flags: u8| {
+        let writes = std::vec![(FLAGS_AT, std::vec![flags])];
+        let edits = Edits { len: file.len()?, visible: file.len()?, writes };
+        database(Rehearsal { file: file.clone(), edits: Mutex::new(edits) })
     };
-    let edits = Edits { len: file.len()?, visible: file.len()?, writes: Vec::new() };
-    let rehearsal = Rehearsal { file: file.clone(), edits: Mutex::new(edits) };
-    mend(&rehearsal)?;
     let (transaction, checked) = guarded(|| {
-        let mut database = database(rehearsal)?;
+        let mut database = rehearse(wary)?;
+        // Only now is it known that the current commit does not seem older through damage.
+        if let Some(flags) = for_newer {
+            database = rehearse(flags)?;
+        }
         database.check_integrity()?;
         Ok((database.begin_read()?, database))
     })?;
@@ -37,7 +40,9 @@ pub(super) fn open<T>(
         Ok(())
     })?;
     let value = value?;
-    mend(file)?;
+    if let Some(flags) = for_newer {
+        file.write(FLAGS_AT, &[flags])?;
+    }
     Ok((value, guarded(|| file.database())?))
 }
 
