@@ -27,6 +27,7 @@ pub enum Odd {
         #[serde(skip_serializing_if = "Vec::is_empty")]
         list: Vec<u8>,
     },
+    Nested(Option<Option<Vec<Option<u8>>>>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,7 +60,8 @@ fn open(place: &Place) -> Store<Keeper> {
 fn readable() -> Vec<Odd> {
     let peer = Peer::Known { ip: [1, 2, 3, 4].into() };
     let tagged = Odd::Tagged(Tagged { size: 3 });
-    vec![Odd::Peer(peer.clone()), Odd::Flat { peer }, tagged, Odd::Sparse { list: vec![1] }]
+    let (sparse, nested) = (Odd::Sparse { list: vec![1] }, Odd::Nested(Some(Some(vec![None]))));
+    vec![Odd::Peer(peer.clone()), Odd::Flat { peer }, tagged, sparse, nested]
 }
 
 #[test]
@@ -75,9 +77,11 @@ fn tagged_and_flattened_values_come_back() {
 #[test]
 fn a_value_that_cannot_be_read_back_is_not_committed() {
     let place = Place::new();
-    for (index, odd) in
-        [(0, Odd::Peer(Peer::Numbered { number: 1 })), (3, Odd::Sparse { list: vec![] })]
-    {
+    for (index, odd) in [
+        (0, Odd::Peer(Peer::Numbered { number: 1 })),
+        (3, Odd::Sparse { list: vec![] }),
+        (4, Odd::Nested(Some(None))),
+    ] {
         let mut unreadable = readable();
         unreadable[index] = odd;
         for holder in ["machine", "report", "the shared variables"] {

@@ -37,16 +37,33 @@ struct Level<'a, Table> {
     depth: u8,
     /// The value is in an [`Extensible`].
     is_extensible: bool,
+    nulls: Nulls,
+}
+
+/// What becomes of `None` and `()`, which some formats write alike, even inside `Some`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Nulls {
+    /// The user chose the format, and its limits.
+    Unchecked,
+    Allowed,
+    /// The value is directly inside a `Some`, which would come back as `None`.
+    Refused,
 }
 
 impl<'a, Table> Level<'a, Table> {
     fn top(table: Option<&'a Table>) -> Self {
-        Self { table, depth: 0, is_extensible: false }
+        Self { table, depth: 0, is_extensible: false, nulls: Nulls::Unchecked }
     }
 
     #[inline]
     fn deeper(self) -> Self {
-        Self { table: self.table, depth: self.depth.saturating_add(1), is_extensible: false }
+        Self { depth: self.depth.saturating_add(1), is_extensible: false, ..self }
+            .with(Nulls::Allowed)
+    }
+
+    #[inline]
+    fn with(self, nulls: Nulls) -> Self {
+        if self.nulls == Nulls::Unchecked { self } else { Self { nulls, ..self } }
     }
 }
 

@@ -5,14 +5,14 @@ use serde::{Serialize, Serializer};
 
 use super::discard::Discard;
 use super::table::Numbering;
-use super::{EXTENSIBLE, MAX_DEPTH, SYMBOL, TOO_DEEP};
+use super::{EXTENSIBLE, MAX_DEPTH, Nulls, SYMBOL, TOO_DEEP};
 
 type Level<'a> = super::Level<'a, Numbering>;
 
 /// Serializes `value` as its `Serialize` impl would, but by name.
 pub(crate) fn serialize<S: Serializer>(value: &impl Serialize, to: S) -> Result<S::Ok, S::Error> {
     if to.is_human_readable() {
-        return serialize_native(value, to);
+        return Named(value, Level::top(None)).serialize(to);
     }
     let table = Numbering::new();
     let value = Named(value, Level::top(Some(&table)));
@@ -26,12 +26,13 @@ pub(crate) fn serialize<S: Serializer>(value: &impl Serialize, to: S) -> Result<
     pair.end()
 }
 
-/// As [`serialize`], for a format that writes names itself.
+/// As [`serialize`], for a format that writes names itself, and `Some(None)` as `None`.
+#[cfg(feature = "store")]
 pub(crate) fn serialize_native<S: Serializer>(
     value: &impl Serialize,
     to: S,
 ) -> Result<S::Ok, S::Error> {
-    Named(value, Level::top(None)).serialize(to)
+    Named(value, Level { nulls: Nulls::Allowed, ..Level::top(None) }).serialize(to)
 }
 
 /// A value that is serialized by name.
@@ -48,6 +49,19 @@ impl<T: Serialize + ?Sized> Serialize for Named<'_, T> {
 }
 
 struct Writer<'a, S>(S, Level<'a>);
+
+impl<S: Serializer> Writer<'_, S> {
+    /// The format's serializer, if it may be given a value that it writes as null.
+    #[inline]
+    fn for_null(self) -> Result<S, S::Error> {
+        match self.1.nulls {
+            Nulls::Refused => Err(S::Error::custom(
+                "`Some(None)` and `Some(())` would come back as `None`; use an enum or a `bool`",
+            )),
+            Nulls::Unchecked | Nulls::Allowed => Ok(self.0),
+        }
+    }
+}
 
 /// The parts of a sequence or map, with their level.
 struct Parts<'a, C>(C, Level<'a>);
@@ -140,17 +154,17 @@ impl<'a, S: Serializer> Serializer for Writer<'a, S> {
 
     #[inline]
     fn serialize_unit(self) -> Result<S::Ok, S::Error> {
-        self.0.serialize_unit()
+        self.for_null()?.serialize_unit()
     }
 
     #[inline]
     fn serialize_none(self) -> Result<S::Ok, S::Error> {
-        self.0.serialize_none()
+        self.for_null()?.serialize_none()
     }
 
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<S::Ok, S::Error> {
-        self.0.serialize_some(&Named(value, self.1.deeper()))
+        self.0.serialize_some(&Named(value, self.1.deeper().with(Nulls::Refused)))
     }
 
     #[inline]
@@ -162,7 +176,7 @@ impl<'a, S: Serializer> Serializer for Writer<'a, S> {
         if name == EXTENSIBLE {
             return value.serialize(Self(self.0, Level { is_extensible: true, ..self.1 }));
         }
-        self.0.serialize_newtype_struct(name, &Named(value, self.1.deeper()))
+        self.0.serialize_newtype_struct(name, &Named(value, self.1.deeper().with(self.1.nulls)))
     }
 
     #[inline]
