@@ -5,7 +5,7 @@ fsm_runtime::fsm_script! {
     FinalStates: <paid>
     Parameters: number: u64
     Key: number
-    Events: event:Pay(number: String)
+    Events: event:Pay(number: i32)
     Rules: open | EventReceived(Pay) | paid
 }
 
