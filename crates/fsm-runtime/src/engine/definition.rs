@@ -40,7 +40,7 @@ pub struct Uses {
 
 impl Uses {
     #[inline(always)]
-    pub(super) const fn may_raise(self) -> bool {
+    pub(crate) const fn may_raise(self) -> bool {
         self.raise || self.context
     }
 }

@@ -138,7 +138,7 @@ pub fn enqueue<P: Protocol, T: Layout + Rules<InputOf<P>, P::Shared, Protocol = 
         // An item whose lane the script no longer has is offered to the rules like any other.
         let (lane, what, bound) = match lane {
             Line::Parked if T::USES.parking => (lane, "parked", T::LIMITS.parked),
-            Line::Raised if T::USES.raise || T::USES.context => (lane, "raised", T::LIMITS.queue),
+            Line::Raised if T::USES.may_raise() => (lane, "raised", T::LIMITS.queue),
             _ => (Line::Delivered, "queued", T::LIMITS.queue),
         };
         let state = machine.state().index();

@@ -63,5 +63,9 @@ fn bound(value: Option<usize>) -> TokenStream {
 
 /// An `Option` of a number.
 fn optional(value: Option<usize>) -> TokenStream {
-    value.map(number).map_or_else(|| quote!(fsm_rt::None), |value| quote!(fsm_rt::Some(#value)))
+    option_of(value.map(number))
+}
+
+fn option_of(value: Option<impl quote::ToTokens>) -> TokenStream {
+    value.map_or_else(|| quote!(fsm_rt::None), |value| quote!(fsm_rt::Some(#value)))
 }

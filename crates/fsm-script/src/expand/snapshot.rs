@@ -10,7 +10,7 @@ use super::machine::MachineExpander;
 use super::protocol::machine_type;
 use super::serde::Serde;
 use super::types::{Type, Types};
-use super::{number, optional};
+use super::{number, option_of, optional};
 use crate::model::{Machine, Rule, Timer, field_ident};
 use crate::source::{Place, Source};
 use crate::syntax::tree::{ItemKind, TimerKind, Variable};
@@ -103,7 +103,7 @@ impl MachineExpander<'_> {
             let (rule, text) = (rule_of(timer), format!("{kind}({})", words(timer.argument)));
             let [name, digest] =
                 [rule.name.map(|it| it.text.clone()), digest(source, rule, timer, &arguments)]
-                    .map(|it| it.map_or(quote!(fsm_rt::None), |it| quote!(fsm_rt::Some(#it))));
+                    .map(option_of);
             let (state, target) = (optional(timer.state), optional(rule.target.map(|it| it.state)));
             let (slot, is_alarm) = (number(timer.slot), timer.kind == TimerKind::At);
             quote! {

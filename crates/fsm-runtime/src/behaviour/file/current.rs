@@ -32,6 +32,8 @@ const ON_KEYS: [&str; 9] = [
     TIMES[2],
     OLD_DELAY,
 ];
+/// Those of [`ON_KEYS`] that mean nothing in a state.
+const TRANSITION_KEYS: [&str; 5] = [TIMES[0], TIMES[1], TIMES[2], "ready", "high_priority"];
 /// Names from the builders, and from elsewhere in the format, that do nothing as keys.
 const MISTAKEN: [(&str, &str); 11] = [
     ("args", "action_kwargs"),
@@ -86,8 +88,8 @@ impl Loader {
         Ok(definition)
     }
 
-    /// Naming a state creates it, so a slip makes a new one, which nothing enters or nothing leaves.
-    /// The first `declared` states are those under `states`.
+    /// Naming a state creates it, so a slip makes a new one, which nothing enters or nothing
+    /// leaves. The first `declared` states are those under `states`.
     fn check_spelling(&mut self, definition: &Definition, declared: usize) {
         const MOST_SUSPECTS: usize = 100;
         let exits = &definition.exits;
@@ -121,7 +123,7 @@ impl Loader {
     fn state(&mut self, name: String, json: Json<'_>) -> Result<State, Diagnostic> {
         let state = json.object()?;
         state.check_keys(&STATE_KEYS, &MISTAKEN, &mut self.report);
-        self.misplaced(&state, &[&TIMES[..], &["ready", "high_priority"]].concat(), "inside `on`");
+        self.misplaced(&state, &TRANSITION_KEYS, "inside `on`");
         self.misplaced(&state, &["transitions", "teleports"], "at the top of the file");
         let has_members = |json: Json<'_>| json.object().is_ok_and(|it| !it.members.is_empty());
         if state.get("action").is_none() && state.get("action_kwargs").is_some_and(has_members) {
