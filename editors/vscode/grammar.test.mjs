@@ -42,7 +42,7 @@ test("every section and declaration of the examples is recognised", () => {
 });
 
 test("every section of the parser's grammar is recognised", () => {
-  const heading = read("../../crates/fsm-script/src/syntax/script.pest").match(/^heading = .*?^}/ms)[0];
+  const heading = read("../../fsm-script/src/syntax/script.pest").match(/^heading = .*?^}/ms)[0];
   for (const [, section] of heading.matchAll(/"([A-Z]\w+)"/g)) {
     assert.deepEqual(having(highlight(`${section}:`), "keyword.control.section"), [section]);
   }

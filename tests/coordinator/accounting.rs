@@ -42,6 +42,7 @@ fn tag_of(input: &InputOf<Clerk>) -> u32 {
             body: ClerkMessage::Hire { tag, .. } | ClerkMessage::File { tag, .. },
             ..
         }) => *tag,
+        other => panic!("{other:?} is no input of this protocol"),
     }
 }
 

@@ -42,6 +42,7 @@ macro_rules! call_on_queue {
                 let undelivered = match input(item) {
                     Input::Event(event) => $machine.deliver_events([event], &mut $cx).count(),
                     Input::Message(mail) => $machine.deliver_messages([mail], &mut $cx).count(),
+                    other => panic!("{other:?} is not delivered"),
                 };
                 assert_eq!(undelivered, 0, "the outbox has room for what comes back");
                 Ok(())
@@ -94,6 +95,7 @@ macro_rules! subject {
                 match input {
                     Input::Event(K0 { id } | K1 { id } | K2 { id } | K3 { id }) => id,
                     Input::Message(fsm_runtime::Envelope { body: RandomMessage::K4 { id }, .. }) => id,
+                    other => panic!("{other:?} has no id"),
                 }
             }
 
@@ -105,6 +107,7 @@ macro_rules! subject {
                         Call::Handle(item) => match input(item) {
                             Input::Event(event) => machine.handle_event(event, &mut cx),
                             Input::Message(mail) => machine.handle_message(mail, &mut cx),
+                            other => panic!("{other:?} is not handled"),
                         },
                         Call::Pulse => machine.pulse(&mut cx),
                         Call::Advance(millis) => {

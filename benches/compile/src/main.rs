@@ -11,7 +11,7 @@ use std::process::Command;
 use bench_support::children_seconds;
 use programs::{Actions, Ring};
 
-const CRATES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../crates");
+const CRATES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// A package of one program, in the benchmarks' own target folder.
 struct Package(PathBuf);

@@ -1,0 +1,293 @@
+//! The behaviour itself: making, changing, loading and saving it.
+
+use std::path::Path;
+use std::{fmt, mem};
+
+use fsm_engine::Time;
+
+use crate::actions::Actions;
+use crate::definition::{Definition, names_file};
+use crate::error::{Diagnostic, Error};
+use crate::file::Loader;
+use crate::limits::DEFAULT_STEP_LIMIT;
+use crate::messages::Output;
+use crate::parts::{ALL, State, Transition};
+use crate::policy::{Policies, Slot};
+use crate::queues::Queues;
+use crate::requests::Request;
+use crate::resolve::{Edge, Node, Resolver};
+use crate::run::Run;
+use crate::wildcards::{self, ROLE, Wildcards};
+
+/// A state machine that can be built, loaded, changed and saved while it runs.
+///
+/// `H` is the host, which each tick borrows and passes to the [`Actions`]. A method that returns
+/// an error leaves the machine as it was, except for a tick, which stops where the error arose.
+pub struct Behaviour<H> {
+    pub(crate) graph: Graph,
+    pub(crate) position: Position,
+    pub(crate) actions: Actions<H>,
+    pub(crate) has_async_action: bool,
+    pub(crate) wildcards: Wildcards,
+    /// The wildcards as they were last applied.
+    pub(crate) applied: Wildcards,
+    /// The welcome, until it has been shown.
+    pub(crate) welcome: Option<String>,
+    pub(crate) enabled: bool,
+    pub(crate) step_limit: usize,
+    pub(crate) policies: Policies<H>,
+    pub(crate) serviceable: Option<Box<Serviceable<H>>>,
+    pub(crate) output: Output<H>,
+}
+
+type Serviceable<H> = dyn Fn(&H, &Request) -> bool + Send;
+
+/// The definition, and beside each of its states and transitions what running it needs.
+#[derive(Default)]
+pub(crate) struct Graph {
+    pub definition: Definition,
+    pub nodes: Vec<Node>,
+    /// One more than there are transitions after a ghost transition, whose edge is the last.
+    pub edges: Vec<Edge>,
+    pub queues: Queues,
+}
+
+/// Where the machine is.
+#[derive(Default)]
+pub(crate) struct Position {
+    /// The current state; in limbo, the source of the run.
+    pub state: usize,
+    pub previous: Option<usize>,
+    /// When the state's clock started.
+    pub since: Option<Time>,
+    /// Whether the state's message has been shown in this visit.
+    pub announced: bool,
+    pub run: Option<Run>,
+    /// The candidates that are left, which a run keeps while it is in flight.
+    pub candidates: Vec<Slot>,
+    pub changed: bool,
+    /// The index of an action.
+    pub last_completed: Option<usize>,
+}
+
+impl<H> Behaviour<H> {
+    /// A machine without states. The first state that is added is the initial one.
+    pub fn new(actions: &Actions<H>) -> Self {
+        Self {
+            graph: Graph::default(),
+            position: Position::default(),
+            actions: actions.clone(),
+            has_async_action: actions.0.values().any(|action| action.is_async),
+            wildcards: wildcards::defaults(),
+            applied: wildcards::defaults(),
+            welcome: None,
+            enabled: true,
+            step_limit: DEFAULT_STEP_LIMIT,
+            policies: Policies::default(),
+            serviceable: None,
+            output: Output::default(),
+        }
+    }
+
+    /// Loads a file. See [`Definition::load`], and look at the [`warnings`](Self::warnings).
+    pub fn load(path: impl AsRef<Path>, actions: &Actions<H>) -> Result<Self, Error> {
+        Self::from_definition(Definition::load(path)?, actions)
+    }
+
+    /// Loads JSON text.
+    pub fn from_json(text: &str, actions: &Actions<H>) -> Result<Self, Error> {
+        Self::from_definition(Definition::from_json(text)?, actions)
+    }
+
+    /// Checks every action and argument that `definition` names, and makes it run.
+    pub fn from_definition(definition: Definition, actions: &Actions<H>) -> Result<Self, Error> {
+        let mut behaviour = Self::new(actions);
+        behaviour.replace(definition)?;
+        Ok(behaviour)
+    }
+
+    /// Starts afresh with another definition, whose wildcards are not yet applied.
+    ///
+    /// Actions, wildcards, policies and listeners stay. Queued requests are discarded.
+    pub fn replace(&mut self, definition: Definition) -> Result<(), Error> {
+        let unapplied = wildcards::defaults();
+        let mut resolver = Resolver::lenient(&self.actions, &unapplied);
+        let (nodes, edges) = resolver.rest(&definition, 0, 0);
+        definition.warnings.iter().for_each(|warning| resolver.report.warn(warning.clone()));
+        resolver.report.finish()?;
+
+        self.reset();
+        (self.position.state, self.position.previous) =
+            definition.position.unwrap_or((definition.initial, None));
+        if let Some(role) = &definition.role {
+            self.wildcards.insert(ROLE.into(), role.as_str().into());
+        }
+        self.applied = unapplied;
+        self.welcome.clone_from(&definition.welcome);
+        let mut queues = mem::take(&mut self.graph.queues);
+        queues.each.clear();
+        self.graph = Graph { definition, queues, ..Graph::default() };
+        self.append(nodes, edges);
+        Ok(())
+    }
+
+    /// What was suspicious in the files that were loaded, such as a misspelt key.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        self.graph.definition.warnings()
+    }
+
+    /// The states and transitions as they would be saved.
+    pub fn definition(&self) -> &Definition {
+        &self.graph.definition
+    }
+
+    /// Adds a state, or changes in an existing one what `state` sets.
+    pub fn add_state(&mut self, mut state: State) -> Result<(), Error> {
+        let unapplied = wildcards::defaults();
+        let mut resolver = Resolver::lenient(&self.actions, &unapplied);
+        if let Some(inner) = &mut state.inner {
+            inner.take_times(&mut resolver.report);
+        }
+        let new = resolver.node(&state);
+        resolver.report.finish()?;
+        let sets_waiting = state.waiting.is_some();
+        let index = self.graph.definition.add_state(state)?;
+
+        self.graph.nodes.resize_with(self.graph.definition.states.len(), Node::default);
+        let node = &mut self.graph.nodes[index];
+        node.blocking = self.graph.definition.states[index].is_blocking();
+        node.message = new.message.or(node.message.take());
+        if sets_waiting {
+            node.waiting = new.waiting;
+        }
+        if new.inner.is_some() {
+            (node.inner, node.pending) = (new.inner, new.pending);
+        }
+        Ok(())
+    }
+
+    /// Adds a transition, a teleport, or a teleport from every state.
+    pub fn add_transition(&mut self, mut transition: Transition) -> Result<(), Error> {
+        if transition.from == ALL || names_file(&transition.to) {
+            let (mut loader, mut definition) = (Loader::default(), self.graph.definition.clone());
+            let result = loader.add(&mut definition, transition, 0);
+            return self.grow_into(loader.finish(result.map(|()| definition))?);
+        }
+        // One transition is checked first and added in place, so that building takes linear time.
+        let unapplied = wildcards::defaults();
+        let mut resolver = Resolver::lenient(&self.actions, &unapplied);
+        transition.take_times(&mut resolver.report);
+        let edge = resolver.edge(&transition);
+        let warnings = mem::take(&mut resolver.report).finish()?;
+        let Graph { definition, nodes, .. } = &mut self.graph;
+        definition.add_transition(transition)?;
+        definition.warnings.extend(warnings);
+        let (nodes, _) = resolver.rest(definition, nodes.len(), definition.transitions.len());
+        self.append(nodes, edge);
+        Ok(())
+    }
+
+    /// Copies in the states and transitions of `other`, and those of its wildcards that this
+    /// machine has no value for. A state whose name is taken becomes `name.1`, `name.2`, ...
+    ///
+    /// Gives the name that the initial state of `other` has here, to lead a transition to.
+    pub fn include<G>(&mut self, other: &Behaviour<G>) -> Result<Option<String>, Error> {
+        let (mut definition, part) = (self.graph.definition.clone(), other.definition());
+        let initial = definition.include(part)? + part.initial;
+        self.grow_into(definition)?;
+        for (placeholder, value) in &other.wildcards {
+            if self.wildcards.get(placeholder).is_none_or(|own| own == placeholder) {
+                self.wildcards.insert(placeholder.clone(), value.clone());
+            }
+        }
+        self.graph.queues.forget_arguments();
+        Ok(part.initial_state().map(|_| self.graph.definition.name(initial).into()))
+    }
+
+    /// Takes on a definition that only adds to the present one.
+    fn grow_into(&mut self, definition: Definition) -> Result<(), Error> {
+        let unapplied = wildcards::defaults();
+        let mut resolver = Resolver::lenient(&self.actions, &unapplied);
+        let (states, transitions) = (self.graph.nodes.len(), self.graph.queues.each.len());
+        let (nodes, edges) = resolver.rest(&definition, states, transitions);
+        resolver.report.finish()?;
+        self.graph.definition = definition;
+        self.append(nodes, edges);
+        Ok(())
+    }
+
+    fn append(&mut self, nodes: Vec<Node>, new: impl IntoIterator<Item = Edge>) {
+        self.forget_ghost();
+        let Graph { definition, edges, queues, .. } = &mut self.graph;
+        for (edge, transition) in new.into_iter().zip(&mut definition.transitions[edges.len()..]) {
+            // What depended on the actions is settled now, and is saved that way.
+            transition.ready = edge.ready.into();
+            let signature = &self.actions.0[edge.on.action].signature;
+            let old_args = mem::take(&mut transition.on.old_args).into_iter();
+            transition.on.args.extend(old_args.filter(|(name, _)| signature.declares(name)));
+            edges.push(edge);
+        }
+        queues.each.resize_with(edges.len(), Default::default);
+        self.graph.nodes.extend(nodes);
+    }
+
+    /// Resolves the whole machine again.
+    pub(crate) fn rebind(
+        &mut self,
+        actions: &Actions<H>,
+        wildcards: Wildcards,
+        strict: bool,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let mut resolver =
+            if strict { Resolver::strict } else { Resolver::lenient }(actions, &wildcards);
+        let (nodes, edges) = resolver.rest(&self.graph.definition, 0, 0);
+        let warnings = resolver.report.finish()?;
+        // A run in flight must still have its arguments on the next tick.
+        let in_flight = self.position.run.as_ref().and_then(|run| edges.get(run.exit.transition));
+        if let Some(pending) = in_flight.and_then(|edge| edge.pending.clone()) {
+            return Err(pending.into());
+        }
+        self.forget_ghost();
+        (self.graph.nodes, self.graph.edges, self.applied) = (nodes, edges, wildcards);
+        self.graph.queues.forget_arguments();
+        Ok(warnings)
+    }
+
+    /// Has every state and transition call these actions from now on.
+    pub fn set_actions(&mut self, actions: &Actions<H>) -> Result<(), Error> {
+        self.rebind(actions, self.applied.clone(), false)?;
+        self.position.last_completed =
+            self.last_completed_action().and_then(|name| actions.0.get_index_of(name));
+        self.has_async_action = actions.0.values().any(|action| action.is_async);
+        self.actions = actions.clone();
+        Ok(())
+    }
+
+    /// The machine as JSON, with its placeholders, and without its position or requests.
+    pub fn to_json(&self) -> String {
+        self.graph.definition.to_json()
+    }
+
+    /// Writes the machine to a file. A reader sees the old file or the new, whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.graph.definition.save(path)
+    }
+
+    /// Saves, unless the file already loads as this machine. Says whether it wrote.
+    pub fn save_if_changed(&self, path: impl AsRef<Path>) -> Result<bool, Error> {
+        if Self::load(&path, &self.actions).is_ok_and(|saved| saved.to_json() == self.to_json()) {
+            return Ok(false);
+        }
+        self.save(path).map(|()| true)
+    }
+}
+
+impl<H> fmt::Debug for Behaviour<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Behaviour")
+            .field("role", &self.role())
+            .field("state", &self.state())
+            .field("limbo_state", &self.limbo_state())
+            .finish_non_exhaustive()
+    }
+}

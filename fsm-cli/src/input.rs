@@ -1,0 +1,61 @@
+//! The machines of a file, whether it is a script or a behaviour.
+
+use std::path::{Path, PathBuf};
+
+use fsm_behaviour::Definition;
+use fsm_chart::Statechart;
+use fsm_script::{Compilation, Goal};
+
+use crate::check::Tally;
+use crate::output::{Failure, report};
+use crate::{behaviour, rust};
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A script, or a behaviour (.json)
+    pub file: PathBuf,
+    /// Only this script of a protocol
+    #[arg(long, value_name = "NAME")]
+    script: Option<String>,
+}
+
+pub struct Machine {
+    pub chart: Statechart,
+    pub is_policy: bool,
+    /// Set for a behaviour, which is drawn in its own style.
+    pub definition: Option<Definition>,
+}
+
+impl Input {
+    /// At least one. What is wrong with the file is reported.
+    pub fn machines(&self) -> Result<Vec<Machine>, Failure> {
+        let mut machines = if behaviour::is_json(&self.file) {
+            let loaded = behaviour::load(&self.file, &mut Tally::default());
+            let (definition, chart) = loaded.ok_or(Failure::Reported)?;
+            vec![Machine { chart, is_policy: false, definition: Some(definition) }]
+        } else {
+            let charts = compile(&self.file, Goal::Check)?.charts().into_iter();
+            charts
+                .map(|it| Machine { chart: it.chart, is_policy: it.is_policy, definition: None })
+                .collect()
+        };
+        let Some(wanted) = &self.script else { return Ok(machines) };
+        let names: Vec<_> = machines.iter().map(|machine| machine.chart.name()).collect();
+        match names.iter().position(|name| name == wanted) {
+            Some(index) => Ok(vec![machines.swap_remove(index)]),
+            None => Err(Failure::Message(format!(
+                "`{}` has no script `{wanted}` that can run; it has `{}`",
+                self.file.display(),
+                names.join("`, `")
+            ))),
+        }
+    }
+}
+
+/// Compiles a script, and reports what is wrong with it.
+pub fn compile(path: &Path, goal: Goal) -> Result<Compilation, Failure> {
+    let mut compilation = Compilation::from_file(path, goal)?;
+    compilation.check_rust(rust::parse);
+    report(compilation.report(true));
+    if compilation.errors() > 0 { Err(Failure::Reported) } else { Ok(compilation) }
+}

@@ -1,0 +1,236 @@
+//! What a machine borrows while it runs: the time, shared variables and the outbox.
+
+use core::fmt;
+use core::ops::{Deref, DerefMut};
+use core::time::Duration;
+
+use crate::engine::Lane;
+use crate::observe::Observation;
+use crate::{Address, Envelope, Mail, Observer, Output, OutputOf, Protocol, Time};
+
+/// The time, the shared variables, and what comes out of the machines of protocol `P`.
+///
+/// One context serves any number of machines. The host moves its clock and drains it; rules and
+/// functions know it as `cx`.
+pub struct Context<P: Protocol, S = <P as Protocol>::Shared> {
+    /// What the script declares under `SharedVariables:`.
+    pub shared: S,
+    pub(crate) now: Time,
+    pub(crate) address: Address,
+    /// A copy of the running machine's `reply_to`, which functions cannot reach through `cx`.
+    pub(crate) reply_to: Address,
+    pub(crate) outbox: P::Outbox,
+    /// Events raised in this call. They move to the machine only if they outlive it, so that
+    /// raising allocates once for a context and not once for each machine.
+    pub(crate) raised: P::Raised,
+    /// Items for which there was no room, and which no call has reported yet.
+    pub(crate) overflow: usize,
+}
+
+impl<P: Protocol, S: Default> Context<P, S> {
+    /// A context at [`Time::ZERO`], with the shared variables at their initial values.
+    pub fn new() -> Self {
+        Self::with_shared(S::default())
+    }
+}
+
+impl<P: Protocol, S: Default> Default for Context<P, S> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<P: Protocol, S> Context<P, S> {
+    /// A context at [`Time::ZERO`] around these shared variables.
+    pub fn with_shared(shared: S) -> Self {
+        Self {
+            shared,
+            now: Time::ZERO,
+            address: Address::HOST,
+            reply_to: Address::HOST,
+            outbox: Lane::new(),
+            raised: Lane::new(),
+            overflow: 0,
+        }
+    }
+
+    /// This context with an observer, which sees all that machines do with it.
+    pub fn observed_by<O: Observer>(self, observer: O) -> Observed<Self, O> {
+        Observed { context: self, observer }
+    }
+
+    /// The current time.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// Moves the clock to `now`. It never goes back: an earlier time changes nothing.
+    #[inline]
+    pub fn set_now(&mut self, now: impl Into<Time>) {
+        self.now = self.now.max(now.into());
+    }
+
+    /// Moves the clock forward.
+    #[inline]
+    pub fn advance(&mut self, by: Duration) {
+        self.now += by;
+    }
+
+    /// The address of the running machine, which its messages carry as their sender.
+    #[inline]
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    /// Sets the sender of the messages that follow. A coordinator does this for its machines.
+    #[inline]
+    pub fn set_address(&mut self, address: impl Into<Address>) {
+        self.address = address.into();
+    }
+
+    /// Sends a message, as `Send` does.
+    #[inline]
+    pub fn send(&mut self, to: impl Into<Address>, message: P::Message) {
+        self.put(Output::Send(Mail::seal(Envelope::new(self.address, to, message))));
+    }
+
+    /// Answers the sender of the last message that the machine took or looked at, as `Reply` does.
+    #[inline]
+    pub fn reply(&mut self, message: P::Message) {
+        self.send(self.reply_to, message);
+    }
+
+    /// Hands an item to the host, as `Emit` does.
+    #[inline]
+    pub fn emit(&mut self, output: P::Output) {
+        self.put(Output::Emit(output));
+    }
+
+    /// Hands an event to the agent's machines, as `Publish` does.
+    #[inline]
+    pub fn publish(&mut self, event: P::Event) {
+        self.put(Output::Publish(event));
+    }
+
+    /// Gives the running machine an event, ahead of all from outside, as `Raise` does.
+    #[inline]
+    pub fn raise(&mut self, event: P::Event) {
+        if self.raised.push_within(P::RAISED_BOUND, event).is_err() {
+            self.overflow += 1;
+        }
+    }
+
+    /// How many more items the outbox can hold.
+    #[inline]
+    pub fn room(&self) -> usize {
+        match P::OUTBOX_BOUND {
+            usize::MAX => usize::MAX,
+            bound => bound.saturating_sub(self.outbox.len()),
+        }
+    }
+
+    /// Takes the oldest item out of the outbox.
+    #[inline]
+    pub fn next_output(&mut self) -> Option<OutputOf<P>> {
+        self.outbox.remove(0)
+    }
+
+    /// Takes the items out of the outbox, oldest first. Those that the caller does not reach stay.
+    #[inline]
+    pub fn drain(&mut self) -> impl Iterator<Item = OutputOf<P>> + '_ {
+        core::iter::from_fn(|| self.next_output())
+    }
+
+    #[inline]
+    pub(crate) fn put(&mut self, output: OutputOf<P>) {
+        if self.outbox.push_within(P::OUTBOX_BOUND, output).is_err() {
+            self.overflow += 1;
+        }
+    }
+}
+
+impl<P: Protocol, S> fmt::Debug for Context<P, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut context = f.debug_struct("Context");
+        context.field("now", &self.now).field("outputs", &self.outbox.len()).finish_non_exhaustive()
+    }
+}
+
+/// A [`Context`] with an [`Observer`]. It goes wherever a context does.
+#[derive(Debug)]
+pub struct Observed<C, O> {
+    /// The context.
+    pub context: C,
+    /// The observer.
+    pub observer: O,
+}
+
+impl<C, O> Deref for Observed<C, O> {
+    type Target = C;
+
+    fn deref(&self) -> &C {
+        &self.context
+    }
+}
+
+impl<C, O> DerefMut for Observed<C, O> {
+    fn deref_mut(&mut self) -> &mut C {
+        &mut self.context
+    }
+}
+
+/// What a machine runs in: a [`Context`], or an [`Observed`] one.
+pub trait Host<P: Protocol, S = <P as Protocol>::Shared> {
+    /// The context.
+    fn context(&mut self) -> &mut Context<P, S>;
+
+    /// Shows an observation to whoever watches. With nobody there, it is never made.
+    fn show<'a>(&mut self, observation: impl FnOnce(&Context<P, S>) -> Observation<'a>);
+}
+
+impl<P: Protocol, S> Host<P, S> for Context<P, S> {
+    #[inline(always)]
+    fn context(&mut self) -> &mut Self {
+        self
+    }
+
+    #[inline(always)]
+    fn show<'a>(&mut self, _: impl FnOnce(&Self) -> Observation<'a>) {}
+}
+
+impl<P: Protocol, S, O: Observer> Host<P, S> for Observed<Context<P, S>, O> {
+    #[inline(always)]
+    fn context(&mut self) -> &mut Context<P, S> {
+        &mut self.context
+    }
+
+    #[inline(always)]
+    fn show<'a>(&mut self, observation: impl FnOnce(&Context<P, S>) -> Observation<'a>) {
+        self.observer.observe(observation(&self.context));
+    }
+}
+
+/// What a host needs that runs many machines on one context.
+pub mod hosting {
+    use super::{Context, Lane, Protocol};
+    use crate::MachineId;
+
+    /// Makes `machine` the one that runs.
+    #[inline(always)]
+    pub fn run_as<P: Protocol>(cx: &mut Context<P>, machine: MachineId) {
+        cx.address.machine = Some(machine);
+    }
+
+    /// Whether the outbox holds anything.
+    #[inline(always)]
+    pub fn has_output<P: Protocol>(cx: &Context<P>) -> bool {
+        !cx.outbox.is_empty()
+    }
+
+    /// Forgets what a step that will not be finished has left, but for its output.
+    pub fn abandon_step<P: Protocol>(cx: &mut Context<P>) {
+        while cx.raised.remove(0).is_some() {}
+        cx.overflow = 0;
+    }
+}

@@ -1,0 +1,55 @@
+//! One machine: its pulse, queues, time, context, observers and snapshot.
+//!
+//! This crate is `no_std`, reads no clock and does no I/O. Depend on `fsm-runtime`, which
+//! re-exports it.
+
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod address;
+mod context;
+mod coordinated;
+mod engine;
+mod error;
+mod inspect;
+mod item;
+mod machine;
+mod macros;
+pub mod observe;
+mod reason;
+#[cfg(feature = "serde")]
+pub mod snapshot;
+mod time;
+mod verdict;
+
+pub use address::{Address, Agent, AgentNameError, Envelope, MachineId};
+pub use context::{Context, Host, Observed};
+pub use coordinated::{Coordinated, KeyOf};
+pub use engine::{EnabledTransitions, Transition, Undelivered};
+pub use error::{Cause, Cycle, Error, ErrorOf, UnknownState};
+pub use item::{Input, InputOf, Item, Mail, NoMail, Output, OutputOf};
+pub use machine::{Delivery, Machine, Protocol, Script};
+pub use observe::Observer;
+pub use reason::Reason;
+pub use time::Time;
+pub use verdict::Verdict;
+
+/// What generated code and the project's other crates need. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(feature = "serde")]
+    pub use serde;
+
+    pub use crate::__require_storage as require_storage;
+    pub use crate::context::hosting;
+    pub use crate::coordinated::{
+        Coordinated, Interest, Keyed, Payload, Unique, copy_plain, equal,
+    };
+    pub use crate::engine::*;
+    pub use crate::inspect::{Inside, Inspected, Member};
+    #[cfg(feature = "serde")]
+    pub use crate::snapshot::__private as snapshot;
+    pub use crate::verdict::Verdict;
+}

@@ -1,0 +1,24 @@
+//! Macros that generated code calls.
+
+/// Stops the build, at the script's name, if the storage that it needs is not compiled in.
+#[doc(hidden)]
+#[macro_export]
+#[cfg(feature = "alloc")]
+macro_rules! __require_storage {
+    ($storage:ident { $($error:tt)* }) => {};
+}
+
+#[doc(hidden)]
+#[macro_export]
+#[cfg(all(feature = "heapless", not(feature = "alloc")))]
+macro_rules! __require_storage {
+    (bounded { $($error:tt)* }) => {};
+    (growing { $($error:tt)* }) => { $($error)* };
+}
+
+#[doc(hidden)]
+#[macro_export]
+#[cfg(not(any(feature = "heapless", feature = "alloc")))]
+macro_rules! __require_storage {
+    ($storage:ident { $($error:tt)* }) => { $($error)* };
+}

@@ -1,0 +1,83 @@
+//! Why a snapshot cannot be restored, and where in it.
+
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::{String, ToString};
+use core::fmt;
+
+use serde::de;
+
+/// Why a snapshot cannot be restored: it is damaged, or it no longer fits the script.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Details {
+    path: String,
+    cause: String,
+}
+
+impl Error {
+    #[cold]
+    #[doc(hidden)]
+    pub fn new(cause: impl fmt::Display) -> Self {
+        Self(Box::new(Details { path: String::new(), cause: cause.to_string() }))
+    }
+
+    /// The fields and positions that lead to the fault, such as `machines.17.machine.Order.state`.
+    pub fn path(&self) -> &str {
+        &self.0.path
+    }
+
+    /// What is wrong there.
+    pub fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// The same error, seen from one level further out.
+    #[cold]
+    #[doc(hidden)]
+    pub fn within(mut self, step: impl fmt::Display) -> Self {
+        let dot = if self.0.path.is_empty() { "" } else { "." };
+        self.0.path = format!("{step}{dot}{}", self.0.path);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path().is_empty() {
+            write!(f, "at `{}`: ", self.path())?;
+        }
+        f.write_str(self.cause())
+    }
+}
+
+// `main` and `unwrap` print this form, and a person reads it.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl core::error::Error for Error {}
+
+const RENAMED: &str = "if it was renamed, give its successor `#[serde(alias = \"...\")]`";
+
+impl de::Error for Error {
+    fn custom<T: fmt::Display>(cause: T) -> Self {
+        Self::new(cause)
+    }
+
+    fn unknown_variant(name: &str, _: &[&str]) -> Self {
+        Self::new(format_args!("`{:.80}` no longer exists; {RENAMED}", name))
+    }
+
+    fn unknown_field(name: &str, _: &[&str]) -> Self {
+        Self::new(format_args!("there is no field `{:.80}` to take the value; {RENAMED}", name))
+    }
+
+    fn missing_field(name: &str) -> Self {
+        Self::new(format_args!("`{name}` has no value; if it is new, give it `#[serde(default)]`"))
+    }
+}

@@ -1,0 +1,281 @@
+//! One agent: any number of machines of a protocol, with routing and timers.
+//!
+//! `route` decides who gets what and `step` runs one machine, both over any `Population`. `slab`
+//! is the population that is built for millions, and the only part that knows of indexes.
+
+mod batch;
+mod key_table;
+mod keys;
+mod population;
+mod report;
+mod route;
+pub(crate) mod slab;
+mod slot_set;
+mod step;
+mod wheel;
+
+use std::fmt;
+use std::time::Duration;
+
+use fsm_engine::{
+    Agent, Context, Coordinated, Envelope, Input, InputOf, KeyOf, Machine, MachineId, Mail,
+    Observer, Protocol, Time,
+};
+
+pub(crate) use self::population::{Among, Population};
+pub use self::report::{Abort, DeadReason, Report, StartError};
+use self::slab::{GROUP, Slab, slot_of};
+#[cfg(any(feature = "explore", feature = "store", feature = "tokio"))]
+pub(crate) use self::step::panic_message;
+pub(crate) use self::step::{Router, Stage};
+
+/// One agent, which holds any number of machines of protocol `P` and routes input to them.
+///
+/// Input runs as soon as it is given, at the coordinator's current time. A *round*
+/// ([`advance_to`](Self::advance_to), [`pulse`](Self::pulse)) runs due timers and polling
+/// machines. All that comes out waits for [`drain`](Self::drain). It reads no clock and does no
+/// I/O.
+pub struct Coordinator<P: Protocol, O = ()> {
+    pub(crate) router: Router<P, O>,
+    pub(crate) machines: Slab<P>,
+    /// Empty between calls, and kept for their memory.
+    batch: Vec<(Option<MachineId>, InputOf<P>)>,
+    round: Vec<(Time, MachineId)>,
+}
+
+/// How many live machines are in one state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Count {
+    /// The script's name.
+    pub script: &'static str,
+    /// The name of the leaf state.
+    pub state: &'static str,
+    /// How many.
+    pub machines: usize,
+}
+
+impl<P: Coordinated> Coordinator<P> {
+    /// An agent with no machines, at [`Time::ZERO`].
+    ///
+    /// # Panics
+    ///
+    /// If a name written as text is no [`Agent`].
+    #[track_caller]
+    pub fn new(agent: impl Into<Agent>) -> Self
+    where
+        P::Shared: Default,
+    {
+        Self::with_shared(agent, P::Shared::default())
+    }
+
+    /// As [`new`](Self::new), around these shared variables.
+    #[track_caller]
+    pub fn with_shared(agent: impl Into<Agent>, shared: P::Shared) -> Self {
+        let router = Router::new(agent.into(), shared, ());
+        Self { router, machines: Slab::new(), batch: Vec::new(), round: Vec::new() }
+    }
+
+    /// This coordinator with an observer, which sees all that its machines do.
+    pub fn observed_by<O: Observer>(self, observer: O) -> Coordinator<P, O> {
+        let Self { router: Router { stage, published, reports }, machines, batch, round } = self;
+        let stage = Stage { cx: stage.cx, observer, fired: stage.fired };
+        Coordinator { router: Router { stage, published, reports }, machines, batch, round }
+    }
+}
+
+impl<P: Coordinated, O: Observer> Coordinator<P, O> {
+    /// Refuses to start a machine while `limit` are live. The default is 16,777,216.
+    #[must_use]
+    pub fn with_limit(mut self, limit: usize) -> Self {
+        self.machines.limit = limit;
+        self
+    }
+
+    /// Starts a standing machine, such as `|cx| Manager::new(task, cx)`, and pulses it.
+    ///
+    /// # Errors
+    ///
+    /// At the limit, if its key is live, or if `build` panics. Its output is then discarded.
+    pub fn start<M: Into<P>>(
+        &mut self,
+        build: impl FnOnce(&mut Context<P>) -> M,
+    ) -> Result<MachineId, StartError> {
+        let started = self.router.start(&mut self.machines, |cx| build(cx).into());
+        self.router.route_published(&mut self.machines);
+        started
+    }
+
+    /// Runs an event or a message: in machine `to`, or else wherever it is routed.
+    ///
+    /// Gives the machine that took, parked or was started by it (the first, of several), or `None`
+    /// if it became a dead letter.
+    #[inline]
+    pub fn handle(
+        &mut self,
+        to: Option<MachineId>,
+        input: impl Into<InputOf<P>>,
+    ) -> Option<MachineId> {
+        self.router.handle(&mut self.machines, to, input.into())
+    }
+
+    /// Gives an event to all machines that listen for it, or to those with its key, and starts
+    /// those that it initiates. The result is that of [`handle`](Self::handle).
+    #[inline]
+    pub fn handle_event(&mut self, event: P::Event) -> Option<MachineId> {
+        self.handle(None, Input::Event(event))
+    }
+
+    /// Gives an event to one machine. The result is that of [`handle`](Self::handle).
+    #[inline]
+    pub fn handle_event_for(&mut self, id: MachineId, event: P::Event) -> Option<MachineId> {
+        self.handle(Some(id), Input::Event(event))
+    }
+
+    /// Gives a message to the machine that it names; else to the one with its key; else to the
+    /// first standing machine that takes it; else starts a machine with it. The result is that of
+    /// [`handle`](Self::handle).
+    #[inline]
+    pub fn handle_message(
+        &mut self,
+        message: impl Into<Envelope<P::Message>>,
+    ) -> Option<MachineId> {
+        self.handle(None, Input::Message(Mail::seal(message.into())))
+    }
+
+    /// Moves the clock to `now`, if that is later, and runs a round: one pulse for each machine
+    /// with a due timer, earliest first, and for each that polls. Tells whether any rule fired.
+    pub fn advance_to(&mut self, now: impl Into<Time>) -> bool {
+        self.run_round(now.into(), true)
+    }
+
+    /// A round, which leaves out the machines that only poll unless `poll` says otherwise.
+    pub(crate) fn run_round(&mut self, now: Time, poll: bool) -> bool {
+        self.router.stage.fired = false;
+        self.router.route_published(&mut self.machines);
+        self.router.stage.cx.set_now(now);
+        self.machines.list_round(self.now(), poll, &mut self.round);
+        for group in self.round.chunks(GROUP) {
+            group.iter().for_each(|&(_, id)| self.machines.prefetch_slot(slot_of(id)));
+            group.iter().for_each(|&(_, id)| self.router.pulse(&mut self.machines, id));
+        }
+        self.round.clear();
+        self.round.shrink_to(4096);
+        self.router.route_published(&mut self.machines);
+        self.router.stage.fired
+    }
+
+    /// Moves the clock forward and runs a round, as [`advance_to`](Self::advance_to) does.
+    pub fn advance(&mut self, by: Duration) -> bool {
+        self.advance_to(self.now() + by)
+    }
+
+    /// Runs a round at the current time, as [`advance_to`](Self::advance_to) does.
+    pub fn pulse(&mut self) -> bool {
+        self.advance_to(self.now())
+    }
+
+    /// When the next round is needed for a timer; `None` if no machine has a deadline.
+    ///
+    /// This is the earliest deadline. Among many machines it may be sooner, so that the answer
+    /// never takes a search; a round at that time brings the next answer closer.
+    pub fn next_deadline(&self) -> Option<Time> {
+        self.machines.next_deadline()
+    }
+
+    /// Whether a round may do something with no timer due: a machine polls, or published events
+    /// are waiting.
+    pub fn polls(&self) -> bool {
+        self.machines.polls() || !self.router.published.is_empty()
+    }
+
+    /// Takes the oldest report.
+    #[inline]
+    pub fn next_report(&mut self) -> Option<Report<P>> {
+        self.router.reports.pop_front()
+    }
+
+    /// Takes the reports, oldest first. Those that the caller does not reach stay.
+    #[inline]
+    pub fn drain(&mut self) -> impl Iterator<Item = Report<P>> + '_ {
+        std::iter::from_fn(|| self.next_report())
+    }
+
+    /// Takes a machine out, running no hooks. Items that waited in it become dead letters.
+    pub fn cancel(&mut self, id: MachineId) -> Option<P> {
+        self.router.cancel(&mut self.machines, id)
+    }
+
+    /// A live machine.
+    #[inline]
+    pub fn get(&self, id: MachineId) -> Option<&P> {
+        self.machines.get(id)
+    }
+
+    /// The live machine of script `S` with this key, as in `find::<Order>(&17)`.
+    pub fn find<S: Machine<Protocol = P>>(&self, key: &impl KeyOf<S>) -> Option<MachineId> {
+        self.machines.find_key(key)
+    }
+
+    /// The live machines.
+    pub fn machines(&self) -> impl Iterator<Item = (MachineId, &P)> {
+        self.machines.iter().map(|(id, machine, _)| (id, machine))
+    }
+
+    /// How many machines are live.
+    pub fn len(&self) -> usize {
+        self.machines.len()
+    }
+
+    /// Whether no machine is live.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The states that have live machines, in the order written. No machine is visited.
+    pub fn counts(&self) -> impl Iterator<Item = Count> + '_ {
+        P::SCRIPTS.iter().enumerate().flat_map(|(index, script)| {
+            let states = script.states.iter().zip(self.machines.by_state(index));
+            let counts =
+                states.map(|(state, &machines)| Count { script: script.name, state, machines });
+            counts.filter(|count| count.machines > 0)
+        })
+    }
+
+    /// The agent's name.
+    pub fn agent(&self) -> Agent {
+        self.router.stage.cx.address().agent
+    }
+
+    /// The current time.
+    pub fn now(&self) -> Time {
+        self.router.stage.cx.now()
+    }
+
+    /// The variables that the agent's machines share.
+    pub fn shared(&self) -> &P::Shared {
+        &self.router.stage.cx.shared
+    }
+
+    /// The shared variables. Machines that poll see a change in the next round.
+    pub fn shared_mut(&mut self) -> &mut P::Shared {
+        &mut self.router.stage.cx.shared
+    }
+
+    /// The observer.
+    pub fn observer(&self) -> &O {
+        &self.router.stage.observer
+    }
+
+    /// The observer.
+    pub fn observer_mut(&mut self) -> &mut O {
+        &mut self.router.stage.observer
+    }
+}
+
+impl<P: Coordinated, O: Observer> fmt::Debug for Coordinator<P, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut coordinator = f.debug_struct("Coordinator");
+        coordinator.field("agent", &self.agent()).field("now", &self.now());
+        coordinator.field("machines", &self.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,184 @@
+//! What comes out of a coordinator.
+
+use std::fmt;
+
+use fsm_engine::{Envelope, ErrorOf, InputOf, Item, MachineId, Protocol, Reason};
+
+/// Something that a coordinator hands to its host.
+#[non_exhaustive]
+pub enum Report<P: Protocol> {
+    /// A message to deliver. Its sender is the agent and the machine that made it.
+    Send(Envelope<P::Message>),
+    /// An item from `Emit`.
+    Emit {
+        /// The machine that made it.
+        id: MachineId,
+        /// The item.
+        item: P::Output,
+    },
+    /// A machine reached a final state, and is no longer in the coordinator.
+    Finished {
+        /// The id that it had, which no other machine will get.
+        id: MachineId,
+        /// The machine, with its variables.
+        machine: P,
+    },
+    /// Input that nobody took.
+    DeadLetter {
+        /// The machine that it was for, or the last that turned it down.
+        id: Option<MachineId>,
+        /// The event or message.
+        item: InputOf<P>,
+        /// Why.
+        reason: DeadReason,
+    },
+    /// A rule failed. The machine stays, in the state that it was in.
+    Failed {
+        /// The machine.
+        id: MachineId,
+        /// What went wrong, with the input if there was any.
+        error: ErrorOf<P>,
+    },
+    /// A machine could not go on, and is no longer in the coordinator.
+    Aborted {
+        /// The id that it had.
+        id: MachineId,
+        /// The machine as it was left, unless it panicked while it was being built.
+        machine: Option<P>,
+        /// Why.
+        cause: Abort,
+    },
+}
+
+/// Why input became a [`Report::DeadLetter`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+pub enum DeadReason {
+    /// A machine handed it back.
+    Returned(Reason),
+    /// The machine that it names has ended, or never was.
+    NoSuchMachine,
+    /// The agent that it names is not here.
+    NoSuchAgent,
+    /// It names no machine, no live machine listens for it, and it starts none.
+    NoTaker,
+    /// It would start a second machine with a key that is live.
+    KeyInUse,
+    /// It would start a machine past the limit.
+    AtLimit,
+    /// It is an event for several machines, and one of its fields is not `Clone`.
+    NotClone,
+    /// It was in a [`Report::Failed`] that was saved, without its error, and restored.
+    Failed,
+}
+
+/// Why a machine was [`Report::Aborted`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+pub enum Abort {
+    /// A condition, action or hook panicked, with this message.
+    Panicked(String),
+    /// The async handler of an item that it emitted panicked, with this message.
+    HandlerPanicked(String),
+    /// It took a key that another live machine has.
+    KeyInUse,
+}
+
+/// Why the host could not start a machine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StartError {
+    /// The coordinator holds as many machines as its limit allows.
+    AtLimit,
+    /// A live machine of the same script has its key.
+    KeyInUse,
+    /// Building it panicked, with this message.
+    Panicked(String),
+}
+
+impl fmt::Display for DeadReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Returned(reason) => reason.explanation(),
+            Self::NoSuchMachine => "the machine has ended, or never was",
+            Self::NoSuchAgent => "the agent is not here",
+            Self::NoTaker => "no machine listens for it, and it starts none",
+            Self::KeyInUse => "a live machine has that key",
+            Self::AtLimit => "the limit on live machines is reached",
+            Self::Failed => "a rule failed on it",
+            Self::NotClone => "it is for several machines, but a field is not `Clone`",
+        })
+    }
+}
+
+impl fmt::Display for Abort {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Panicked(message) => write!(f, "it panicked: {message}"),
+            Self::HandlerPanicked(message) => write!(f, "its handler panicked: {message}"),
+            Self::KeyInUse => DeadReason::KeyInUse.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for StartError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the machine was not started: ")?;
+        match self {
+            Self::AtLimit => DeadReason::AtLimit.fmt(f),
+            Self::KeyInUse => DeadReason::KeyInUse.fmt(f),
+            Self::Panicked(message) => write!(f, "it panicked: {message}"),
+        }
+    }
+}
+
+impl std::error::Error for StartError {}
+
+impl<P: Protocol> fmt::Debug for Report<P>
+where
+    P: fmt::Debug,
+    P::Event: fmt::Debug,
+    P::Message: fmt::Debug,
+    P::Mail: fmt::Debug,
+    P::Output: fmt::Debug,
+    P::Error: fmt::Debug,
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut tuple = |name, fields: &[&dyn fmt::Debug]| {
+            let mut tuple = f.debug_tuple(name);
+            fields.iter().fold(&mut tuple, |tuple, field| tuple.field(field)).finish()
+        };
+        match self {
+            Self::Send(envelope) => tuple("Send", &[envelope]),
+            Self::Emit { id, item } => tuple("Emit", &[id, item]),
+            Self::Finished { id, machine } => tuple("Finished", &[id, machine]),
+            Self::DeadLetter { id, item, reason } => tuple("DeadLetter", &[id, item, reason]),
+            Self::Failed { id, error } => tuple("Failed", &[id, error]),
+            Self::Aborted { id, machine, cause } => tuple("Aborted", &[id, machine, cause]),
+        }
+    }
+}
+
+/// One line for a log, with the names of items but not their fields.
+impl<P: fsm_engine::Coordinated<Error: fmt::Display>> fmt::Display for Report<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Send(Envelope { from, to, body }) => {
+                write!(f, "{from} sends `{}` to {to}", body.name())
+            }
+            Self::Emit { id, item } => write!(f, "machine {id} emits `{}`", item.name()),
+            Self::Finished { id, machine } => {
+                write!(f, "machine {id} finished in `{}`", machine.state_name())
+            }
+            Self::DeadLetter { item, reason, .. } => {
+                write!(f, "`{}` is a dead letter: {reason}", item.name())
+            }
+            Self::Failed { id, error } => write!(f, "machine {id}: {error}"),
+            Self::Aborted { id, cause, .. } => write!(f, "machine {id} was aborted: {cause}"),
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! Who gets an event or a message. All routing is decided here, whatever holds the machines.
+
+use std::hint::black_box;
+
+use fsm_engine::__private::Interest;
+use fsm_engine::{Agent, Coordinated, Delivery, Input, InputOf, Item, MachineId, Mail, Observer};
+
+use super::step::Declined;
+use super::{Among, DeadReason, Population, Router};
+
+/// How many events one call routes that were published in answer to published events. The rest
+/// wait for the next call, so that machines which keep each other busy cannot shut out input.
+const MOST_ECHOES: usize = 1024;
+
+/// The machine that took the input, or else the input.
+type Routed<P> = Result<MachineId, Declined<P>>;
+
+impl<P: Coordinated, O: Observer> Router<P, O> {
+    /// Routes `input`, and then what its takers publish. Gives the first machine that took it.
+    #[inline(always)]
+    pub fn handle(
+        &mut self,
+        machines: &mut impl Population<P>,
+        to: Option<MachineId>,
+        input: InputOf<P>,
+    ) -> Option<MachineId> {
+        branch_on(input.kind());
+        let taker = if self.is_for_another_agent(&input) {
+            self.bury(Err(Declined { id: None, item: input, reason: DeadReason::NoSuchAgent }))
+        } else if let Some(id) = addressee(machines, to, &input) {
+            self.deliver(machines, id, input)
+        } else {
+            self.route_or_bury(machines, input)
+        };
+        self.route_published(machines);
+        taker
+    }
+
+    /// Routes the events that machines have published, oldest first.
+    #[inline(always)]
+    pub fn route_published(&mut self, machines: &mut impl Population<P>) {
+        if !self.published.is_empty() {
+            self.route_some_published(machines);
+        }
+    }
+
+    #[inline(never)]
+    fn route_some_published(&mut self, machines: &mut impl Population<P>) {
+        for _ in 0..self.published.len() + MOST_ECHOES {
+            let Some(event) = self.published.pop_front() else { break };
+            self.route_or_bury(machines, Input::Event(event));
+        }
+    }
+
+    #[inline(always)]
+    fn is_for_another_agent(&self, input: &InputOf<P>) -> bool {
+        let Input::Message(mail) = input else { return false };
+        mail.to().agent != self.stage.cx.address().agent && mail.to().agent != Agent::HOST
+    }
+
+    /// Routes input that names no machine.
+    #[inline(never)]
+    fn route_or_bury(
+        &mut self,
+        machines: &mut impl Population<P>,
+        input: InputOf<P>,
+    ) -> Option<MachineId> {
+        let mut interested = interests::<P>(input.kind());
+        let has_one_taker = match (interested.next(), interested.next()) {
+            (Some((_, only)), None) => only.keyed || !only.listens,
+            _ => false,
+        };
+        let routed = match input {
+            Input::Event(event) if !has_one_taker => self.broadcast(machines, event),
+            input => self.route_to_one(machines, input),
+        };
+        self.bury(routed)
+    }
+
+    /// Tries the machines with the input's key, else standing machines, and then `initiate`.
+    #[inline]
+    fn route_to_one(&mut self, machines: &mut impl Population<P>, item: InputOf<P>) -> Routed<P> {
+        let kind = item.kind();
+        let mut last = Declined { id: None, item, reason: DeadReason::NoTaker };
+        macro_rules! unless_taken {
+            ($routed:expr) => {
+                match $routed {
+                    Ok(id) => return Ok(id),
+                    Err(declined) => last = declined,
+                }
+            };
+        }
+
+        let mut key_is_live = false;
+        for (script, interest) in interests::<P>(kind).filter(|(_, it)| it.keyed) {
+            let Some(id) = machines.find(script, &last.item) else { continue };
+            key_is_live = true;
+            if interest.listens {
+                unless_taken!(self.offer(machines, id, last.item, Delivery::Addressed));
+            }
+        }
+        if last.id.is_some() {
+            return Err(last);
+        }
+        for (script, _) in interests::<P>(kind).filter(|(_, it)| it.listens && !it.keyed) {
+            let mut after = None;
+            while let Some(id) = machines.next_of(script, Among::Standing, after) {
+                unless_taken!(self.offer(machines, id, last.item, Delivery::Offered));
+                after = Some(id);
+            }
+        }
+        for (script, interest) in interests::<P>(kind).filter(|(_, it)| it.starts) {
+            let holder = (key_is_live && interest.keyed).then(|| machines.find(script, &last.item));
+            match holder.flatten() {
+                Some(id) => (last.id, last.reason) = (Some(id), DeadReason::KeyInUse),
+                None => unless_taken!(self.initiate(machines, script, last.item)),
+            }
+        }
+        Err(last)
+    }
+
+    /// Gives an event to every machine that listens. A script whose machines do not take it may
+    /// start one. Only the last to get it gets the original.
+    #[inline(never)]
+    fn broadcast(&mut self, machines: &mut impl Population<P>, event: P::Event) -> Routed<P> {
+        let kind = event.kind();
+        let mut last =
+            Declined::<P> { id: None, item: Input::Event(event), reason: DeadReason::NoTaker };
+        let (mut taker, mut at_limit) = (None, false);
+        let mut taken_by_script = None;
+        let mut next = next_recipient(machines, kind, &last.item, 0, None);
+        while let Some((script, recipient)) = next {
+            next = match recipient {
+                Recipient::Live(id, _) => {
+                    next_recipient(machines, kind, &last.item, script, Some(id))
+                }
+                _ => next_recipient(machines, kind, &last.item, script + 1, None),
+            };
+            match recipient {
+                Recipient::New if taken_by_script == Some(script) => continue,
+                Recipient::Duplicate(id) => {
+                    (last.id, last.reason) = (Some(id), DeadReason::KeyInUse);
+                    continue;
+                }
+                _ => {}
+            }
+            let spare = match (&last.item, next) {
+                (Input::Event(event), more) if more.is_some() || at_limit => {
+                    match P::copy_event(event) {
+                        None => {
+                            return Err(Declined {
+                                id: None,
+                                reason: DeadReason::NotClone,
+                                ..last
+                            });
+                        }
+                        copy => copy,
+                    }
+                }
+                _ => None,
+            };
+            let routed = match recipient {
+                Recipient::Live(id, delivery) => self.offer(machines, id, last.item, delivery),
+                _ => self.initiate(machines, script, last.item),
+            };
+            match (routed, spare) {
+                (Ok(id), None) => return Ok(taker.unwrap_or(id)),
+                (Ok(id), Some(spare)) => {
+                    (taker, taken_by_script) = (taker.or(Some(id)), Some(script));
+                    last.item = Input::Event(spare);
+                }
+                (Err(declined), _) => {
+                    at_limit |= declined.reason == DeadReason::AtLimit;
+                    last = declined;
+                }
+            }
+        }
+        // Others may have taken it, but a machine that it should have started is missing.
+        if at_limit {
+            return Err(Declined { id: None, reason: DeadReason::AtLimit, ..last });
+        }
+        taker.ok_or(last)
+    }
+}
+
+/// Branches on the kind of input, and does nothing in any branch.
+///
+/// A script branches on its state first, which among many machines is still on its way from memory.
+/// The kind tells the processor's predictor what that state will be, so it can go on to the next
+/// input instead of waiting.
+#[inline(always)]
+fn branch_on(kind: usize) {
+    match kind % 4 {
+        0 => _ = black_box(0_u8),
+        1 => _ = black_box(0_u16),
+        2 => _ = black_box(0_u32),
+        _ => _ = black_box(0_u64),
+    }
+}
+
+/// The machine that is named; or else, as a short cut, the one with the input's key, if only one
+/// script has a use for the input.
+#[inline(always)]
+fn addressee<P: Coordinated>(
+    machines: &impl Population<P>,
+    to: Option<MachineId>,
+    input: &InputOf<P>,
+) -> Option<MachineId> {
+    if let Some(id) = target::<P>(to, input) {
+        return Some(id);
+    }
+    let mut interested = interests::<P>(input.kind());
+    match (interested.next(), interested.next()) {
+        (Some((script, only)), None) if only.keyed && only.listens => machines.find(script, input),
+        _ => None,
+    }
+}
+
+/// The machine that the host or the envelope names.
+#[inline(always)]
+pub(super) fn target<P: Coordinated>(
+    to: Option<MachineId>,
+    input: &InputOf<P>,
+) -> Option<MachineId> {
+    to.or(input.as_message().and_then(|mail| mail.to().machine))
+}
+
+/// The scripts that have a use for input of this kind.
+#[inline(always)]
+pub(super) fn interests<P: Coordinated>(kind: usize) -> impl Iterator<Item = (usize, Interest)> {
+    let all = (0..P::SCRIPTS.len()).map(move |script| (script, P::interest(script, kind)));
+    all.filter(|(_, interest)| interest.listens || interest.starts)
+}
+
+/// Whether any input may be offered to all the machines of a script.
+pub(super) fn listens_without_key<P: Coordinated>(script: usize) -> bool {
+    let mut interests = (0..P::INTERESTS[script].len()).map(|kind| P::interest(script, kind));
+    interests.any(|interest| interest.listens && !interest.keyed)
+}
+
+/// Where a broadcast goes next.
+#[derive(Clone, Copy)]
+enum Recipient {
+    Live(MachineId, Delivery),
+    /// A machine that it would start.
+    New,
+    /// The machine that has the key of one that it would start.
+    Duplicate(MachineId),
+}
+
+/// The recipient that follows machine `after` of script `from`, with its script.
+fn next_recipient<P: Coordinated>(
+    machines: &impl Population<P>,
+    kind: usize,
+    input: &InputOf<P>,
+    from: usize,
+    after: Option<MachineId>,
+) -> Option<(usize, Recipient)> {
+    interests::<P>(kind).filter(|&(script, _)| script >= from).find_map(|(script, interest)| {
+        let after = after.filter(|_| script == from);
+        let live = if interest.keyed {
+            if after.is_some() {
+                return None;
+            }
+            machines.find(script, input).map(|id| match interest.listens {
+                true => Recipient::Live(id, Delivery::Addressed),
+                false => Recipient::Duplicate(id),
+            })
+        } else {
+            let id = interest.listens.then(|| machines.next_of(script, Among::All, after));
+            id.flatten().map(|id| Recipient::Live(id, Delivery::Offered))
+        };
+        Some((script, live.or(interest.starts.then_some(Recipient::New))?))
+    })
+}

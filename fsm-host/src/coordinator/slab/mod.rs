@@ -1,0 +1,321 @@
+//! The machines of a coordinator: a generational slab, with indexes by key, script and deadline.
+
+#[cfg(feature = "store")]
+mod changes;
+#[cfg(feature = "serde")]
+mod persist;
+mod prefetch;
+mod timers;
+
+use fsm_engine::{Coordinated, InputOf, KeyOf, Machine, MachineId};
+
+#[cfg(feature = "store")]
+pub(crate) use self::changes::Change;
+#[cfg(feature = "serde")]
+pub(crate) use self::persist::Misfit;
+pub(super) use self::prefetch::GROUP;
+use super::key_table::Tag;
+use super::keys::Keys;
+use super::route::listens_without_key;
+use super::slot_set::SlotSet;
+use super::wheel::{Bucket, Wheel};
+use super::{Among, Population};
+
+/// The limit on live machines, unless the host sets another.
+pub(super) const DEFAULT_LIMIT: usize = 1 << 24;
+
+/// The bits of [`Slot::flags`].
+const STANDING: u8 = 1;
+const POLLS: u8 = 2;
+const HAS_DEADLINE: u8 = 4;
+const CHANGED: u8 = 8;
+
+/// Eight bytes more than the machine.
+struct Slot<P> {
+    machine: Option<P>,
+    /// That of the machine that is here, or else of the next. At `u32::MAX` the slot is worn out.
+    generation: u32,
+    /// Where the wheel's one valid entry for this slot is. It passes on to the next machine.
+    filed: Bucket,
+    flags: u8,
+}
+
+impl<P> Slot<P> {
+    const UNUSED: Self = Self { machine: None, generation: 0, filed: Bucket::NEVER, flags: 0 };
+}
+
+/// The live machines of one script.
+struct Members {
+    /// Only for a script that listens for some input without its key, since nothing else walks it.
+    all: Option<SlotSet>,
+    standing: SlotSet,
+    by_state: Vec<usize>,
+}
+
+pub(crate) struct Slab<P> {
+    slots: Vec<Slot<P>>,
+    /// After a restore, this may list slots that are in use.
+    vacant: Vec<u32>,
+    len: usize,
+    pub(crate) limit: usize,
+    scripts: Vec<Members>,
+    keys: Keys,
+    polling: SlotSet,
+    wheel: Wheel,
+    /// How many machines have a deadline.
+    with_deadline: usize,
+    /// The slots whose machines ran, began or ended, if anyone wants to know.
+    changed: Option<Vec<u32>>,
+}
+
+/// What the indexes know a machine by.
+pub(crate) struct Mark {
+    state: usize,
+    key: Option<u64>,
+}
+
+/// An id is a generation above a slot, which counts from one so that the first ids are 1, 2, 3.
+#[inline(always)]
+fn id_of(slot: u32, generation: u32) -> MachineId {
+    let number = u64::from(generation) << 32 | (u64::from(slot) + 1);
+    MachineId::new(number).expect("a slot is below u32::MAX")
+}
+
+/// The slot of an id. Each holds one machine at a time.
+#[inline(always)]
+pub(crate) fn slot_of(id: MachineId) -> u32 {
+    (id.get() as u32).wrapping_sub(1)
+}
+
+#[inline(always)]
+fn generation_of(id: MachineId) -> u32 {
+    (id.get() >> 32) as u32
+}
+
+/// Nothing, for an id whose machine has ended.
+#[cold]
+fn stale<T>() -> Option<T> {
+    None
+}
+
+impl<P: Coordinated> Slab<P> {
+    pub(super) fn new() -> Self {
+        let members = |(index, script): (usize, &&fsm_engine::Script)| Members {
+            all: listens_without_key::<P>(index).then(SlotSet::default),
+            standing: SlotSet::default(),
+            by_state: vec![0; script.states.len()],
+        };
+        Self {
+            slots: Vec::new(),
+            vacant: Vec::new(),
+            len: 0,
+            limit: DEFAULT_LIMIT,
+            scripts: P::SCRIPTS.iter().enumerate().map(members).collect(),
+            keys: Keys::default(),
+            polling: SlotSet::default(),
+            wheel: Wheel::default(),
+            with_deadline: 0,
+            changed: None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: MachineId) -> Option<&P> {
+        let slot = self.slots.get(slot_of(id) as usize)?;
+        slot.machine.as_ref().filter(|_| slot.generation == generation_of(id))
+    }
+
+    /// Each live machine, with its id and whether it is standing.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (MachineId, &P, bool)> {
+        self.slots.iter().zip(0..).filter_map(|(slot, index)| {
+            let machine = slot.machine.as_ref()?;
+            Some((id_of(index, slot.generation), machine, slot.flags & STANDING != 0))
+        })
+    }
+
+    /// How many machines of `script` are in each of its states.
+    pub(super) fn by_state(&self, script: usize) -> &[usize] {
+        &self.scripts[script].by_state
+    }
+
+    pub(super) fn find_key<S: Machine<Protocol = P>, K: KeyOf<S>>(
+        &self,
+        key: &K,
+    ) -> Option<MachineId> {
+        let hash = self.keys.hasher.of_key(K::SCRIPT_INDEX, key);
+        self.find_where(hash, |machine| key.is_key_of(machine))
+    }
+
+    #[inline(always)]
+    fn find_where(&self, hash: u64, is_it: impl Fn(&P) -> bool) -> Option<MachineId> {
+        let holds = |slot: u32| self.slots[slot as usize].machine.as_ref().is_some_and(&is_it);
+        self.keys.slots.find(Tag::of(hash), holds).map(|slot| self.id_at(slot))
+    }
+
+    #[inline(always)]
+    fn id_at(&self, slot: u32) -> MachineId {
+        id_of(slot, self.slots[slot as usize].generation)
+    }
+
+    /// Enters the key of `machine`, which belongs in `slot`, unless another machine has it.
+    #[inline]
+    fn claim_key(keys: &mut Keys, slots: &[Slot<P>], slot: u32, machine: &P) -> bool {
+        let Some(tag) = keys.hasher.of_machine(machine).map(Tag::of) else { return true };
+        let held = |slot: u32| slots[slot as usize].machine.as_ref();
+        let clashes = |other| held(other).is_some_and(|other| other.has_key_of(machine));
+        let is_free = keys.slots.find(tag, clashes).is_none();
+        if is_free {
+            keys.slots.insert(tag, slot);
+        }
+        is_free
+    }
+
+    /// Follows a machine that has changed its own key, and tells whether the new one was free.
+    #[cold]
+    fn rekey(&mut self, index: u32, old: u64) -> bool {
+        self.keys.slots.remove(Tag::of(old), index);
+        let machine = self.slots[index as usize].machine.as_ref();
+        machine.is_some_and(|machine| Self::claim_key(&mut self.keys, &self.slots, index, machine))
+    }
+
+    #[inline(always)]
+    fn note_change(&mut self, index: u32) {
+        if let Some(changed) = &mut self.changed {
+            let flags = &mut self.slots[index as usize].flags;
+            if *flags & CHANGED == 0 {
+                *flags |= CHANGED;
+                changed.push(index);
+            }
+        }
+    }
+
+    /// Readies a slot without a machine for the next.
+    #[inline]
+    fn vacate(&mut self, index: u32) {
+        let slot = &mut self.slots[index as usize];
+        slot.generation += 1;
+        if slot.generation != u32::MAX {
+            self.vacant.push(index);
+        }
+        self.note_change(index);
+    }
+}
+
+impl<P: Coordinated> Population<P> for Slab<P> {
+    type Mark = Mark;
+
+    #[inline]
+    fn reserve(&mut self) -> Option<MachineId> {
+        if self.len >= self.limit {
+            return None;
+        }
+        while let Some(index) = self.vacant.pop() {
+            let slot = &self.slots[index as usize];
+            if slot.machine.is_none() && slot.generation != u32::MAX {
+                return Some(id_of(index, slot.generation));
+            }
+        }
+        let index = u32::try_from(self.slots.len()).ok().filter(|&index| index != u32::MAX)?;
+        self.slots.push(Slot::UNUSED);
+        Some(id_of(index, 0))
+    }
+
+    fn release(&mut self, id: MachineId) {
+        self.vacate(slot_of(id));
+    }
+
+    #[inline]
+    fn insert(&mut self, id: MachineId, machine: P, standing: bool) -> Result<(), P> {
+        let index = slot_of(id);
+        if !Self::claim_key(&mut self.keys, &self.slots, index, &machine) {
+            return Err(machine);
+        }
+        let members = &mut self.scripts[machine.script_index()];
+        members.by_state[machine.state_index()] += 1;
+        if let Some(all) = &mut members.all {
+            all.insert(index);
+        }
+        let slot = &mut self.slots[index as usize];
+        if standing {
+            members.standing.insert(index);
+            slot.flags |= STANDING;
+        }
+        slot.machine = Some(machine);
+        self.len += 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn open(&mut self, id: MachineId) -> Option<(&mut P, Mark)> {
+        let slot = self.slots.get_mut(slot_of(id) as usize)?;
+        // With `filter`, the machine's address would be selected by data that is still on its way
+        // from memory, and the processor could not run ahead to the next input.
+        if slot.generation != generation_of(id) {
+            return stale();
+        }
+        let machine = slot.machine.as_mut()?;
+        let mark = Mark { state: machine.state_index(), key: self.keys.hasher.of_machine(machine) };
+        Some((machine, mark))
+    }
+
+    #[inline(always)]
+    fn close(&mut self, id: MachineId, mark: Mark) -> Option<P> {
+        let index = slot_of(id);
+        let machine = self.slots[index as usize].machine.as_ref()?;
+        let (script, state) = (machine.script_index(), machine.state_index());
+        let (polls, deadline) = (machine.polls(), machine.next_deadline());
+        if let Some(old) = mark.key
+            && self.keys.hasher.of_machine(machine) != mark.key
+            && !self.rekey(index, old)
+        {
+            return self.remove(id, mark);
+        }
+        let by_state = &mut self.scripts[script].by_state;
+        by_state[mark.state] -= 1;
+        by_state[state] += 1;
+        self.schedule(index, polls, deadline);
+        self.note_change(index);
+        None
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, id: MachineId, mark: Mark) -> Option<P> {
+        let index = slot_of(id);
+        let slot = &mut self.slots[index as usize];
+        let machine = slot.machine.take()?;
+        let members = &mut self.scripts[machine.script_index()];
+        members.by_state[mark.state] -= 1;
+        if let Some(all) = &mut members.all {
+            all.remove(index);
+        }
+        if slot.flags & STANDING != 0 {
+            members.standing.remove(index);
+            slot.flags &= !STANDING;
+        }
+        if let Some(hash) = mark.key {
+            self.keys.slots.remove(Tag::of(hash), index);
+        }
+        self.len -= 1;
+        self.schedule(index, false, None);
+        self.vacate(index);
+        Some(machine)
+    }
+
+    #[inline(always)]
+    fn find(&self, script: usize, input: &InputOf<P>) -> Option<MachineId> {
+        let hash = self.keys.hasher.of_input::<P>(script, input);
+        self.find_where(hash, |it| it.script_index() == script && it.has_key_in(input))
+    }
+
+    #[inline]
+    fn next_of(&self, script: usize, among: Among, after: Option<MachineId>) -> Option<MachineId> {
+        let members = &self.scripts[script];
+        let set = if among == Among::All { members.all.as_ref()? } else { &members.standing };
+        set.first_from(after.map_or(0, |id| slot_of(id) + 1)).map(|slot| self.id_at(slot))
+    }
+}

@@ -1,0 +1,354 @@
+//! Running one machine once, and sorting what comes of it.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use fsm_engine::__private::hosting;
+use fsm_engine::observe::{Happening, Observation};
+use fsm_engine::{
+    Agent, Cause, Context, Coordinated, Delivery, Error, ErrorOf, Host, InputOf, MachineId, Mail,
+    Observer, Output, Protocol, Reason,
+};
+
+use super::{Abort, DeadReason, Population, Report, StartError};
+
+/// How often one item is offered again to a machine that keeps filling a bounded outbox.
+const MOST_RETRIES: usize = 1024;
+
+/// What a step gave, or else the message of its panic.
+type Outcome<P> = Result<Result<(), ErrorOf<P>>, String>;
+
+/// All of an agent but its machines. Between calls, only `stage.cx.shared`, the time and
+/// `published` bear on what happens next.
+pub(crate) struct Router<P: Protocol, O = ()> {
+    pub stage: Stage<P, O>,
+    /// Events from `Publish` that have yet to be routed.
+    pub published: VecDeque<P::Event>,
+    pub reports: VecDeque<Report<P>>,
+}
+
+/// The [`Host`] of an agent's machines.
+pub(crate) struct Stage<P: Protocol, O> {
+    pub cx: Context<P>,
+    pub observer: O,
+    /// Set whenever a rule fires.
+    pub fired: bool,
+}
+
+impl<P: Protocol, O: Observer> Host<P> for Stage<P, O> {
+    #[inline(always)]
+    fn context(&mut self) -> &mut Context<P> {
+        &mut self.cx
+    }
+
+    #[inline(always)]
+    fn show<'a>(&mut self, observation: impl FnOnce(&Context<P>) -> Observation<'a>) {
+        let observation = observation(&self.cx);
+        self.fired |= matches!(observation.what, Happening::Fired { .. });
+        self.observer.observe(observation);
+    }
+}
+
+/// Input that a machine did not take, which may still go to another.
+pub(super) struct Declined<P: Protocol> {
+    pub id: Option<MachineId>,
+    pub item: InputOf<P>,
+    pub reason: DeadReason,
+}
+
+impl<P: Protocol> Declined<P> {
+    fn no_such_machine(id: MachineId, item: InputOf<P>) -> Self {
+        Self { id: Some(id), item, reason: DeadReason::NoSuchMachine }
+    }
+}
+
+impl<P: Coordinated, O: Observer> Router<P, O> {
+    pub fn new(agent: Agent, shared: P::Shared, observer: O) -> Self {
+        let mut cx = Context::with_shared(shared);
+        cx.set_address(agent);
+        let stage = Stage { cx, observer, fired: false };
+        Self { stage, published: VecDeque::new(), reports: VecDeque::new() }
+    }
+
+    /// Builds a standing machine and gives it its first pulse.
+    pub fn start(
+        &mut self,
+        machines: &mut impl Population<P>,
+        build: impl FnOnce(&mut Context<P>) -> P,
+    ) -> Result<MachineId, StartError> {
+        let id = machines.reserve().ok_or(StartError::AtLimit)?;
+        let error = match self.guarded(id, |stage| build(&mut stage.cx)) {
+            Err(message) => StartError::Panicked(message),
+            Ok(machine) => match machines.insert(id, machine, true) {
+                Ok(()) => {
+                    self.pulse(machines, id);
+                    return Ok(id);
+                }
+                Err(_) => StartError::KeyInUse,
+            },
+        };
+        // A machine that never started says nothing.
+        self.stage.cx.drain().for_each(drop);
+        hosting::abandon_step(&mut self.stage.cx);
+        machines.release(id);
+        Err(error)
+    }
+
+    /// Starts a machine of `script` from its trigger, and gives it its first pulse.
+    #[inline]
+    pub(super) fn initiate(
+        &mut self,
+        machines: &mut impl Population<P>,
+        script: usize,
+        item: InputOf<P>,
+    ) -> Result<MachineId, Declined<P>> {
+        let Some(id) = machines.reserve() else {
+            return Err(Declined { id: None, item, reason: DeadReason::AtLimit });
+        };
+        let built = self.guarded(id, |stage| P::initiate_script(script, item, &mut stage.cx));
+        self.collect(id);
+        match built {
+            Ok(Ok(machine)) => match machines.insert(id, machine, false) {
+                Ok(()) => {
+                    self.pulse(machines, id);
+                    return Ok(id);
+                }
+                Err(machine) => self.abort(id, Some(machine), Abort::KeyInUse),
+            },
+            Ok(Err(error)) => {
+                machines.release(id);
+                let declined = self.sort_error(id, error);
+                return declined.map(|()| id).map_err(|it| Declined { id: None, ..it });
+            }
+            Err(message) => self.abort(id, None, Abort::Panicked(message)),
+        }
+        machines.release(id);
+        Ok(id)
+    }
+
+    /// Gives `item` to the one machine that it is for. If that declines, it is a dead letter.
+    #[inline(always)]
+    pub(super) fn deliver(
+        &mut self,
+        machines: &mut impl Population<P>,
+        id: MachineId,
+        item: InputOf<P>,
+    ) -> Option<MachineId> {
+        let Some((machine, mark)) = machines.open(id) else {
+            return self.bury(Err(Declined::no_such_machine(id, item)));
+        };
+        match self.attempt(id, |stage| machine.handle(item, Delivery::Addressed, stage)) {
+            None => {
+                let finished = machine.final_state();
+                self.settle(machines, id, mark, finished);
+                Some(id)
+            }
+            Some(outcome) => {
+                let routed = self.conclude(machines, id, mark, outcome, Delivery::Addressed);
+                self.bury(routed)
+            }
+        }
+    }
+
+    /// Gives `item` to a machine. A failure or a panic uses it up, and is reported.
+    #[inline(never)]
+    pub(super) fn offer(
+        &mut self,
+        machines: &mut impl Population<P>,
+        id: MachineId,
+        item: InputOf<P>,
+        delivery: Delivery,
+    ) -> Result<MachineId, Declined<P>> {
+        let Some((machine, mark)) = machines.open(id) else {
+            return Err(Declined::no_such_machine(id, item));
+        };
+        let outcome = self.guarded(id, |stage| machine.handle(item, delivery, stage));
+        self.conclude(machines, id, mark, outcome, delivery)
+    }
+
+    /// Pulses a machine, if it is live.
+    #[inline]
+    pub fn pulse(&mut self, machines: &mut impl Population<P>, id: MachineId) {
+        let Some((machine, mark)) = machines.open(id) else { return };
+        match self.attempt(id, |stage| machine.pulse(stage)) {
+            None => {
+                let finished = machine.final_state();
+                self.settle(machines, id, mark, finished);
+            }
+            Some(outcome) => {
+                let routed = self.conclude(machines, id, mark, outcome, Delivery::Addressed);
+                self.bury(routed);
+            }
+        }
+    }
+
+    /// Takes a machine out. What waited in its queue becomes dead letters.
+    pub fn cancel(&mut self, machines: &mut impl Population<P>, id: MachineId) -> Option<P> {
+        let (_, mark) = machines.open(id)?;
+        let mut machine = machines.remove(id, mark)?;
+        self.empty_queue(id, &mut machine);
+        Some(machine)
+    }
+
+    /// Reports declined input as a dead letter.
+    #[inline]
+    pub(super) fn bury(&mut self, outcome: Result<MachineId, Declined<P>>) -> Option<MachineId> {
+        let report = |Declined { id, item, reason }| Report::DeadLetter { id, item, reason };
+        outcome.map_err(|declined| self.reports.push_back(report(declined))).ok()
+    }
+
+    /// Runs a script's code on behalf of machine `id`, and turns a panic into its message.
+    #[inline(always)]
+    fn guarded<T>(
+        &mut self,
+        id: MachineId,
+        run: impl FnOnce(&mut Stage<P, O>) -> T,
+    ) -> Result<T, String> {
+        hosting::run_as(&mut self.stage.cx, id);
+        // The machine is never run again, so only shared variables can be left half changed.
+        catch_unwind(AssertUnwindSafe(|| run(&mut self.stage))).map_err(|panic| {
+            hosting::abandon_step(&mut self.stage.cx);
+            panic_message(panic)
+        })
+    }
+
+    /// Runs a step [`guarded`](Self::guarded), and gives its outcome unless all went well.
+    ///
+    /// An error leaves by a way of its own. Passed through `catch_unwind`, even a success would be
+    /// copied whole just after its tag was written, which stalls until all earlier loads are done.
+    #[inline(always)]
+    fn attempt(
+        &mut self,
+        id: MachineId,
+        step: impl FnOnce(&mut Stage<P, O>) -> Result<(), ErrorOf<P>>,
+    ) -> Option<Outcome<P>> {
+        let mut failure = None;
+        let guarded = self.guarded(id, |stage| {
+            if let Err(error) = step(stage) {
+                failure = Some(error);
+            }
+        });
+        match guarded {
+            Ok(()) => failure.map(|error| Ok(Err(error))),
+            Err(message) => Some(Err(message)),
+        }
+    }
+
+    /// Ends a step, however it came out. An outbox that was merely full is emptied, and the call
+    /// goes on.
+    #[inline(never)]
+    fn conclude<M: Population<P>>(
+        &mut self,
+        machines: &mut M,
+        id: MachineId,
+        mark: M::Mark,
+        mut outcome: Outcome<P>,
+        delivery: Delivery,
+    ) -> Result<MachineId, Declined<P>> {
+        let Some((machine, _)) = machines.open(id) else { return Ok(id) };
+        for _ in 0..MOST_RETRIES {
+            let Ok(Err(Error { cause: Cause::NoRoom, item })) = &mut outcome else { break };
+            if !hosting::has_output(&self.stage.cx) {
+                break;
+            }
+            self.collect(id);
+            outcome = match item.take() {
+                Some(item) => self.guarded(id, |stage| machine.handle(item, delivery, stage)),
+                None => self.guarded(id, |stage| machine.pulse(stage)),
+            };
+        }
+        let finished = machine.final_state();
+        self.collect(id);
+        match outcome {
+            Ok(result) => {
+                let sorted = result.or_else(|error| self.sort_error(id, error));
+                self.settle(machines, id, mark, finished);
+                sorted.map(|()| id)
+            }
+            Err(message) => {
+                self.abort(id, machines.remove(id, mark), Abort::Panicked(message));
+                Ok(id)
+            }
+        }
+    }
+
+    fn sort_error(&mut self, id: MachineId, error: ErrorOf<P>) -> Result<(), Declined<P>> {
+        if let Error { cause: Cause::Returned(reason), item: Some(item) } = error {
+            return Err(Declined { id: Some(id), item, reason: DeadReason::Returned(reason) });
+        }
+        self.reports.push_back(Report::Failed { id, error });
+        Ok(())
+    }
+
+    /// Ends a step that did not panic: reports its output, and keeps the machine or retires it.
+    #[inline(always)]
+    fn settle<M: Population<P>>(
+        &mut self,
+        machines: &mut M,
+        id: MachineId,
+        mark: M::Mark,
+        finished: bool,
+    ) {
+        self.collect(id);
+        if finished {
+            if let Some(mut machine) = machines.remove(id, mark) {
+                self.empty_queue(id, &mut machine);
+                self.reports.push_back(Report::Finished { id, machine });
+            }
+        } else if let Some(machine) = machines.close(id, mark) {
+            self.abort(id, Some(machine), Abort::KeyInUse);
+        }
+    }
+
+    #[cold]
+    fn abort(&mut self, id: MachineId, mut machine: Option<P>, cause: Abort) {
+        if let Some(machine) = &mut machine {
+            self.empty_queue(id, machine);
+        }
+        self.reports.push_back(Report::Aborted { id, machine, cause });
+    }
+
+    #[inline]
+    fn empty_queue(&mut self, id: MachineId, machine: &mut P) {
+        while let Some(item) = machine.take_waiting() {
+            let reason = DeadReason::Returned(Reason::Finished);
+            self.reports.push_back(Report::DeadLetter { id: Some(id), item, reason });
+        }
+    }
+
+    /// Empties the context's outbox, all of which machine `id` made.
+    #[inline(always)]
+    fn collect(&mut self, id: MachineId) {
+        if hosting::has_output(&self.stage.cx) {
+            self.collect_some(id);
+        }
+    }
+
+    #[deny(clippy::wildcard_enum_match_arm)]
+    fn collect_some(&mut self, id: MachineId) {
+        while let Some(output) = self.stage.cx.next_output() {
+            self.reports.push_back(match output {
+                Output::Send(mail) => Report::Send(mail.open()),
+                Output::Emit(item) => Report::Emit { id, item },
+                Output::Failed(error) => Report::Failed { id, error },
+                Output::Returned { item, reason } => {
+                    Report::DeadLetter { id: Some(id), item, reason: DeadReason::Returned(reason) }
+                }
+                Output::Publish(event) => {
+                    self.published.push_back(event);
+                    continue;
+                }
+                _ => unreachable!("the crates pin each other's version"),
+            });
+        }
+    }
+}
+
+/// The text that `panic!` was given.
+pub(crate) fn panic_message(panic: Box<dyn Any + Send>) -> String {
+    match panic.downcast::<String>() {
+        Ok(message) => *message,
+        Err(panic) => panic.downcast_ref::<&str>().unwrap_or(&"(no message)").to_string(),
+    }
+}

@@ -1,0 +1,82 @@
+//! Checks every interleaving of a protocol's real machines, with no separate model.
+//!
+//! An [`Explorer`] is told the agents, their first input and what the environment may do. It runs
+//! the machines on the coordinator's own routing, in every order of delivery and with every timer
+//! firing at every moment, and gives a [`Report`]: a pass, a shortest [`Counterexample`], or the
+//! [`Limit`] that stopped it.
+//!
+//! ```
+//! use fsm_runtime::explore::{Explorer, Problem};
+//! use fsm_runtime::fsm_script;
+//!
+//! fsm_script! {
+//!     Protocol: Ping
+//!     Derive: Clone, PartialEq, Eq, Hash
+//!     Events:
+//!         msg:ping  msg:pong
+//!
+//!     Script: Client
+//!     Derive: Clone, PartialEq, Eq, Hash
+//!     States: <asking waiting done>
+//!     StartState: asking
+//!     FinalStates: <done>
+//!     Rules:
+//!         asking  | noCondition -> Send("server", ping) | waiting
+//!         waiting | MessageReceived(pong) | done
+//!
+//!     Script: Server
+//!     Derive: Clone, PartialEq, Eq, Hash
+//!     States: <answering done>
+//!     StartState: answering
+//!     FinalStates: <done>
+//!     InitiateBy:
+//!         msg:ping -> noFunction
+//!     Rules:
+//!         answering | noCondition -> Reply(pong) | done
+//! }
+//!
+//! let explorer = Explorer::<Ping>::new(["client", "server"]).start("client", Client::new);
+//! explorer.check().assert_passed();
+//!
+//! let report = explorer.losses(1).check();
+//! assert_eq!(report.problem(), Some(Problem::Deadlock));
+//! ```
+
+mod counterexample;
+mod explorer;
+mod report;
+mod search;
+mod system;
+mod world;
+
+use std::fmt::Debug;
+use std::hash::Hash;
+
+use fsm_engine::__private::Inspected;
+use fsm_engine::{Coordinated, Protocol};
+
+pub use self::counterexample::{Counterexample, ImpossibleStep, Problem, Step};
+pub use self::explorer::Explorer;
+pub use self::report::{Limit, Report, Rule, Verdict};
+pub use self::world::World;
+use crate::alias::trait_alias;
+pub use fsm_engine::__private::Member;
+
+trait_alias! {
+    /// A protocol whose machines, items and shared variables can be copied, compared and hashed.
+    ///
+    /// Write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each of its scripts. With
+    /// `Debug` on the protocol too, counterexamples show the fields of items.
+    #[diagnostic::on_unimplemented(
+        message = "the machines of `{Self}` cannot be explored",
+        note = "write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each script"
+    )]
+    pub trait Explorable = Protocol<
+        Event: Clone + Eq + Hash + Debug,
+        Message: Debug,
+        Mail: Clone + Eq + Hash,
+        Output: Debug,
+        Shared: Clone + Eq + Hash,
+        Error: Debug,
+    > + Coordinated + Inspected + Clone + Eq + Hash
+}

@@ -1,0 +1,102 @@
+//! What counts as wrong.
+
+use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use fsm_engine::{Agent, Cause, Reason};
+
+use super::{Agents, tell};
+use crate::coordinator::panic_message;
+use crate::explore::explorer::Condition;
+use crate::explore::search::{Finding, Id, Position};
+use crate::explore::{Explorable, Problem, World};
+use crate::{Abort, DeadReason, StartError};
+
+pub(super) fn dead_letter(reason: DeadReason) -> Problem {
+    match reason {
+        DeadReason::Returned(Reason::Full) | DeadReason::AtLimit => Problem::FullQueue,
+        DeadReason::KeyInUse => Problem::KeyInUse,
+        DeadReason::Returned(Reason::Unhandled | Reason::Refused | Reason::Filtered) => {
+            Problem::HandedBack
+        }
+        _ => Problem::Orphaned,
+    }
+}
+
+pub(super) fn error(agent: Agent, cause: Cause<impl Debug>) -> Finding {
+    let problem = match cause {
+        Cause::Returned(why) => dead_letter(DeadReason::Returned(why)),
+        Cause::NoRoom | Cause::Overflow(_) => Problem::FullQueue,
+        Cause::Spin(_) => Problem::Spin,
+        _ => Problem::ActionFailed,
+    };
+    let cause = cause.map_error(|error| format!("{error:?}"));
+    Finding { problem, explanation: format!("at {agent}, {cause}") }
+}
+
+pub(super) fn abort(agent: Agent, cause: Abort) -> Finding {
+    let problem = if cause == Abort::KeyInUse { Problem::KeyInUse } else { Problem::Panicked };
+    Finding { problem, explanation: format!("a machine at {agent} was stopped, as {cause}") }
+}
+
+pub(super) fn start_error(agent: Agent, error: StartError) -> Finding {
+    let problem = match error {
+        StartError::AtLimit => Problem::FullQueue,
+        StartError::KeyInUse => Problem::KeyInUse,
+        StartError::Panicked(_) => Problem::Panicked,
+    };
+    Finding { problem, explanation: format!("at {agent}, {error}") }
+}
+
+#[inline]
+pub(super) fn invariants<P: Explorable>(
+    agents: &Agents<'_, P>,
+    position: Position<'_>,
+) -> Option<Finding> {
+    let world = World { agents, position };
+    let explanation = first_false(&agents.explorer.invariants, &world)?;
+    Some(Finding { problem: Problem::BrokenInvariant, explanation })
+}
+
+pub(super) fn end<P: Explorable>(
+    agents: &Agents<'_, P>,
+    position: Position<'_>,
+) -> Option<Finding> {
+    let explorer = agents.explorer;
+    let mut stuck = Vec::new();
+    let mut parked = None;
+    for (agent, local) in (0 as Id..).zip(agents.locals(position)) {
+        for (index, place) in local.places.iter().enumerate() {
+            let Some(machine) = place.live() else { continue };
+            let who = || tell::machine(agents.agent(agent), local, index);
+            if !explorer.waiters.iter().any(|may_wait| may_wait(machine)) {
+                stuck.push(format!("{} is in `{}`", who(), machine.state_name()));
+            } else if parked.is_none() {
+                let mut waiting = tell::waiting(machine);
+                let item = waiting.find(|item| !explorer.tolerates(item, DeadReason::NoTaker));
+                parked = item.map(|item| (tell::input::<P>(&item), who()));
+            }
+        }
+    }
+    let (problem, explanation) = if !stuck.is_empty() {
+        let hint = "if that is meant, say so with `may_wait`";
+        (Problem::Deadlock, format!("nothing more need happen, but {} ({hint})", stuck.join(", ")))
+    } else if let Some((item, who)) = parked {
+        (Problem::Orphaned, format!("the run can end with {item} still parked in {who}"))
+    } else {
+        (Problem::BadEnd, first_false(&explorer.end_conditions, &World { agents, position })?)
+    };
+    Some(Finding { problem, explanation })
+}
+
+/// A condition that panics, as by `assert!`, is false.
+#[inline]
+fn first_false<P: Explorable>(conditions: &[Condition<P>], world: &World<'_, P>) -> Option<String> {
+    conditions.iter().find_map(|(name, holds)| {
+        match catch_unwind(AssertUnwindSafe(|| holds(world))) {
+            Ok(true) => None,
+            Ok(false) => Some(format!("\"{name}\" does not hold")),
+            Err(panic) => Some(format!("\"{name}\" panicked: {}", panic_message(panic))),
+        }
+    })
+}

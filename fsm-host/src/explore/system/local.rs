@@ -1,0 +1,171 @@
+//! One agent's state, small enough to copy, compare and hash.
+
+use std::mem;
+
+use fsm_engine::{InputOf, MachineId, Time};
+
+use super::timers::{Expiry, Timers};
+use crate::coordinator::{Among, Population};
+use crate::explore::Explorable;
+use crate::explore::search::Id;
+
+/// The ids of one agent's machines. They are far from the numbers that programs usually hold, so
+/// that [`Survey`](super::survey::Survey) mistakes few of those for ids.
+const IDS_PER_AGENT: u64 = 1_000_000;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(in crate::explore) struct Local<P: Explorable> {
+    pub shared: P::Shared,
+    /// Only an `At` moves it, because its time is in the user's variables.
+    pub(super) now: Time,
+    pub(super) published: Vec<P::Event>,
+    pub(super) places: Vec<Place<P>>,
+}
+
+/// What has become of one machine id.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Place<P> {
+    Live { machine: P, standing: bool, timers: Timers },
+    Finished(P),
+    Vacant,
+}
+
+impl<P: Explorable> Local<P> {
+    pub(super) fn new(shared: P::Shared) -> Self {
+        Self { shared, now: Time::ZERO, published: Vec::new(), places: Vec::new() }
+    }
+
+    /// The machines, live and finished.
+    #[inline]
+    pub fn machines(&self) -> impl Iterator<Item = &P> {
+        self.places.iter().filter_map(Place::machine)
+    }
+}
+
+impl<P> Place<P> {
+    #[inline]
+    pub fn machine(&self) -> Option<&P> {
+        match self {
+            Self::Live { machine, .. } | Self::Finished(machine) => Some(machine),
+            Self::Vacant => None,
+        }
+    }
+
+    pub fn live(&self) -> Option<&P> {
+        self.machine().filter(|_| matches!(self, Self::Live { .. }))
+    }
+}
+
+pub(super) fn machine_id(agent: Id, place: usize) -> MachineId {
+    MachineId::new((u64::from(agent) + 1) * IDS_PER_AGENT + place as u64).expect("it is above zero")
+}
+
+/// The agent and the place that a number would stand for as a machine id.
+pub(super) fn locate(number: u64) -> Option<(Id, usize)> {
+    let agent = (number / IDS_PER_AGENT).checked_sub(1)?.try_into().ok()?;
+    Some((agent, (number % IDS_PER_AGENT) as usize))
+}
+
+/// An agent's places during a step.
+pub(super) struct Places<P> {
+    pub agent: Id,
+    pub places: Vec<Place<P>>,
+    /// One bit for each vacant place that may be used again.
+    pub spare: u64,
+    pub started_machine: bool,
+}
+
+impl<P: Explorable> Places<P> {
+    pub fn place(&mut self, id: MachineId) -> Option<&mut Place<P>> {
+        let (_, place) = locate(id.get()).filter(|&(agent, _)| agent == self.agent)?;
+        self.places.get_mut(place)
+    }
+
+    pub fn is_live(&mut self, id: MachineId) -> bool {
+        self.open(id).is_some()
+    }
+
+    /// Makes a timer due, and gives the time at which to pulse.
+    pub fn expire(&mut self, id: MachineId, expiry: Expiry, now: Time) -> Time {
+        match self.place(id) {
+            Some(Place::Live { machine, timers, .. }) => timers.expire(expiry, machine, now),
+            _ => now,
+        }
+    }
+
+    fn live(&self) -> impl Iterator<Item = (MachineId, &P, bool)> {
+        self.places.iter().enumerate().filter_map(|(index, place)| match place {
+            Place::Live { machine, standing, .. } => {
+                Some((machine_id(self.agent, index), machine, *standing))
+            }
+            _ => None,
+        })
+    }
+
+    fn has_key_elsewhere(&self, id: MachineId, machine: &P) -> bool {
+        self.live().any(|(other_id, other, _)| other_id != id && other.has_key_of(machine))
+    }
+}
+
+impl<P: Explorable> Population<P> for Places<P> {
+    type Mark = ();
+
+    fn reserve(&mut self) -> Option<MachineId> {
+        self.started_machine = true;
+        let place = match self.spare {
+            0 if self.places.len() as u64 == IDS_PER_AGENT => return None,
+            0 => {
+                self.places.push(Place::Vacant);
+                self.places.len() - 1
+            }
+            spare => {
+                self.spare &= spare - 1;
+                spare.trailing_zeros() as usize
+            }
+        };
+        Some(machine_id(self.agent, place))
+    }
+
+    /// The place stays vacant, which is all that a finished machine leaves too.
+    fn release(&mut self, _: MachineId) {}
+
+    fn insert(&mut self, id: MachineId, machine: P, standing: bool) -> Result<(), P> {
+        if self.has_key_elsewhere(id, &machine) {
+            return Err(machine);
+        }
+        let Some(place) = self.place(id) else { return Err(machine) };
+        *place = Place::Live { machine, standing, timers: Timers::default() };
+        Ok(())
+    }
+
+    fn open(&mut self, id: MachineId) -> Option<(&mut P, ())> {
+        match self.place(id)? {
+            Place::Live { machine, .. } => Some((machine, ())),
+            _ => None,
+        }
+    }
+
+    fn close(&mut self, id: MachineId, (): ()) -> Option<P> {
+        let (_, machine, _) = self.live().find(|&(live, ..)| live == id)?;
+        self.has_key_elsewhere(id, machine).then(|| self.remove(id, ()))?
+    }
+
+    fn remove(&mut self, id: MachineId, (): ()) -> Option<P> {
+        match mem::replace(self.place(id)?, Place::Vacant) {
+            Place::Live { machine, .. } | Place::Finished(machine) => Some(machine),
+            Place::Vacant => None,
+        }
+    }
+
+    fn find(&self, script: usize, input: &InputOf<P>) -> Option<MachineId> {
+        let mut live = self.live();
+        live.find(|(_, it, _)| it.script_index() == script && it.has_key_in(input)).map(|it| it.0)
+    }
+
+    fn next_of(&self, script: usize, among: Among, after: Option<MachineId>) -> Option<MachineId> {
+        self.live().find_map(|(id, machine, standing)| {
+            let is_listed = machine.script_index() == script && (standing || among == Among::All);
+            (is_listed && Some(id) > after).then_some(id)
+        })
+    }
+}

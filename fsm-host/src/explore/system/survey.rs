@@ -1,0 +1,41 @@
+//! Looking through a value of the user's by way of its `Hash`.
+
+use std::hash::{Hash, Hasher};
+
+use super::local::locate;
+use crate::explore::search::Id;
+
+/// What a value holds, on the heap or not.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub bytes: usize,
+    /// The agents and places, up to the 64th, of the numbers that could be machine ids.
+    pub machines: Vec<(Id, usize)>,
+}
+
+impl Survey {
+    pub fn of(value: &impl Hash) -> Self {
+        let mut survey = Self::default();
+        value.hash(&mut survey);
+        survey
+    }
+
+    /// One bit for each place of `agent` that the value may name.
+    pub fn mentions(&self, agent: Id) -> u64 {
+        let own = self.machines.iter().filter(|&&(owner, _)| owner == agent);
+        own.fold(0, |places, (_, place)| places | 1 << place)
+    }
+}
+
+impl Hasher for Survey {
+    fn write(&mut self, bytes: &[u8]) {
+        self.bytes += bytes.len();
+        // A `u64` comes alone, and a slice of them all at once.
+        let numbers = bytes.as_chunks().0.iter().map(|&number| u64::from_ne_bytes(number));
+        self.machines.extend(numbers.filter_map(locate).filter(|&(_, place)| place < 64));
+    }
+
+    fn finish(&self) -> u64 {
+        0
+    }
+}

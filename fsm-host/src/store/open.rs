@@ -1,0 +1,167 @@
+//! Opening a store, and making it if it is new.
+
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Instant, UNIX_EPOCH};
+
+use fsm_engine::{Observer, Time};
+use redb::Database;
+
+use super::batch::Batch;
+use super::error::{Error, ErrorKind, Fault};
+use super::file::{LockedFile, begin_write};
+use super::ids::Seen;
+use super::journal::{Disk, Journal, encode_common, put_changes, put_reports};
+use super::reader::{Migration, Reader};
+use super::records::{
+    COMMON_KEY, FORMAT_KEY, IDENTITY_KEY, INPUTS, Identity, OUTBOX, PROGRESS_KEY, Part, Progress,
+};
+use super::shapes::Shapes;
+use super::{FORMAT, Record, Store, machines, rehearsal};
+use crate::Coordinator;
+use crate::coordinator::slab::Change;
+use crate::snapshot::Persistent;
+use fsm_engine::snapshot;
+
+/// Opens a [`Store`] with other settings than those of [`Store::open`].
+#[must_use]
+pub struct Options {
+    window: usize,
+    migration: Option<Migration>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { window: 1_000_000, migration: None }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options").field("remembered_inputs", &self.window).finish_non_exhaustive()
+    }
+}
+
+impl Options {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many of the latest input ids are sure to be remembered. The default is 1,000,000.
+    pub fn remember_inputs(self, count: usize) -> Self {
+        Self { window: count.max(1), ..self }
+    }
+
+    /// Has `edit` change each record that no longer fits the script. The edited records are
+    /// written back, but only if they all fit and `edit` never fails.
+    pub fn migrate(
+        self,
+        mut edit: impl FnMut(&mut Record) -> Result<(), snapshot::Error> + Send + 'static,
+    ) -> Self {
+        let migration = move |bytes: &[u8]| {
+            let mut record = Record::from_bytes(bytes)?;
+            edit(&mut record)?;
+            record.to_bytes()
+        };
+        Self { migration: Some(Box::new(migration)), ..self }
+    }
+
+    /// As [`Store::open`].
+    ///
+    /// # Errors
+    ///
+    /// As [`Store::open`].
+    pub fn open<P: Persistent, O: Observer>(
+        self,
+        path: impl AsRef<Path>,
+        initial: Coordinator<P, O>,
+    ) -> Result<Store<P, O>, Error> {
+        let path = path.as_ref();
+        self.open_file(path, initial).map_err(|fault| Error::new(path, fault.0))
+    }
+
+    fn open_file<P: Persistent, O: Observer>(
+        self,
+        path: &Path,
+        mut agent: Coordinator<P, O>,
+    ) -> Result<Store<P, O>, Fault> {
+        let file = LockedFile::open(path, |database| create(database, &agent))?;
+        let (contents, database) = rehearsal::open(&file, |transaction| {
+            let mut reader =
+                Reader { transaction, migration: self.migration, migrated: Batch::default() };
+            match reader.meta(FORMAT_KEY, "its format")? {
+                FORMAT => {}
+                other => return Err(Fault(ErrorKind::UnknownFormat(other))),
+            }
+            let identity: Identity = reader.meta(IDENTITY_KEY, "its identity")?;
+            if identity.agent != agent.agent() {
+                return Err(Fault(ErrorKind::OtherAgent(identity.agent)));
+            }
+            let progress: Progress = reader.meta(PROGRESS_KEY, "the time")?;
+            reader.refill(&mut agent, progress.now)?;
+            let released = reader.reports(identity.store)?;
+            let mut seen = Seen::new(identity.digest_key, self.window);
+            reader.recall_inputs(&mut seen)?;
+            Ok((identity, progress, released, seen, reader.migrated))
+        })?;
+        let (identity, Progress { now, next_output }, released, seen, migrated) = contents;
+        if !migrated.is_empty() {
+            migrated.write(&database)?;
+        }
+        let mut common = [Vec::new(), Vec::new()];
+        let mut shapes = Shapes::default();
+        encode_common(&mut shapes, &agent, &mut common[0])?;
+        let by_the_system = identity.made_at + (unix_time() - identity.made_at_unix);
+        let journal = Journal {
+            disk: Arc::new(Disk { path: path.into(), database, has_failed: false.into() }),
+            store: identity.store,
+            seen,
+            shapes,
+            next_output,
+            released,
+            confirmed: Vec::new(),
+            common,
+            opened: (Instant::now(), now.max(by_the_system)),
+        };
+        Ok(Store { agent, journal })
+    }
+}
+
+fn unix_time() -> Time {
+    UNIX_EPOCH.elapsed().unwrap_or_default().into()
+}
+
+/// Writes all of `agent` to an empty database.
+fn create<P: Persistent, O: Observer>(
+    database: &Database,
+    agent: &Coordinator<P, O>,
+) -> Result<(), Fault> {
+    let transaction = begin_write(database)?;
+    [OUTBOX, INPUTS].into_iter().try_for_each(|table| transaction.open_table(table).map(drop))?;
+    machines::clear(&transaction)?;
+    transaction.commit()?;
+
+    let random = || RandomState::new().hash_one(());
+    let identity = Identity {
+        agent: agent.agent(),
+        store: random(),
+        digest_key: [random(), random()],
+        made_at: agent.now(),
+        made_at_unix: unix_time(),
+    };
+    let (mut batch, mut common, slab) = (Batch::default(), Vec::new(), &agent.machines);
+    let live = slab.iter().map(|(id, machine, standing)| Change::Live { id, machine, standing });
+    let shapes = &mut Shapes::default();
+    put_changes(&mut batch, shapes, live.chain(slab.spent_ids().map(Change::Spent)))?;
+    let progress =
+        Progress { now: agent.now(), next_output: put_reports(&mut batch, shapes, agent, 0)? };
+    encode_common(shapes, agent, &mut common)?;
+    batch.put((Part::Meta, FORMAT_KEY), &FORMAT, "its format")?;
+    batch.put((Part::Meta, IDENTITY_KEY), &identity, "its identity")?;
+    batch.put((Part::Meta, PROGRESS_KEY), &progress, "the time")?;
+    batch.put_bytes((Part::Meta, COMMON_KEY), &common);
+    batch.write(database)
+}

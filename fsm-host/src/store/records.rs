@@ -1,0 +1,99 @@
+//! The tables of the file and their records, which are MessagePack with everything by name.
+//!
+//! The machines have [tables of their own](super::machines).
+
+use std::fmt;
+
+use fsm_engine::{Agent, Time};
+use redb::TableDefinition;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::error::{ErrorKind, Fault};
+use fsm_engine::__private::snapshot::by_name;
+use fsm_engine::snapshot;
+
+pub(super) type Table = TableDefinition<'static, u64, &'static [u8]>;
+
+/// The records below.
+pub(super) const META: Table = TableDefinition::new("meta");
+/// The reports that have not been confirmed, by number.
+pub(super) const OUTBOX: Table = TableDefinition::new("outbox");
+/// The digests of the latest input ids, end to end, in one record for each commit.
+pub(super) const INPUTS: Table = TableDefinition::new("inputs");
+
+/// Where a record belongs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    Meta,
+    Machines,
+    Outbox,
+    Inputs,
+}
+
+impl Part {
+    /// The table that holds each of its records under that record's key.
+    pub fn table(self) -> Option<Table> {
+        match self {
+            Self::Meta => Some(META),
+            Self::Machines => None,
+            Self::Outbox => Some(OUTBOX),
+            Self::Inputs => Some(INPUTS),
+        }
+    }
+}
+
+/// The keys in [`META`]: of a number, an [`Identity`], a [`Progress`] and a [`Common`].
+pub(super) const FORMAT_KEY: u64 = 0;
+pub(super) const IDENTITY_KEY: u64 = 1;
+pub(super) const PROGRESS_KEY: u64 = 2;
+pub(super) const COMMON_KEY: u64 = 3;
+
+/// What never changes.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Identity {
+    pub agent: Agent,
+    pub store: u64,
+    pub digest_key: [u64; 2],
+    /// The agent's time when the file was made, and the system's, since the Unix epoch.
+    pub made_at: Time,
+    pub made_at_unix: Time,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Progress {
+    pub now: Time,
+    pub next_output: u64,
+}
+
+/// What the machines have in common.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Common<S, E> {
+    pub shared: S,
+    pub published: Vec<E>,
+}
+
+pub(super) fn encode(
+    value: &impl Serialize,
+    bytes: &mut Vec<u8>,
+    record: impl fmt::Display,
+) -> Result<(), Fault> {
+    write(value, bytes).map_err(|cause| {
+        Fault(ErrorKind::Unserializable { record: record.to_string(), cause: cause.to_string() })
+    })
+}
+
+pub(super) fn write(
+    value: &impl Serialize,
+    bytes: &mut Vec<u8>,
+) -> Result<(), rmp_serde::encode::Error> {
+    // serde reads flattened and tagged values as human-readable, however they were written.
+    let mut to = rmp_serde::Serializer::new(bytes).with_struct_map().with_human_readable();
+    by_name::serialize_native(value, &mut to)
+}
+
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, snapshot::Error> {
+    by_name::deserialize_native(
+        &mut rmp_serde::Deserializer::from_read_ref(bytes).with_human_readable(),
+    )
+}
