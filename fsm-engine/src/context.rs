@@ -4,7 +4,7 @@ use core::fmt;
 use core::ops::{Deref, DerefMut};
 use core::time::Duration;
 
-use crate::engine::Lane;
+use crate::engine::Storage;
 use crate::observe::Observation;
 use crate::{Address, Envelope, Mail, Observer, Output, OutputOf, Protocol, Time};
 
@@ -48,8 +48,8 @@ impl<P: Protocol, S> Context<P, S> {
             now: Time::ZERO,
             address: Address::HOST,
             reply_to: Address::HOST,
-            outbox: Lane::new(),
-            raised: Lane::new(),
+            outbox: Storage::new(),
+            raised: Storage::new(),
             overflow: 0,
         }
     }
@@ -213,7 +213,7 @@ impl<P: Protocol, S, O: Observer> Host<P, S> for Observed<Context<P, S>, O> {
 
 /// What a host needs that runs many machines on one context.
 pub mod hosting {
-    use super::{Context, Lane, Protocol};
+    use super::{Context, Protocol, Storage};
     use crate::MachineId;
 
     /// Makes `machine` the one that runs.

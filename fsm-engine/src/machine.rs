@@ -1,6 +1,6 @@
 //! The traits through which code that is generic over scripts drives their machines.
 
-use crate::engine::{self, Definition, Lane, Rules};
+use crate::engine::{self, Definition, Rules, Storage};
 use crate::{ErrorOf, Host, InputOf, Item, Mail, OutputOf, Time};
 
 /// The types that the scripts of a protocol have in common.
@@ -21,9 +21,9 @@ pub trait Protocol: Sized {
     /// The error of `?` actions.
     type Error;
     #[doc(hidden)]
-    type Outbox: Lane<OutputOf<Self>>;
+    type Outbox: Storage<OutputOf<Self>>;
     #[doc(hidden)]
-    type Raised: Lane<Self::Event>;
+    type Raised: Storage<Self::Event>;
 
     /// The protocol's name.
     const NAME: &'static str;
@@ -136,7 +136,7 @@ where
 
     #[inline]
     fn final_state(&self) -> bool {
-        M::is_final(self.state())
+        M::facts(self.state()).is_final
     }
 
     #[inline]
@@ -146,7 +146,9 @@ where
 
     #[inline]
     fn polls(&self) -> bool {
-        M::polls(self.state()) || engine::has_waiting_input(self) || engine::any_held_back(self)
+        M::facts(self.state()).polls
+            || engine::has_waiting_input(self)
+            || engine::any_held_back(self)
     }
 
     #[inline(always)]

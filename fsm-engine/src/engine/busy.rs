@@ -3,14 +3,14 @@
 //! Each compiles to nothing for the features that a script does not use.
 
 use super::clock::any_due;
-use super::{Definition, Lane, Line, QueueSlot, Rules};
+use super::{Definition, Lane, QueueSlot, Rules, Storage};
 use crate::{Context, Protocol};
 
 /// Whether a pulse could do anything without new input.
 #[inline(always)]
 pub(super) fn is_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
     has_waiting_input(machine)
-        || M::polls(machine.state())
+        || M::facts(machine.state()).polls
         || (M::USES.timers && any_due(machine, cx.now))
         || has_overflowed::<M, S>(cx)
 }
@@ -19,9 +19,9 @@ pub(super) fn is_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protoco
 #[inline(always)]
 pub(super) fn became_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
     let state = machine.state();
-    M::polls(state)
+    M::facts(state).polls
         || has_just_raised::<M, S>(cx)
-        || (M::USES.parking && (M::is_final(state) || has_waiting_input(machine)))
+        || (M::USES.parking && (M::facts(state).is_final || has_waiting_input(machine)))
         || (M::USES.instant_timers && any_due(machine, cx.now))
         || has_overflowed::<M, S>(cx)
 }
@@ -29,7 +29,7 @@ pub(super) fn became_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Pro
 /// Whether a call that ended now would have items to put away, or an overflow to report.
 #[inline(always)]
 pub(super) fn has_loose_ends<M: Definition, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
-    M::is_final(machine.state())
+    M::facts(machine.state()).is_final
         || has_just_raised::<M, S>(cx)
         || (is_bounded::<M>() && cx.overflow != 0)
 }
@@ -42,7 +42,7 @@ pub(crate) fn has_waiting_input<M: Rules<I, S>, I, S>(machine: &M) -> bool {
 /// Whether events that an earlier call raised are in the queue.
 #[inline(always)]
 pub(super) fn has_raised_earlier<M: Rules<I, S>, I, S>(machine: &M) -> bool {
-    M::USES.may_raise() && machine.queue().get().is_some_and(|queue| queue.len(Line::Raised) > 0)
+    M::USES.may_raise() && machine.queue().get().is_some_and(|queue| queue.len(Lane::Raised) > 0)
 }
 
 #[inline(always)]

@@ -134,7 +134,7 @@ pub(super) fn next_due<M: Definition>(
 /// A quick test that never misses a due timer.
 #[inline(always)]
 pub(super) fn any_due<M: Definition>(machine: &M, now: Time) -> bool {
-    if M::has_alarm(machine.state()) {
+    if M::facts(machine.state()).has_alarm {
         return next_due(machine, now, None).is_some();
     }
     machine.clocks().iter().any(|clock| clock.is_due(now))
@@ -144,7 +144,7 @@ pub(super) fn any_due<M: Definition>(machine: &M, now: Time) -> bool {
 #[inline]
 pub(crate) fn any_held_back<M: Definition>(machine: &M) -> bool {
     let mut found = false;
-    if M::has_alarm(machine.state()) || machine.clocks().contains(&Clock::OVERDUE) {
+    if M::facts(machine.state()).has_alarm || machine.clocks().contains(&Clock::OVERDUE) {
         machine.timers(|timer| {
             found |= timer.branch.is_some() && timer.reading(machine.clocks()) == Clock::OVERDUE;
         });

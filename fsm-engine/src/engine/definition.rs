@@ -45,6 +45,41 @@ impl Uses {
     }
 }
 
+/// What is true of one leaf, whatever the machine holds.
+///
+/// Generated code works out each field on its own, so a caller pays only for the one it reads, and
+/// nothing for one that is the same in every state.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts {
+    /// It is final.
+    pub is_final: bool,
+    /// It is `blocking`.
+    pub is_blocking: bool,
+    /// It has a rule without input or a `During` hook.
+    pub polls: bool,
+    /// It has an `At`, whose time is not in a clock.
+    pub has_alarm: bool,
+    /// One bit for each of the first 63 kinds of input that it defers without a condition.
+    pub always_defers: u64,
+}
+
+impl Facts {
+    /// A state that only waits for input.
+    pub const PLAIN: Self = Self {
+        is_final: false,
+        is_blocking: false,
+        polls: false,
+        has_alarm: false,
+        always_defers: 0,
+    };
+
+    /// Whether entering the state ends the pulse.
+    #[inline(always)]
+    pub(crate) fn ends_pulse(self) -> bool {
+        self.is_final || self.is_blocking
+    }
+}
+
 /// The bounds under `Capacity:`.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -123,40 +158,10 @@ pub trait Definition: Sized {
         then(state)
     }
 
-    /// Whether `state` is final.
+    /// What the pulse needs to know about a leaf.
     #[inline(always)]
-    fn is_final(_state: Self::State) -> bool {
-        false
-    }
-
-    /// Whether `state` is `blocking`.
-    #[inline(always)]
-    fn is_blocking(_state: Self::State) -> bool {
-        false
-    }
-
-    /// Whether entering `state` ends the pulse.
-    #[inline(always)]
-    fn ends_pulse(state: Self::State) -> bool {
-        Self::is_final(state) || Self::is_blocking(state)
-    }
-
-    /// Whether `state` has a rule without input or a `During` hook.
-    #[inline(always)]
-    fn polls(_state: Self::State) -> bool {
-        false
-    }
-
-    /// Whether `state` has an `At`, whose time is not in a clock.
-    #[inline(always)]
-    fn has_alarm(_state: Self::State) -> bool {
-        false
-    }
-
-    /// One bit for each of the first 63 kinds of input that `state` defers whatever it holds.
-    #[inline(always)]
-    fn always_defers(_state: Self::State) -> u64 {
-        0
+    fn facts(_state: Self::State) -> Facts {
+        Facts::PLAIN
     }
 
     /// The inputs of a branch that joins several.

@@ -3,7 +3,7 @@
 use core::iter::Peekable;
 
 use super::firing::{show, show_returned};
-use super::{Entry, Line, QueueSlot, Rules};
+use super::{Entry, Lane, QueueSlot, Rules};
 use crate::observe::Happening;
 use crate::{Context, Delivery, Host, InputOf, Item, Output, Protocol, Reason};
 
@@ -36,7 +36,8 @@ where
 {
     let mut items = items.into_iter().peekable();
     while items.peek().is_some() {
-        let may_come_back = M::USES.filters || M::is_final(machine.state()) || is_full(machine);
+        let may_come_back =
+            M::USES.filters || M::facts(machine.state()).is_final || is_full(machine);
         if may_come_back && host.context().room() == 0 {
             host.context().overflow += items.size_hint().0;
             break;
@@ -46,7 +47,7 @@ where
             Some(reason) => (item, reason),
             None => {
                 show::<M, S>(host, || Happening::Delivered { input: item.name() });
-                match enqueue(machine, Line::Delivered, Entry::new(item)) {
+                match enqueue(machine, Lane::Delivered, Entry::new(item)) {
                     Ok(()) => continue,
                     Err(entry) => (entry.item, Reason::Full),
                 }
@@ -66,7 +67,7 @@ pub(super) fn obstacle<M: Rules<I, S>, I, S>(
     delivery: Delivery,
     cx: &Context<M::Protocol, S>,
 ) -> Option<Reason> {
-    if M::is_final(machine.state()) {
+    if M::facts(machine.state()).is_final {
         Some(Reason::Finished)
     } else if !machine.admits(item, delivery, cx) {
         Some(Reason::Filtered)
@@ -78,18 +79,18 @@ pub(super) fn obstacle<M: Rules<I, S>, I, S>(
 #[inline]
 fn is_full<M: Rules<I, S>, I, S>(machine: &M) -> bool {
     M::LIMITS.queue != usize::MAX
-        && machine.queue().get().is_some_and(|queue| queue.len(Line::Delivered) >= M::LIMITS.queue)
+        && machine.queue().get().is_some_and(|queue| queue.len(Lane::Delivered) >= M::LIMITS.queue)
 }
 
 /// Appends to the lane of delivered items or of raised events.
 #[inline]
 pub(super) fn enqueue<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
-    line: Line,
+    lane: Lane,
     entry: Entry<I>,
 ) -> Result<(), Entry<I>> {
     match machine.queue_mut().get_or_create() {
-        Some(queue) => queue.push(line, M::LIMITS.queue, entry),
+        Some(queue) => queue.push(lane, M::LIMITS.queue, entry),
         None => Err(entry),
     }
 }

@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use super::clock::{Turn, next_due};
 use super::join::completed;
 use super::pulse::{Spot, Step, fire_one};
-use super::{Choice, Line, Outcome, QueueSlot, Rules, State, Timer};
+use super::{Choice, Lane, Outcome, QueueSlot, Rules, State, Timer};
 use crate::{Cause, Context, Host, Item, Script};
 
 /// A rule that can fire, from `enabled_transitions`. `S` is the script's enum of states.
@@ -20,7 +20,7 @@ pub struct Transition<S> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Trigger {
-    Item { line: Line, serial: u32, name: &'static str },
+    Item { lane: Lane, serial: u32, name: &'static str },
     Timer,
     Nothing,
 }
@@ -102,7 +102,7 @@ pub fn enabled_transitions<'a, M: Rules<I, S>, I, S>(
     machine: &'a M,
     cx: &'a Context<M::Protocol, S>,
 ) -> EnabledTransitions<'a, M, I, S> {
-    let finished = M::is_final(machine.state());
+    let finished = M::facts(machine.state()).is_final;
     let stage = if finished { Stage::Done } else { Stage::Raised };
     EnabledTransitions { machine, cx, stage, passed: 0, turn: None, from: 0, item: PhantomData }
 }
@@ -129,13 +129,13 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
         }
         self.from = wanted.branch;
         let (branch, _, step) = match wanted.trigger {
-            Trigger::Item { line, serial, .. } => {
+            Trigger::Item { lane, serial, .. } => {
                 let queue = self.machine.queue().get()?;
-                let index = queue.entries(line).position(|entry| entry.serial == serial)?;
-                if line == Line::Parked && !queue.recalled().contains(&index) {
+                let index = queue.entries(lane).position(|entry| entry.serial == serial)?;
+                if lane == Lane::Parked && !queue.recalled().contains(&index) {
                     return None;
                 }
-                self.next_for_item(line, index)?
+                self.next_for_item(lane, index)?
             }
             Trigger::Timer => {
                 let mut found = None;
@@ -151,14 +151,14 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
     }
 
     #[inline(always)]
-    fn next_for_item(&mut self, line: Line, index: usize) -> Option<(usize, Trigger, Step)> {
-        let entry = self.machine.queue().get()?.get(line, index)?;
-        let (state, spot) = (self.machine.state(), Spot::Queued(line, index));
+    fn next_for_item(&mut self, lane: Lane, index: usize) -> Option<(usize, Trigger, Step)> {
+        let entry = self.machine.queue().get()?.get(lane, index)?;
+        let (state, spot) = (self.machine.state(), Spot::Queued(lane, index));
         let mut choice = self.machine.select(state, &entry.item, self.from, entry.looked, self.cx);
         let branch = match choice {
             Choice::Take(branch) | Choice::Look(branch) | Choice::Glance(branch) => branch,
             // An item that is parked already has nowhere to go.
-            Choice::Defer(branch) if line != Line::Parked => branch,
+            Choice::Defer(branch) if lane != Lane::Parked => branch,
             Choice::Join(branch) if branch >= self.from => {
                 let (branch, _) = completed(self.machine, branch, (spot, entry), self.cx)?;
                 choice = Choice::Join(branch);
@@ -166,8 +166,8 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
             }
             _ => return None,
         };
-        let trigger = Trigger::Item { line, serial: entry.serial, name: entry.item.name() };
-        (branch >= self.from).then_some((branch, trigger, Step::Item(choice, line, index)))
+        let trigger = Trigger::Item { lane, serial: entry.serial, name: entry.item.name() };
+        (branch >= self.from).then_some((branch, trigger, Step::Item(choice, lane, index)))
     }
 
     fn for_timer(&self, timer: Timer) -> Option<(usize, Trigger, Step)> {
@@ -183,11 +183,11 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
 
     /// The next rule for the items of a lane that are waiting to be offered.
     #[inline(always)]
-    fn next_in(&mut self, line: Line) -> Option<(usize, Trigger, Step)> {
+    fn next_in(&mut self, lane: Lane) -> Option<(usize, Trigger, Step)> {
         let queue = self.machine.queue().get()?;
-        let waiting = if line == Line::Parked { queue.recalled() } else { 0..queue.len(line) };
+        let waiting = if lane == Lane::Parked { queue.recalled() } else { 0..queue.len(lane) };
         while self.passed < waiting.len() {
-            if let Some(found) = self.next_for_item(line, waiting.start + self.passed) {
+            if let Some(found) = self.next_for_item(lane, waiting.start + self.passed) {
                 return Some(found);
             }
             (self.passed, self.from) = (self.passed + 1, 0);
@@ -213,7 +213,7 @@ impl<M: Rules<I, S>, I: Item, S> Iterator for EnabledTransitions<'_, M, I, S> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let from = self.machine.state();
-        let blocking = M::is_blocking(from);
+        let blocking = M::facts(from).is_blocking;
         // Each stage falls through to the next, so that those which a script cannot use vanish.
         macro_rules! stages {
             ($($stage:ident if $is_used:expr => $found:expr, then $next:ident;)*) => {$(
@@ -227,11 +227,11 @@ impl<M: Rules<I, S>, I: Item, S> Iterator for EnabledTransitions<'_, M, I, S> {
             )*};
         }
         stages! {
-            Raised if M::USES.may_raise() => self.next_in(Line::Raised), then Timers;
+            Raised if M::USES.may_raise() => self.next_in(Lane::Raised), then Timers;
             Timers if M::USES.timers => self.next_timer(), then Onward;
             Onward if !blocking => self.next_idle(true, false), then Parked;
-            Parked if M::USES.parking => self.next_in(Line::Parked), then Delivered;
-            Delivered if true => self.next_in(Line::Delivered), then Last;
+            Parked if M::USES.parking => self.next_in(Lane::Parked), then Delivered;
+            Delivered if true => self.next_in(Lane::Delivered), then Last;
             Last if true => self.next_idle(blocking, true), then Done;
         }
         None

@@ -94,7 +94,7 @@ firing!(
 );
 firing!(
     /// Through the one copy that all the rare ways share.
-    Apart,
+    OutOfLine,
     never
 );
 
@@ -138,7 +138,7 @@ fn fire<M: Rules<I, S>, I: Item, S>(
 #[inline(always)]
 pub(super) fn recall_parked<M: Rules<I, S>, I, S>(machine: &mut M) {
     if M::USES.parking {
-        let always_deferred = M::always_defers(machine.state());
+        let always_deferred = M::facts(machine.state()).always_defers;
         if let Some(queue) = machine.queue_mut().get_mut() {
             queue.recall(always_deferred);
         }

@@ -6,7 +6,7 @@
 use super::busy::{became_busy, is_busy};
 use super::firing::{Firing, Inlined, recall_parked, show, show_returned};
 use super::pulse::{Pulse, go_on, in_full};
-use super::{Choice, Entry, Line, Outcome, QueueSlot, Rules};
+use super::{Choice, Entry, Lane, Outcome, QueueSlot, Rules};
 use crate::observe::Happening;
 use crate::{Delivery, Error, Host, Item, Reason};
 
@@ -23,7 +23,10 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
         return handle_when_busy(machine, Entry::new(item), delivery, host);
     }
     let state = machine.state();
-    if M::USES.filters && !M::is_final(state) && !machine.admits(&item, delivery, host.context()) {
+    if M::USES.filters
+        && !M::facts(state).is_final
+        && !machine.admits(&item, delivery, host.context())
+    {
         return hand_back::<M, I, S>(host, item, Reason::Filtered);
     }
     show::<M, S>(host, || Happening::Delivered { input: item.name() });
@@ -75,7 +78,7 @@ fn offer<M: Rules<I, S>, I: Item, S>(
             let entry = Entry::new(item);
             in_full(machine, host, move |pulse| pulse.go_on_with(entry, choice))
         }
-        _ if M::is_final(state) => hand_back::<M, I, S>(host, item, Reason::Finished),
+        _ if M::facts(state).is_final => hand_back::<M, I, S>(host, item, Reason::Finished),
         _ => hand_back::<M, I, S>(host, item, Reason::Unhandled),
     }
 }
@@ -89,7 +92,7 @@ pub(super) fn park<M: Rules<I, S>, I: Item, S>(
 ) -> Result<(), Entry<I>> {
     let input = entry.item.name();
     let Some(queue) = machine.queue_mut().get_or_create() else { return Err(entry) };
-    queue.push(Line::Parked, M::LIMITS.parked, entry)?;
+    queue.push(Lane::Parked, M::LIMITS.parked, entry)?;
     show::<M, S>(host, || Happening::Deferred { input });
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Finding the other inputs of a rule that waits for several.
 
 use super::pulse::Spot;
-use super::{Choice, Entry, JoinPart, Line, QueueSlot, Rules};
+use super::{Choice, Entry, JoinPart, Lane, QueueSlot, Rules};
 use crate::{Context, Item};
 
 /// The most inputs that one rule can join. The compiler holds scripts to it.
@@ -41,16 +41,16 @@ fn partners<M: Rules<I, S>, I: Item, S>(
     let queue = machine.queue().get()?;
     let own_part = parts.iter().rposition(|part| part.kind == entry.item.kind())?;
     let (parked, delivered) = match spot {
-        Spot::Queued(Line::Parked, index) => (index, 0),
-        Spot::Queued(Line::Delivered, index) => (queue.len(Line::Parked), index),
-        _ => (queue.len(Line::Parked), 0),
+        Spot::Queued(Lane::Parked, index) => (index, 0),
+        Spot::Queued(Lane::Delivered, index) => (queue.len(Lane::Parked), index),
+        _ => (queue.len(Lane::Parked), 0),
     };
     let older = |position: usize| {
-        let (line, index) = match position.checked_sub(parked) {
-            None => (Line::Parked, position),
-            Some(index) => (Line::Delivered, index),
+        let (lane, index) = match position.checked_sub(parked) {
+            None => (Lane::Parked, position),
+            Some(index) => (Lane::Delivered, index),
         };
-        queue.get(line, index).map(|entry| (Spot::Queued(line, index), entry))
+        queue.get(lane, index).map(|entry| (Spot::Queued(lane, index), entry))
     };
     let fits = |part: &JoinPart, position: &usize| {
         older(*position).is_some_and(|(_, entry)| {

@@ -10,9 +10,9 @@ mod enabled;
 mod firing;
 mod handle;
 mod join;
-mod lane;
 mod pulse;
 mod queue;
+mod storage;
 mod support;
 
 pub use core::convert::{From, Infallible, Into};
@@ -26,13 +26,15 @@ pub use core::time::Duration;
 pub(crate) use self::busy::has_waiting_input;
 pub(crate) use self::clock::any_held_back;
 pub use self::clock::{Clock, Timer, TimerKind, next_deadline};
-pub use self::definition::{Choice, Definition, Fired, JoinPart, Limits, Rules, State, Uses};
+pub use self::definition::{
+    Choice, Definition, Facts, Fired, JoinPart, Limits, Rules, State, Uses,
+};
 pub use self::deliver::{Undelivered, deliver};
 pub use self::enabled::{EnabledTransitions, Transition, enabled_transitions, fire_transition};
 pub use self::handle::handle;
-pub use self::lane::*;
 pub use self::pulse::pulse;
 pub use self::queue::*;
+pub use self::storage::*;
 pub use self::support::*;
 pub use crate::{
     Address, Context, Delivery, Envelope, Error, ErrorOf, Host, Input, InputOf, Item, Machine,

@@ -7,7 +7,7 @@ use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use super::{Absent, Bounded, Growing, Lane};
+use super::{Absent, Bounded, Growing, Storage};
 use crate::{Input, InputOf, Item, Protocol};
 
 /// An item that waits.
@@ -40,7 +40,7 @@ impl<I> Entry<I> {
 
 /// The lanes of a queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Line {
+pub enum Lane {
     /// Items from outside.
     Delivered,
     /// Items that were deferred, or that wait for the rest of a join.
@@ -67,35 +67,35 @@ pub(super) fn kind_bit(kind: usize) -> u64 {
     1 << kind.min(63)
 }
 
-impl<I, L: Lane<Entry<I>>, const LANES: usize> Default for Queue<I, [L; LANES]> {
+impl<I, L: Storage<Entry<I>>, const LANES: usize> Default for Queue<I, [L; LANES]> {
     fn default() -> Self {
         let lanes = core::array::from_fn(|_| L::new());
         Self { recalled: 0..0, parked_kinds: 0, serial: 0, item: PhantomData, lanes }
     }
 }
 
-impl<I, L: Lane<Entry<I>>> Queue<I, [L]> {
+impl<I, L: Storage<Entry<I>>> Queue<I, [L]> {
     /// How many items a lane holds.
     #[inline]
-    pub fn len(&self, line: Line) -> usize {
-        self.lanes.get(line as usize).map_or(0, L::len)
+    pub fn len(&self, lane: Lane) -> usize {
+        self.lanes.get(lane as usize).map_or(0, L::len)
     }
 
     /// The item at `index` of a lane.
     #[inline]
-    pub fn get(&self, line: Line, index: usize) -> Option<&Entry<I>> {
-        self.lanes.get(line as usize)?.get(index)
+    pub fn get(&self, lane: Lane, index: usize) -> Option<&Entry<I>> {
+        self.lanes.get(lane as usize)?.get(index)
     }
 
     /// The items of a lane, oldest first.
     #[inline]
-    pub fn entries(&self, line: Line) -> impl Iterator<Item = &Entry<I>> {
-        (0..).map_while(move |index| self.get(line, index))
+    pub fn entries(&self, lane: Lane) -> impl Iterator<Item = &Entry<I>> {
+        (0..).map_while(move |index| self.get(lane, index))
     }
 
     #[inline]
-    pub(super) fn get_mut(&mut self, line: Line, index: usize) -> Option<&mut Entry<I>> {
-        self.lanes.get_mut(line as usize)?.get_mut(index)
+    pub(super) fn get_mut(&mut self, lane: Lane, index: usize) -> Option<&mut Entry<I>> {
+        self.lanes.get_mut(lane as usize)?.get_mut(index)
     }
 
     /// The positions of the parked items that are still to be offered again.
@@ -107,14 +107,14 @@ impl<I, L: Lane<Entry<I>>> Queue<I, [L]> {
     /// Has the newest parked item offered again, for a queue that is being restored.
     #[cfg(feature = "serde")]
     pub(crate) fn recall_newest(&mut self) {
-        let end = self.len(Line::Parked);
+        let end = self.len(Lane::Parked);
         self.recalled = if self.recalled.is_empty() { end - 1 } else { self.recalled.start }..end;
     }
 
     /// Whether any item is waiting to be offered.
     #[inline]
     pub(super) fn has_waiting(&self) -> bool {
-        self.len(Line::Delivered) + self.len(Line::Raised) > 0 || !self.recalled.is_empty()
+        self.len(Lane::Delivered) + self.len(Lane::Raised) > 0 || !self.recalled.is_empty()
     }
 
     #[inline]
@@ -126,7 +126,7 @@ impl<I, L: Lane<Entry<I>>> Queue<I, [L]> {
     #[inline]
     pub(super) fn recall(&mut self, always_deferred: u64) {
         let wanted = self.parked_kinds & !always_deferred != 0;
-        self.recalled = 0..if wanted { self.len(Line::Parked) } else { 0 };
+        self.recalled = 0..if wanted { self.len(Lane::Parked) } else { 0 };
     }
 
     /// Leaves the parked item at `index` where it is, until the state changes.
@@ -138,13 +138,13 @@ impl<I, L: Lane<Entry<I>>> Queue<I, [L]> {
     }
 
     #[inline(always)]
-    pub(super) fn remove(&mut self, line: Line, index: usize) -> Option<Entry<I>> {
-        let lane = self.lanes.get_mut(line as usize)?;
-        let entry = lane.remove(index)?;
-        if line == Line::Parked {
+    pub(super) fn remove(&mut self, lane: Lane, index: usize) -> Option<Entry<I>> {
+        let items = self.lanes.get_mut(lane as usize)?;
+        let entry = items.remove(index)?;
+        if lane == Lane::Parked {
             self.recalled.start -= usize::from(index < self.recalled.start);
             self.recalled.end -= usize::from(index < self.recalled.end);
-            if lane.is_empty() {
+            if items.is_empty() {
                 self.parked_kinds = 0;
             }
         }
@@ -152,29 +152,29 @@ impl<I, L: Lane<Entry<I>>> Queue<I, [L]> {
     }
 }
 
-impl<I: Item, L: Lane<Entry<I>>> Queue<I, [L]> {
+impl<I: Item, L: Storage<Entry<I>>> Queue<I, [L]> {
     /// Appends an item to a lane, unless that holds `bound` items already.
     #[inline(always)]
-    pub fn push(&mut self, line: Line, bound: usize, mut entry: Entry<I>) -> Result<(), Entry<I>> {
-        let Some(lane) = self.lanes.get_mut(line as usize) else { return Err(entry) };
+    pub fn push(&mut self, lane: Lane, bound: usize, mut entry: Entry<I>) -> Result<(), Entry<I>> {
+        let Some(items) = self.lanes.get_mut(lane as usize) else { return Err(entry) };
         self.serial = self.serial.wrapping_add(1);
         entry.serial = self.serial;
         let kind = entry.item.kind();
-        lane.push_within(bound, entry)?;
-        if line == Line::Parked {
+        items.push_within(bound, entry)?;
+        if lane == Lane::Parked {
             self.parked_kinds |= kind_bit(kind);
         }
         Ok(())
     }
 
     /// Undoes `remove`. A parked item is offered again only if `offer` says so.
-    pub(super) fn put_back(&mut self, line: Line, index: usize, entry: Entry<I>, offer: bool) {
+    pub(super) fn put_back(&mut self, lane: Lane, index: usize, entry: Entry<I>, offer: bool) {
         let kind = entry.item.kind();
-        let Some(lane) = self.lanes.get_mut(line as usize) else { return };
-        let index = index.min(lane.len());
-        let inserted = lane.insert(index, entry).is_ok();
+        let Some(items) = self.lanes.get_mut(lane as usize) else { return };
+        let index = index.min(items.len());
+        let inserted = items.insert(index, entry).is_ok();
         debug_assert!(inserted, "a lane does not grow while a rule fires");
-        if line == Line::Parked {
+        if lane == Lane::Parked {
             self.parked_kinds |= kind_bit(kind);
             self.recalled.start += usize::from(index <= self.recalled.start);
             self.recalled.end += usize::from(index <= self.recalled.end);
@@ -215,14 +215,14 @@ pub type BoundedQueue<I, const N: usize, const LANES: usize> =
 /// `I` differs from `InputOf<P>` only for borrowed payloads, which have no queue to wait in.
 pub trait QueueSlot<I, P: Protocol> {
     /// The storage of each lane.
-    type Lane: Lane<Entry<I>>;
+    type Storage: Storage<Entry<I>>;
 
     /// The queue, if it exists yet.
-    fn get(&self) -> Option<&Queue<I, [Self::Lane]>>;
+    fn get(&self) -> Option<&Queue<I, [Self::Storage]>>;
     /// The queue, if it exists yet.
-    fn get_mut(&mut self) -> Option<&mut Queue<I, [Self::Lane]>>;
+    fn get_mut(&mut self) -> Option<&mut Queue<I, [Self::Storage]>>;
     /// The queue, if the script has one.
-    fn get_or_create(&mut self) -> Option<&mut Queue<I, [Self::Lane]>>;
+    fn get_or_create(&mut self) -> Option<&mut Queue<I, [Self::Storage]>>;
     /// An item from the queue, in the type that the outbox holds.
     fn to_owned(item: I) -> Option<InputOf<P>>;
     /// A raised event, in the type that the queue holds.
@@ -230,7 +230,7 @@ pub trait QueueSlot<I, P: Protocol> {
 }
 
 impl<I, P: Protocol> QueueSlot<I, P> for Absent {
-    type Lane = Self;
+    type Storage = Self;
 
     #[inline(always)]
     fn get(&self) -> Option<&Queue<I, [Self]>> {
@@ -259,10 +259,10 @@ impl<I, P: Protocol> QueueSlot<I, P> for Absent {
 /// Implements everything but `Default` for a holder of a queue, given how to reach the queue.
 macro_rules! queue_slot {
     ($slot:ident, |$this:ident| $get:expr, $get_mut:expr, $create:expr) => {
-        impl<P: Protocol, L: Lane<Entry<InputOf<P>>>, const LANES: usize> QueueSlot<InputOf<P>, P>
-            for $slot<InputOf<P>, L, LANES>
+        impl<P: Protocol, L: Storage<Entry<InputOf<P>>>, const LANES: usize>
+            QueueSlot<InputOf<P>, P> for $slot<InputOf<P>, L, LANES>
         {
-            type Lane = L;
+            type Storage = L;
 
             #[inline(always)]
             fn get(&self) -> Option<&Queue<InputOf<P>, [L]>> {
@@ -292,7 +292,7 @@ macro_rules! queue_slot {
             }
         }
 
-        impl<I, L: Lane<Entry<I>>, const LANES: usize> $slot<I, L, LANES> {
+        impl<I, L: Storage<Entry<I>>, const LANES: usize> $slot<I, L, LANES> {
             #[inline(always)]
             fn queue(&self) -> Option<&Queue<I, [L]>> {
                 let $this = self;
@@ -300,21 +300,23 @@ macro_rules! queue_slot {
             }
         }
 
-        impl<I: PartialEq, L: Lane<Entry<I>>, const LANES: usize> PartialEq for $slot<I, L, LANES> {
+        impl<I: PartialEq, L: Storage<Entry<I>>, const LANES: usize> PartialEq
+            for $slot<I, L, LANES>
+        {
             fn eq(&self, other: &Self) -> bool {
                 contents(self.queue()).eq(contents(other.queue()))
             }
         }
 
-        impl<I: Eq, L: Lane<Entry<I>>, const LANES: usize> Eq for $slot<I, L, LANES> {}
+        impl<I: Eq, L: Storage<Entry<I>>, const LANES: usize> Eq for $slot<I, L, LANES> {}
 
-        impl<I: Hash, L: Lane<Entry<I>>, const LANES: usize> Hash for $slot<I, L, LANES> {
+        impl<I: Hash, L: Storage<Entry<I>>, const LANES: usize> Hash for $slot<I, L, LANES> {
             fn hash<H: Hasher>(&self, hasher: &mut H) {
                 contents(self.queue()).inspect(|item| item.hash(hasher)).count().hash(hasher);
             }
         }
 
-        impl<I: Item, L: Lane<Entry<I>>, const LANES: usize> fmt::Debug for $slot<I, L, LANES> {
+        impl<I: Item, L: Storage<Entry<I>>, const LANES: usize> fmt::Debug for $slot<I, L, LANES> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_list()
                     .entries(contents(self.queue()).map(|(item, ..)| item.name()))
@@ -341,7 +343,7 @@ impl<I, L, const LANES: usize> Default for OnDemand<I, L, LANES> {
     }
 }
 
-impl<I, L: Lane<Entry<I>>, const LANES: usize> Default for Inline<I, L, LANES> {
+impl<I, L: Storage<Entry<I>>, const LANES: usize> Default for Inline<I, L, LANES> {
     fn default() -> Self {
         Self(Queue::default())
     }
@@ -349,14 +351,14 @@ impl<I, L: Lane<Entry<I>>, const LANES: usize> Default for Inline<I, L, LANES> {
 
 /// All that bears on what a machine will do: each item, its lane, and whether it was looked at or
 /// is recalled. A queue that was never allocated equals an empty one.
-fn contents<I, L: Lane<Entry<I>>>(
+fn contents<I, L: Storage<Entry<I>>>(
     queue: Option<&Queue<I, [L]>>,
 ) -> impl Iterator<Item = (&I, u8, bool, bool)> {
     queue.into_iter().flat_map(|queue| {
-        [Line::Raised, Line::Parked, Line::Delivered].into_iter().flat_map(move |line| {
-            queue.entries(line).enumerate().map(move |(index, entry)| {
-                let recalled = line == Line::Parked && queue.recalled.contains(&index);
-                (&entry.item, line as u8, entry.looked, recalled)
+        [Lane::Raised, Lane::Parked, Lane::Delivered].into_iter().flat_map(move |lane| {
+            queue.entries(lane).enumerate().map(move |(index, entry)| {
+                let recalled = lane == Lane::Parked && queue.recalled.contains(&index);
+                (&entry.item, lane as u8, entry.looked, recalled)
             })
         })
     })

@@ -3,7 +3,7 @@
 use super::busy::has_just_raised;
 pub use super::firing::lend_reply_to;
 use super::pulse::in_full;
-use super::{Definition, Lane, Line, QueueSlot, Rules, State};
+use super::{Definition, Lane, QueueSlot, Rules, State, Storage};
 use crate::{Address, Context, Error, Input, InputOf, Item, Mail, Protocol, Reason, UnknownState};
 
 /// Ends `new` and `initiate`: events that entry hooks raised wait for the first pulse.
@@ -104,9 +104,9 @@ fn take_queued<P: Protocol, M: Rules<InputOf<P>, S, Protocol = P>, S>(
     mut wanted: impl FnMut(&InputOf<P>) -> bool,
 ) -> Option<InputOf<P>> {
     let queue = machine.queue_mut().get_mut()?;
-    [Line::Parked, Line::Delivered].into_iter().find_map(|line| {
-        let index = queue.entries(line).position(|entry| wanted(&entry.item))?;
-        queue.remove(line, index).map(|entry| entry.item)
+    [Lane::Parked, Lane::Delivered].into_iter().find_map(|lane| {
+        let index = queue.entries(lane).position(|entry| wanted(&entry.item))?;
+        queue.remove(lane, index).map(|entry| entry.item)
     })
 }
 
@@ -114,8 +114,8 @@ fn take_queued<P: Protocol, M: Rules<InputOf<P>, S, Protocol = P>, S>(
 #[inline]
 pub fn take_waiting<M: Rules<I, S>, I, S>(machine: &mut M) -> Option<InputOf<M::Protocol>> {
     let queue = machine.queue_mut().get_mut()?;
-    [Line::Raised, Line::Parked, Line::Delivered].into_iter().find_map(|line| {
-        let entry = core::iter::from_fn(|| queue.remove(line, 0)).find(|entry| !entry.looked)?;
+    [Lane::Raised, Lane::Parked, Lane::Delivered].into_iter().find_map(|lane| {
+        let entry = core::iter::from_fn(|| queue.remove(lane, 0)).find(|entry| !entry.looked)?;
         M::Queue::to_owned(entry.item)
     })
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::by_name::Extensible;
 use super::is_default;
 use super::machine::{Layout, path};
-use crate::engine::{Entry, Line, QueueSlot, Rules, State};
+use crate::engine::{Entry, Lane, QueueSlot, Rules, State};
 use crate::{Envelope, Input, InputOf, Item, Mail, Protocol};
 
 /// An event or a message. It is saved as a struct of one field, as YAML has no way to write an
@@ -94,7 +94,7 @@ impl<E, M> SavedInput<E, M> {
 #[derive(Serialize, Deserialize)]
 pub struct Waiting<E, M> {
     #[serde(with = "SavedLine")]
-    lane: Line,
+    lane: Lane,
     item: SavedInput<E, M>,
     #[serde(default, skip_serializing_if = "is_default")]
     looked: bool,
@@ -105,7 +105,7 @@ pub struct Waiting<E, M> {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Line", rename = "Lane", rename_all = "snake_case")]
+#[serde(remote = "Lane", rename = "Lane", rename_all = "snake_case")]
 enum SavedLine {
     Delivered,
     Parked,
@@ -119,13 +119,13 @@ pub fn waiting<'a, P: Protocol + 'a, T: Rules<InputOf<P>, P::Shared, Protocol = 
 ) -> Vec<Waiting<&'a P::Event, &'a P::Message>> {
     let mut all = Vec::new();
     let Some(queue) = machine.queue().get() else { return all };
-    for lane in [Line::Raised, Line::Parked, Line::Delivered] {
+    for lane in [Lane::Raised, Lane::Parked, Lane::Delivered] {
         all.extend(queue.entries(lane).enumerate().map(|(index, entry)| Waiting {
             lane,
             item: SavedInput::new(&entry.item),
             looked: entry.looked,
             raised: entry.raised,
-            recalled: lane == Line::Parked && queue.recalled().contains(&index),
+            recalled: lane == Lane::Parked && queue.recalled().contains(&index),
         }));
     }
     all
@@ -143,9 +143,9 @@ pub fn enqueue<P: Protocol, T: Layout + Rules<InputOf<P>, P::Shared, Protocol = 
         let name = entry.item.name();
         // An item whose lane the script no longer has is offered to the rules like any other.
         let (lane, what, bound) = match lane {
-            Line::Parked if T::USES.parking => (lane, "parked", T::LIMITS.parked),
-            Line::Raised if T::USES.may_raise() => (lane, "raised", T::LIMITS.queue),
-            _ => (Line::Delivered, "queued", T::LIMITS.queue),
+            Lane::Parked if T::USES.parking => (lane, "parked", T::LIMITS.parked),
+            Lane::Raised if T::USES.may_raise() => (lane, "raised", T::LIMITS.queue),
+            _ => (Lane::Delivered, "queued", T::LIMITS.queue),
         };
         let state = machine.state().index();
         let Some(queue) = machine.queue_mut().get_or_create() else {
@@ -154,7 +154,7 @@ pub fn enqueue<P: Protocol, T: Layout + Rules<InputOf<P>, P::Shared, Protocol = 
         queue.push(lane, bound, entry).map_err(|_| {
             format!("`{name}` is {what}, past the {bound} such items that `Capacity:` allows")
         })?;
-        if lane == Line::Parked && (recalled || !may_park::<T>(state, name)) {
+        if lane == Lane::Parked && (recalled || !may_park::<T>(state, name)) {
             queue.recall_newest();
         }
     }

@@ -253,7 +253,7 @@ fn restore_changed<T: Layout<State: DeserializeOwned>>(
         }
     }
     // Unlike a trigger, a test of the time cannot sit out the state: either answer may be wrong.
-    match rest.new.iter().find(|new| kind(new.text) == "AND Timeout" && !T::is_final(state)) {
+    match rest.new.iter().find(|new| kind(new.text) == "AND Timeout" && !T::facts(state).is_final) {
         Some(new) => Err(format!(
             "`{}` is new, and the snapshot does not tell when its state was entered; \
              add it to `timers`, with a deadline or as \"overdue\"",

@@ -47,7 +47,7 @@ impl MachineExpander<'_> {
             /// Whether the machine has finished, and takes nothing more.
             #[inline]
             #visibility fn final_state(&self) -> bool {
-                <Self as fsm_rt::Definition>::is_final(self.fsm_state)
+                <Self as fsm_rt::Definition>::facts(self.fsm_state).is_final
             }
 
             /// When the machine next needs a pulse, if no input comes first.

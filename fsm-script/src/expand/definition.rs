@@ -42,50 +42,15 @@ impl MachineExpander<'_> {
     }
 
     pub(super) fn definition(&self) -> TokenStream {
-        let (machine, states, protocol, state) =
-            (self.machine, &self.machine.states, &self.types.this, &self.state_type);
+        let (machine, protocol, state) = (self.machine, &self.types.this, &self.state_type);
         let (queue, parked, steps) = (
             bound(machine.capacity.queue),
             number(machine.capacity.parked),
             number(machine.capacity.steps),
         );
         let uses = self.uses();
-        let leaves: Vec<_> = self.unfinished_leaves(None).collect();
         let flattened = self.in_leaf();
 
-        let idle =
-            machine.branches.iter().filter(|branch| matches!(branch.trigger, Trigger::Nothing));
-        let polling: HashSet<_> =
-            idle.map(|branch| branch.source).chain(self.busy_states(Moment::During)).collect();
-        let has_during: HashSet<_> = self.busy_states(Moment::During).into_iter().collect();
-        let around = |leaf: StateId, sources: &HashSet<_>| {
-            states.path(leaf).map(Some).chain([None]).any(|it| sources.contains(&it))
-        };
-        let polls = |leaf: StateId| {
-            around(leaf, &polling)
-                && (around(leaf, &has_during)
-                    || machine
-                        .branches_in(leaf)
-                        .any(|(_, it)| matches!(it.trigger, Trigger::Nothing)))
-        };
-        let alarmed: HashSet<_> = machine
-            .timers
-            .iter()
-            .filter(|it| it.kind == TimerKind::At)
-            .map(|it| it.state)
-            .collect();
-        let predicates = [
-            self.predicate("is_final", states.leaves(None).filter(|&leaf| states[leaf].is_final)),
-            self.predicate(
-                "is_blocking",
-                leaves.iter().copied().filter(|&leaf| states[leaf].blocking),
-            ),
-            self.predicate("polls", leaves.iter().copied().filter(|&leaf| polls(leaf))),
-            self.predicate(
-                "has_alarm",
-                leaves.iter().copied().filter(|&leaf| around(leaf, &alarmed)),
-            ),
-        ];
         let reply_to = self.has_reply_to.then(|| {
             quote! {
                 #[inline]
@@ -94,7 +59,7 @@ impl MachineExpander<'_> {
                 }
             }
         });
-        let optional = [self.always_defers(), self.joins(), self.timers(), reply_to];
+        let optional = [self.facts(), self.joins(), self.timers(), reply_to];
         self.this.implement_hidden(
             &quote!(fsm_rt::Definition for),
             &quote! {
@@ -109,7 +74,6 @@ impl MachineExpander<'_> {
                 fn state(&self) -> #state {
                     self.fsm_state
                 }
-                #(#predicates)*
                 #(#optional)*
             },
         )
@@ -164,13 +128,56 @@ impl MachineExpander<'_> {
         quote!(fsm_rt::Uses { #(#fields),* })
     }
 
-    fn predicate(&self, name: &str, leaves: impl Iterator<Item = StateId>) -> Option<TokenStream> {
-        let (name, state, leaves) =
-            (format_ident!("{name}"), &self.state_type, self.any_of(leaves)?);
-        Some(quote! {
-            #[inline]
-            fn #name(state: #state) -> bool {
-                ::core::matches!(state, #leaves)
+    /// The method `facts`, unless every state is plain.
+    fn facts(&self) -> Option<TokenStream> {
+        let (machine, states, state) = (self.machine, &self.machine.states, &self.state_type);
+        let idle =
+            machine.branches.iter().filter(|branch| matches!(branch.trigger, Trigger::Nothing));
+        let polling: HashSet<_> =
+            idle.map(|branch| branch.source).chain(self.busy_states(Moment::During)).collect();
+        let has_during: HashSet<_> = self.busy_states(Moment::During).into_iter().collect();
+        let around = |leaf: StateId, sources: &HashSet<_>| {
+            states.path(leaf).map(Some).chain([None]).any(|it| sources.contains(&it))
+        };
+        let polls = |leaf: StateId| {
+            around(leaf, &polling)
+                && (around(leaf, &has_during)
+                    || machine
+                        .branches_in(leaf)
+                        .any(|(_, it)| matches!(it.trigger, Trigger::Nothing)))
+        };
+        let alarmed: HashSet<_> = machine
+            .timers
+            .iter()
+            .filter(|it| it.kind == TimerKind::At)
+            .map(|it| it.state)
+            .collect();
+        let holds_in = |leaves: Vec<StateId>| {
+            self.any_of(leaves.into_iter()).map(|leaves| quote!(::core::matches!(state, #leaves)))
+        };
+        let unfinished = || self.unfinished_leaves(None);
+        let facts = [
+            ("is_final", holds_in(states.leaves(None).filter(|&it| states[it].is_final).collect())),
+            ("is_blocking", holds_in(unfinished().filter(|&it| states[it].blocking).collect())),
+            ("polls", holds_in(unfinished().filter(|&it| polls(it)).collect())),
+            ("has_alarm", holds_in(unfinished().filter(|&it| around(it, &alarmed)).collect())),
+            ("always_defers", self.always_defers()),
+        ];
+        let fields: Vec<_> = facts
+            .iter()
+            .filter_map(|(name, value)| {
+                let (name, value) = (format_ident!("{name}"), value.as_ref()?);
+                Some(quote!(#name: #value,))
+            })
+            .collect();
+        let rest = (fields.len() < facts.len()).then(|| quote!(..fsm_rt::Facts::PLAIN));
+        // Only inlining drops the fields that a caller does not read, and only when optimising.
+        (!fields.is_empty()).then(|| {
+            quote! {
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn facts(state: #state) -> fsm_rt::Facts {
+                    fsm_rt::Facts { #(#fields)* #rest }
+                }
             }
         })
     }
@@ -197,13 +204,7 @@ impl MachineExpander<'_> {
                     (self.any_of(leaves.into_iter()), Literal::u64_unsuffixed(mask));
                 quote!(#leaves => #mask,)
             });
-        let state = &self.state_type;
-        Some(quote! {
-            #[inline]
-            fn always_defers(state: #state) -> u64 {
-                match state { #(#arms)* _ => 0 }
-            }
-        })
+        Some(quote!(match state { #(#arms)* _ => 0 }))
     }
 
     fn joins(&self) -> Option<TokenStream> {

@@ -48,7 +48,7 @@ impl<'a> MachineExpander<'a> {
     /// `body`, for any `state` that is not final.
     pub(super) fn unless_final(&self, body: TokenStream) -> TokenStream {
         if self.machine.states.iter().any(|(_, state)| state.is_final) {
-            quote!(if !<Self as fsm_rt::Definition>::is_final(state) { #body })
+            quote!(if !<Self as fsm_rt::Definition>::facts(state).is_final { #body })
         } else {
             body
         }

@@ -3,10 +3,10 @@
 use super::order::take;
 use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
-use crate::engine::firing::{Apart, Firing, show_returned};
+use crate::engine::firing::{Firing, OutOfLine, show_returned};
 use crate::engine::handle::park;
 use crate::engine::join::{MOST_JOINED, completed};
-use crate::engine::{ActionError, Choice, Entry, JoinPart, Line, QueueSlot, Rules};
+use crate::engine::{ActionError, Choice, Entry, JoinPart, Lane, QueueSlot, Rules};
 use crate::{Cause, Error, Host, Item, Output, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
@@ -36,7 +36,8 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     fn take(&mut self, branch: usize, spot: Spot) {
         let Some(entry) = self.remove(spot) else { return };
         let Self { machine, host, pace, .. } = self;
-        if let Err(detour) = take::<Apart, M, I, S>(machine, *host, pace, branch, (spot, entry)) {
+        if let Err(detour) = take::<OutOfLine, M, I, S>(machine, *host, pace, branch, (spot, entry))
+        {
             self.follow_up(Err(detour));
         }
     }
@@ -101,7 +102,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         input: Option<&'static str>,
     ) -> Result<bool, Cause<ActionError<M>>> {
         let state = self.machine.state();
-        Apart::fire(self.machine, self.host, (branch, state), items, input)
+        OutOfLine::fire(self.machine, self.host, (branch, state), items, input)
     }
 
     /// Deals with a rule's failure on the item from `spot`, which waits there if room was lacking.
@@ -119,22 +120,22 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     /// Looks at an item that stays in the queue meanwhile, where `event_received` can take it.
     fn glance(&mut self, branch: usize, mut spot: Spot) {
         if let Some(own) = self.own.take_if(|_| spot == Spot::Own) {
-            match enqueue(self.machine, Line::Delivered, own) {
-                Ok(()) => (spot, self.own_is_queued) = (Spot::Queued(Line::Delivered, 0), true),
+            match enqueue(self.machine, Lane::Delivered, own) {
+                Ok(()) => (spot, self.own_is_queued) = (Spot::Queued(Lane::Delivered, 0), true),
                 Err(own) => self.own = Some(own),
             }
         }
-        let Spot::Queued(line, index) = spot else {
+        let Spot::Queued(lane, index) = spot else {
             return self.look(branch, spot);
         };
-        let Some((input, sender)) = self.set_looked(line, index, true) else { return };
+        let Some((input, sender)) = self.set_looked(lane, index, true) else { return };
         if let Some((reply_to, sender)) = self.machine.reply_to_mut().zip(sender) {
             *reply_to = sender;
         }
         match self.fire(branch, &mut [], Some(input)) {
             Ok(moved) => self.fired(branch, moved),
             Err(cause) => {
-                self.set_looked(line, index, false);
+                self.set_looked(lane, index, false);
                 self.abort(cause);
             }
         }
@@ -142,11 +143,11 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
 
     fn set_looked(
         &mut self,
-        line: Line,
+        lane: Lane,
         index: usize,
         looked: bool,
     ) -> Option<(&'static str, Option<crate::Address>)> {
-        let entry = self.machine.queue_mut().get_mut()?.get_mut(line, index)?;
+        let entry = self.machine.queue_mut().get_mut()?.get_mut(lane, index)?;
         entry.looked = looked;
         Some((entry.item.name(), entry.item.sender()))
     }
@@ -166,9 +167,9 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
 
     fn defer(&mut self, spot: Spot) {
         let Some(queue) = self.machine.queue_mut().get_or_create() else { return };
-        if let Spot::Queued(Line::Parked, index) = spot {
+        if let Spot::Queued(Lane::Parked, index) = spot {
             queue.defer_again(index);
-        } else if queue.len(Line::Parked) >= M::LIMITS.parked {
+        } else if queue.len(Lane::Parked) >= M::LIMITS.parked {
             self.hand_back(spot, Reason::Full);
         } else if let Some(entry) = self.remove(spot) {
             let parked = park(self.machine, self.host, entry).is_ok();
@@ -203,7 +204,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     #[inline(always)]
     fn remove(&mut self, spot: Spot) -> Option<Entry<I>> {
         match spot {
-            Spot::Queued(line, index) => self.machine.queue_mut().get_mut()?.remove(line, index),
+            Spot::Queued(lane, index) => self.machine.queue_mut().get_mut()?.remove(lane, index),
             Spot::JustRaised => self.raised.take(),
             Spot::Own => self.own.take(),
         }
@@ -211,7 +212,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
 
     pub(super) fn put_back(&mut self, spot: Spot, entry: Entry<I>, offer: bool) {
         match (spot, self.machine.queue_mut().get_mut()) {
-            (Spot::Queued(line, index), Some(queue)) => queue.put_back(line, index, entry, offer),
+            (Spot::Queued(lane, index), Some(queue)) => queue.put_back(lane, index, entry, offer),
             (Spot::JustRaised, _) => self.raised = Some(entry),
             _ => self.own = Some(entry),
         }
@@ -227,10 +228,10 @@ fn entry<'a, M: Rules<I, S>, I, S>(
 ) -> Option<&'a Entry<I>>
 where
     M::Queue: 'a,
-    <M::Queue as QueueSlot<I, M::Protocol>>::Lane: 'a,
+    <M::Queue as QueueSlot<I, M::Protocol>>::Storage: 'a,
 {
     match spot {
-        Spot::Queued(line, index) => machine.queue().get()?.get(line, index),
+        Spot::Queued(lane, index) => machine.queue().get()?.get(lane, index),
         Spot::JustRaised => raised.as_ref(),
         Spot::Own => own.as_ref(),
     }

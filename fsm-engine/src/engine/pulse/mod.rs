@@ -10,8 +10,8 @@ use core::marker::PhantomData;
 use self::order::{Detour, Held, Pace, advance};
 use super::busy::{has_loose_ends, is_busy};
 use super::deliver::obstacle;
-use super::firing::{Apart, Inlined, lend_reply_to, show, show_returned};
-use super::{ActionError, Choice, Entry, Line, Outcome, QueueSlot, Rules, Timer};
+use super::firing::{Inlined, OutOfLine, lend_reply_to, show, show_returned};
+use super::{ActionError, Choice, Entry, Lane, Outcome, QueueSlot, Rules, Timer};
 use crate::observe::Happening;
 use crate::{Cause, Cycle, Delivery, Error, Host, Item};
 
@@ -19,7 +19,7 @@ use crate::{Cause, Cycle, Delivery, Error, Host, Item};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Spot {
     /// At this position of a lane.
-    Queued(Line, usize),
+    Queued(Lane, usize),
     /// In [`Pulse::raised`].
     JustRaised,
     /// In [`Pulse::own`].
@@ -28,7 +28,7 @@ pub(super) enum Spot {
 
 /// What firing a listed transition takes.
 pub(super) enum Step {
-    Item(Choice, Line, usize),
+    Item(Choice, Lane, usize),
     Timer(Timer),
     Idle,
 }
@@ -48,7 +48,7 @@ pub fn pulse<M: Rules<I, S>, I: Item, S>(
 
 #[inline(always)]
 fn run_during_hooks<M: Rules<I, S>, I, S>(machine: &mut M, host: &mut impl Host<M::Protocol, S>) {
-    if !M::is_final(machine.state()) {
+    if !M::facts(machine.state()).is_final {
         lend_reply_to(machine, host.context());
         machine.during(host.context());
     }
@@ -62,7 +62,7 @@ pub(super) fn go_on<M: Rules<I, S>, I: Item, S>(
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
     let state = machine.state();
-    let halted = if moved { M::ends_pulse(state) } else { M::is_final(state) };
+    let halted = if moved { M::facts(state).ends_pulse() } else { M::facts(state).is_final };
     let mut pace = Pace { halted, ..Pace::default() };
     match advance::<Inlined, M, I, S>(machine, host, &mut pace, Held::default()) {
         Ok(()) if !has_loose_ends(machine, host.context()) => Ok(()),
@@ -84,15 +84,17 @@ pub(super) fn fire_one<M: Rules<I, S>, I: Item, S>(
 ) -> Outcome<M, I> {
     let mut pace = Pace::default();
     let advanced = match step {
-        Step::Item(Choice::Take(_), line, index) => {
-            let entry = machine.queue_mut().get_mut().and_then(|queue| queue.remove(line, index));
-            let taken = (Spot::Queued(line, index), entry.ok_or(Cause::NotEnabled)?);
+        Step::Item(Choice::Take(_), lane, index) => {
+            let entry = machine.queue_mut().get_mut().and_then(|queue| queue.remove(lane, index));
+            let taken = (Spot::Queued(lane, index), entry.ok_or(Cause::NotEnabled)?);
             order::take::<Inlined, M, I, S>(machine, host, &mut pace, branch, taken)
         }
-        Step::Idle => order::fire_idle_branch::<Apart, M, I, S>(machine, host, &mut pace, branch),
-        Step::Item(choice, line, index) => {
+        Step::Idle => {
+            order::fire_idle_branch::<OutOfLine, M, I, S>(machine, host, &mut pace, branch)
+        }
+        Step::Item(choice, lane, index) => {
             return in_full(machine, host, move |pulse| {
-                pulse.follow(choice, Spot::Queued(line, index));
+                pulse.follow(choice, Spot::Queued(lane, index));
                 pulse.conclude()
             });
         }
@@ -145,7 +147,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     #[inline]
     pub(super) fn new(machine: &'a mut M, host: &'a mut H) -> Self {
         Self {
-            pace: Pace { halted: M::is_final(machine.state()), ..Pace::default() },
+            pace: Pace { halted: M::facts(machine.state()).is_final, ..Pace::default() },
             machine,
             host,
             own: None,
@@ -186,7 +188,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     fn run(&mut self) -> Outcome<M, I> {
         loop {
             let held = self.held();
-            match advance::<Apart, M, I, S>(self.machine, self.host, &mut self.pace, held) {
+            match advance::<OutOfLine, M, I, S>(self.machine, self.host, &mut self.pace, held) {
                 Ok(()) => return self.conclude(),
                 detour => self.follow_up(detour),
             }

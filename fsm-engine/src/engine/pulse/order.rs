@@ -8,7 +8,7 @@ use super::Spot;
 use crate::engine::busy::has_raised_earlier;
 use crate::engine::clock::any_due;
 use crate::engine::firing::{Firing, recall_parked};
-use crate::engine::{ActionError, Choice, Entry, Lane, Line, QueueSlot, Rules};
+use crate::engine::{ActionError, Choice, Entry, Lane, QueueSlot, Rules, Storage};
 use crate::{Cause, Context, Error, Host, Item, Protocol};
 
 /// How far a pulse has come.
@@ -36,7 +36,7 @@ impl Pace {
         if moved {
             (self.timer_failed, self.idle_failed) = (None, false);
             recall_parked(machine);
-            self.halted = M::ends_pulse(machine.state());
+            self.halted = M::facts(machine.state()).ends_pulse();
         }
         self.steps += 1;
         self.steps > M::LIMITS.steps && !self.halted
@@ -88,7 +88,7 @@ pub(super) fn advance<F: Firing, M: Rules<I, S>, I: Item, S>(
 ) -> Advance<M, I> {
     while !pace.halted && held.can_report(host.context()) {
         if has_raised_earlier(machine) {
-            return Err(Detour::Offer(Spot::Queued(Line::Raised, 0)));
+            return Err(Detour::Offer(Spot::Queued(Lane::Raised, 0)));
         }
         if held.raised {
             return Err(Detour::Offer(Spot::JustRaised));
@@ -100,7 +100,7 @@ pub(super) fn advance<F: Firing, M: Rules<I, S>, I: Item, S>(
         if M::USES.timers && !pace.timers_examined && any_due(machine, host.context().now) {
             return Err(Detour::Timers);
         }
-        let blocking = M::is_blocking(machine.state());
+        let blocking = M::facts(machine.state()).is_blocking;
         if !blocking && !pace.onward_examined {
             if fire_idle::<F, M, I, S>(machine, host, pace, (true, false))? {
                 continue;
@@ -143,16 +143,16 @@ fn offer_queued<F: Firing, M: Rules<I, S>, I: Item, S>(
     let Some(queue) = machine.queue_mut().get_mut() else { return Ok(false) };
     // Each lane has its own copy of `offer`, which the optimiser fits to it.
     macro_rules! offer_first_of {
-        ($line:expr) => {{
-            let Some(entry) = queue.remove($line, 0) else { return Ok(false) };
-            offer::<F, M, I, S>(machine, host, pace, Spot::Queued($line, 0), entry)?;
+        ($lane:expr) => {{
+            let Some(entry) = queue.remove($lane, 0) else { return Ok(false) };
+            offer::<F, M, I, S>(machine, host, pace, Spot::Queued($lane, 0), entry)?;
             Ok(true)
         }};
     }
     match queue.recalled().next().filter(|_| M::USES.parking) {
-        None => offer_first_of!(Line::Delivered),
-        Some(0) => offer_first_of!(Line::Parked),
-        Some(index) => Err(Detour::Offer(Spot::Queued(Line::Parked, index))),
+        None => offer_first_of!(Lane::Delivered),
+        Some(0) => offer_first_of!(Lane::Parked),
+        Some(index) => Err(Detour::Offer(Spot::Queued(Lane::Parked, index))),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::order::next_raised;
 use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
-use crate::engine::{ActionError, Line, Outcome, QueueSlot, Rules};
+use crate::engine::{ActionError, Lane, Outcome, QueueSlot, Rules};
 use crate::{Cause, Error, Host, Item, Output, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
@@ -11,7 +11,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     /// The others go to the outbox.
     #[cold]
     pub(super) fn report(&mut self, error: Error<I, ActionError<M>>, about: Spot) {
-        let own = if self.own_is_queued { Spot::Queued(Line::Delivered, 0) } else { Spot::Own };
+        let own = if self.own_is_queued { Spot::Queued(Lane::Delivered, 0) } else { Spot::Own };
         let displaced = if about == own || self.error.is_none() {
             self.error.replace(error)
         } else {
@@ -48,7 +48,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     /// Puts away what the call still holds, and gives its result.
     #[inline]
     pub(super) fn conclude(&mut self) -> Outcome<M, I> {
-        let finished = M::is_final(self.machine.state());
+        let finished = M::facts(self.machine.state()).is_final;
         if finished {
             self.hand_back_all();
         }
@@ -70,10 +70,10 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
 
     /// Hands back everything that a finished machine still holds.
     fn hand_back_all(&mut self) {
-        for line in [Line::Raised, Line::Parked, Line::Delivered] {
-            let spot = Spot::Queued(line, 0);
+        for lane in [Lane::Raised, Lane::Parked, Lane::Delivered] {
+            let spot = Spot::Queued(lane, 0);
             while self.entry(spot).is_some() && self.hand_back(spot, Reason::Finished) {}
-            while line == Line::Raised
+            while lane == Lane::Raised
                 && self.hold_raised()
                 && self.hand_back(Spot::JustRaised, Reason::Finished)
             {}
@@ -93,7 +93,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     pub(in crate::engine) fn keep_raised(&mut self) {
         while self.hold_raised() {
             let Some(entry) = self.raised.take() else { break };
-            if let Err(entry) = enqueue(self.machine, Line::Raised, entry) {
+            if let Err(entry) = enqueue(self.machine, Lane::Raised, entry) {
                 self.raised = Some(entry);
                 if !self.hand_back(Spot::JustRaised, Reason::Full) {
                     self.raised = None;
@@ -112,7 +112,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             return;
         }
         let Some(own) = self.own.take() else { return };
-        let Err(own) = enqueue(self.machine, Line::Delivered, own) else { return };
+        let Err(own) = enqueue(self.machine, Lane::Delivered, own) else { return };
         // The script has no queue, so an earlier error is about no item, and can carry this one.
         match &mut self.error {
             _ if own.looked => {}

@@ -7,7 +7,7 @@
 use alloc::collections::VecDeque;
 
 /// A sequence that is cheap at its ends.
-pub trait Lane<T> {
+pub trait Storage<T> {
     /// An empty one.
     fn new() -> Self;
     /// How many items it holds.
@@ -43,7 +43,7 @@ pub trait Lane<T> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Absent;
 
-impl<T> Lane<T> for Absent {
+impl<T> Storage<T> for Absent {
     #[inline]
     fn new() -> Self {
         Self
@@ -140,7 +140,7 @@ macro_rules! forward_to_deque {
 }
 
 #[cfg(feature = "alloc")]
-impl<T> Lane<T> for VecDeque<T> {
+impl<T> Storage<T> for VecDeque<T> {
     forward_to_deque!();
 
     #[inline]
@@ -163,12 +163,12 @@ impl<T> Lane<T> for VecDeque<T> {
 
 #[cfg(feature = "alloc")]
 #[inline(never)]
-fn remove_inner<T>(lane: &mut VecDeque<T>, index: usize) -> Option<T> {
-    lane.remove(index)
+fn remove_inner<T>(items: &mut VecDeque<T>, index: usize) -> Option<T> {
+    items.remove(index)
 }
 
 #[cfg(feature = "heapless")]
-impl<T, const N: usize> Lane<T> for heapless::Deque<T, N> {
+impl<T, const N: usize> Storage<T> for heapless::Deque<T, N> {
     forward_to_deque!();
 
     #[inline]
