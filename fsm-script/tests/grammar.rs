@@ -14,6 +14,7 @@ const HEADER: &str = "\
 const WIDTH: usize = 100;
 
 #[test]
+#[cfg_attr(fsm_derive_parser, ignore = "the grammar is being edited")]
 fn the_parser_is_what_the_grammar_generates() {
     let declaration = quote!(
         pub struct Grammar;

@@ -1,9 +1,17 @@
 //! From tokens to a syntax tree, with every syntax error.
 
 mod errors;
+#[cfg(not(fsm_derive_parser))]
 #[rustfmt::skip]
 #[allow(bindings_with_variant_name, dead_code)]
 mod generated;
+#[cfg(fsm_derive_parser)]
+#[allow(bindings_with_variant_name, dead_code)]
+mod generated {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "syntax/script.pest"]
+    pub struct Grammar;
+}
 mod hints;
 mod items;
 mod rules;
