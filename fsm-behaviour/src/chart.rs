@@ -1,17 +1,15 @@
 //! A behaviour as a statechart to check, and as a diagram to draw.
 
-use std::path::Path;
-
-use fsm_chart::diagram::{Diagram, Edge, Format, Node, Shape};
+use fsm_chart::diagram::{Diagram, Edge, Node, Shape};
 use fsm_chart::{Statechart, Timer};
 
 use crate::actions::NOP;
 use crate::definition::{Definition, Exit};
 use crate::error::{Error, ErrorKind};
-use crate::machine::{Behaviour, Graph};
+use crate::graph::Graph;
 use crate::parts::{DELAY, Ready, TIMES};
-use crate::queries::TransitionView;
-use crate::wildcards::{Args, Literal};
+use crate::views::TransitionView;
+use crate::wildcards::{Args, Literal, args_text, call_text};
 
 impl Definition {
     /// The machine as a chart, whose states have the same names and order.
@@ -81,7 +79,7 @@ impl Definition {
     }
 
     /// With the `graph` of a running machine, shows its wildcards' values and its requests.
-    fn draw(&self, graph: Option<&Graph>) -> Diagram {
+    pub(crate) fn draw(&self, graph: Option<&Graph>) -> Diagram {
         let mut diagram = Diagram::new(self.title());
         diagram.font_size = 8;
         let mut nodes = Vec::new();
@@ -115,7 +113,7 @@ impl Definition {
                     times.insert(TIMES[which].into(), time.to_json());
                 }
                 if !times.is_empty() {
-                    label = format!("{label}\n[{}]", list(&times));
+                    label = format!("{label}\n[{}]", args_text(&times));
                 }
                 diagram.edge(Edge {
                     id: Some(transition.on.id),
@@ -127,37 +125,6 @@ impl Definition {
         }
         diagram
     }
-}
-
-impl<H> Behaviour<H> {
-    /// [`Definition::diagram`] with wildcards as applied, and solid where a request is queued.
-    pub fn diagram(&self) -> Diagram {
-        self.graph.definition.draw(Some(&self.graph))
-    }
-
-    /// The diagram in Graphviz's language.
-    pub fn to_dot(&self) -> String {
-        self.diagram().to_dot()
-    }
-
-    /// Writes the diagram as a PDF. This needs Graphviz's `dot` program.
-    pub fn save_pdf(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        let failed = |error: &dyn std::error::Error| {
-            Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()))
-        };
-        let pdf = self.diagram().render(Format::Pdf).map_err(|error| failed(&error))?;
-        std::fs::write(path, pdf).map_err(|error| failed(&error))
-    }
-}
-
-pub(crate) fn call_text(action: &str, args: &Args) -> String {
-    format!("{action}({})", list(args))
-}
-
-fn list(args: &Args) -> String {
-    let pairs = args.iter().map(|(name, value)| format!("{name}={}", Literal(value)));
-    pairs.collect::<Vec<_>>().join(", ")
 }
 
 /// Breaks a long label once, before the first word that would pass the width.

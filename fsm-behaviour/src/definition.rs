@@ -3,10 +3,9 @@
 use indexmap::IndexMap;
 
 use crate::error::{Diagnostic, ErrorKind, Report, hint};
-use crate::file::Place;
 use crate::limits::{MAX_NAME_BYTES, MAX_STATES, MAX_TRANSITIONS, MAX_TRANSITIONS_PER_STATE};
-use crate::messages::MessageOptions;
-use crate::parts::{ALL, Invocation, State, TIMES, Transition};
+use crate::origin::{Location, Origin};
+use crate::parts::{ALL, Invocation, MessageOptions, State, TIMES, Transition};
 use crate::seconds::{Seconds, number};
 use crate::wildcards::agree;
 
@@ -52,8 +51,8 @@ impl Definition {
     }
 
     /// Where the state is declared, or else first named.
-    pub fn state_location(&self, name: &str) -> Option<super::Location> {
-        self.states.get(name)?.place.location()
+    pub fn state_location(&self, name: &str) -> Option<Location> {
+        self.states.get(name)?.origin.location()
     }
 
     /// The state in which the machine starts, unless it has none.
@@ -70,35 +69,35 @@ impl Definition {
         &self.states[state].name
     }
 
-    pub(crate) fn find(&self, name: &str, place: &Place) -> Result<usize, Diagnostic> {
+    pub(crate) fn find(&self, name: &str, origin: &Origin) -> Result<usize, Diagnostic> {
         self.states.get_index_of(name).ok_or_else(|| {
             let message = format!("there is no state `{name}`{}", hint(name, self.states()));
-            Diagnostic::new(ErrorKind::State, message, place)
+            Diagnostic::new(ErrorKind::State, message, origin)
         })
     }
 
     /// Checks that these states exist or can be created.
-    fn check_room(&self, names: &[&str], place: &Place) -> Result<(), Diagnostic> {
+    fn check_room(&self, names: &[&str], origin: &Origin) -> Result<(), Diagnostic> {
         let mut count = self.states.len();
         for name in names.iter().filter(|&&name| !self.states.contains_key(name)) {
             if *name == ALL || names_file(name) {
                 let meaning = if *name == ALL { "every state" } else { "a file to include" };
                 let message = format!("a state cannot be called `{name}`, which means {meaning}");
-                return Err(Diagnostic::new(ErrorKind::State, message, place));
+                return Err(Diagnostic::new(ErrorKind::State, message, origin));
             }
-            at_most(MAX_NAME_BYTES, "bytes in the name of a state", name.len(), place)?;
+            at_most(MAX_NAME_BYTES, "bytes in the name of a state", name.len(), origin)?;
             count += 1;
         }
-        at_most(MAX_STATES, "states", count, place)
+        at_most(MAX_STATES, "states", count, origin)
     }
 
     /// The state called `name`, which is created if need be.
-    pub(crate) fn mention(&mut self, name: &str, place: &Place) -> Result<usize, Diagnostic> {
+    pub(crate) fn mention(&mut self, name: &str, origin: &Origin) -> Result<usize, Diagnostic> {
         if let Some(index) = self.states.get_index_of(name) {
             return Ok(index);
         }
-        self.check_room(&[name], place)?;
-        self.states.insert(name.into(), State { place: place.clone(), ..State::new(name) });
+        self.check_room(&[name], origin)?;
+        self.states.insert(name.into(), State { origin: origin.clone(), ..State::new(name) });
         self.exits.push(vec![]);
         Ok(self.exits.len() - 1)
     }
@@ -110,7 +109,7 @@ impl Definition {
 
     /// Adds or updates a state. An error changes nothing.
     pub(crate) fn add_state(&mut self, mut state: State) -> Result<usize, Diagnostic> {
-        let index = self.mention(&state.name, &state.place)?;
+        let index = self.mention(&state.name, &state.origin)?;
         if let Some(inner) = &mut state.inner {
             self.number(inner);
         }
@@ -124,15 +123,15 @@ impl Definition {
 
     /// Adds a transition between two plain states. An error changes nothing.
     pub(crate) fn add_transition(&mut self, mut new: Transition) -> Result<(), Diagnostic> {
-        self.check_room(&[&new.from, &new.to], &new.place)?;
-        at_most(MAX_TRANSITIONS, "transitions", self.transitions.len() + 1, &new.place)?;
+        self.check_room(&[&new.from, &new.to], &new.origin)?;
+        at_most(MAX_TRANSITIONS, "transitions", self.transitions.len() + 1, &new.origin)?;
         let from = self.states.get_index_of(&new.from);
         let exits = from.map_or(&[][..], |from| &self.exits[from]);
         at_most(
             MAX_TRANSITIONS_PER_STATE,
             "transitions from a state",
             exits.len() + 1,
-            &new.place,
+            &new.origin,
         )?;
         let to = self.states.get_index_of(&new.to);
         let repeats = exits.iter().filter(|exit| Some(exit.to) == to).any(|exit| {
@@ -145,12 +144,13 @@ impl Definition {
                 "`{from}` already goes to `{to}` on `{}`, and no argument tells the two apart",
                 on.action
             );
-            return Err(Diagnostic::new(ErrorKind::Transition, message, &on.place));
+            return Err(Diagnostic::new(ErrorKind::Transition, message, &on.origin));
         }
         // Saving leaves a time among the arguments only where the file would not load without.
         new.timed_by_args = repeats;
 
-        let (from, to) = (self.mention(&new.from, &new.place)?, self.mention(&new.to, &new.place)?);
+        let (from, to) =
+            (self.mention(&new.from, &new.origin)?, self.mention(&new.to, &new.origin)?);
         let exits = &mut self.exits[from];
         let at = exits.iter().rposition(|exit| exit.to == to).map_or(exits.len(), |last| last + 1);
         exits.insert(at, Exit { transition: self.transitions.len(), to });
@@ -189,11 +189,15 @@ impl Invocation {
     pub(crate) fn take_times(&mut self, report: &mut Report) -> [Option<Seconds>; 3] {
         for name in RESERVED.into_iter().filter(|&name| self.args.contains_key(name)) {
             let message = format!("`{name}` is reserved, and cannot be an argument");
-            report.error(Diagnostic::new(ErrorKind::Argument, message, &self.args_place.key(name)));
+            report.error(Diagnostic::new(
+                ErrorKind::Argument,
+                message,
+                &self.args_origin.key(name),
+            ));
         }
         TIMES.map(|name| {
             let value = self.args.shift_remove(name)?;
-            report_time(&value, &self.args_place.key(name), report)
+            report_time(&value, &self.args_origin.key(name), report)
         })
     }
 }
@@ -213,15 +217,15 @@ impl Transition {
 /// A time that was given as an argument, where the format reads a negative number as off.
 pub(crate) fn report_time(
     value: &serde_json::Value,
-    place: &Place,
+    origin: &Origin,
     report: &mut Report,
 ) -> Option<Seconds> {
     if number(value).is_some_and(|seconds| seconds < 0.0) {
         let message = format!("a time of {value} among the arguments is read as 0, which is off");
-        report.warn(Diagnostic::new(ErrorKind::Time, message, place));
+        report.warn(Diagnostic::new(ErrorKind::Time, message, origin));
         return Some(Seconds::default());
     }
-    report.check(Seconds::from_json(value, place))
+    report.check(Seconds::from_json(value, origin))
 }
 
 pub(crate) fn names_file(destination: &str) -> bool {
@@ -232,10 +236,10 @@ pub(crate) fn at_most(
     limit: usize,
     what: &str,
     count: usize,
-    place: &Place,
+    origin: &Origin,
 ) -> Result<(), Diagnostic> {
     if count <= limit {
         return Ok(());
     }
-    Err(Diagnostic::new(ErrorKind::Limit, format!("there can be at most {limit} {what}"), place))
+    Err(Diagnostic::new(ErrorKind::Limit, format!("there can be at most {limit} {what}"), origin))
 }

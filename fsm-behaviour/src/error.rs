@@ -1,10 +1,9 @@
 //! What went wrong, and where.
 
 use std::fmt;
-use std::path::PathBuf;
 
-use crate::file::Place;
 use crate::limits::MAX_DIAGNOSTICS;
+use crate::origin::{Location, Origin};
 
 /// The sort of thing that a [`Diagnostic`] reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,33 +37,13 @@ pub enum ErrorKind {
     Policy,
 }
 
-/// A place in a file, or in text that came from no file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Location {
-    /// The file.
-    pub file: Option<PathBuf>,
-    /// The line, from 1.
-    pub line: usize,
-    /// The column in characters, from 1.
-    pub column: usize,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.file {
-            Some(file) => write!(f, "{}:{}:{}", file.display(), self.line, self.column),
-            None => write!(f, "line {}, column {}", self.line, self.column),
-        }
-    }
-}
-
 /// One error or warning. It prints as `file:line:column: message`.
 #[derive(Clone)]
-pub struct Diagnostic(Box<(ErrorKind, String, Place)>);
+pub struct Diagnostic(Box<(ErrorKind, String, Origin)>);
 
 impl Diagnostic {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>, place: &Place) -> Self {
-        Self(Box::new((kind, message.into(), place.clone())))
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>, origin: &Origin) -> Self {
+        Self(Box::new((kind, message.into(), origin.clone())))
     }
 
     /// The sort of problem.
@@ -104,7 +83,7 @@ pub struct Error(Box<Report>);
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Diagnostic::new(kind, message, &Place::NOWHERE).into()
+        Diagnostic::new(kind, message, &Origin::NOWHERE).into()
     }
 
     /// The sort of the first error.

@@ -25,38 +25,38 @@
 //! ```
 
 mod actions;
-mod attempts;
 mod chart;
-mod control;
 mod definition;
 mod error;
 mod file;
+mod graph;
 pub mod limits;
 mod machine;
 mod messages;
+mod origin;
 mod parts;
 mod policy;
-mod queries;
 mod queues;
 mod requests;
 mod resolve;
 mod run;
 mod seconds;
-mod tick;
+mod views;
 mod wildcards;
 
 pub use actions::{Action, ActionFuture, Actions, Arguments, Call};
 pub use definition::Definition;
-pub use error::{Diagnostic, Error, ErrorKind, Location};
+pub use error::{Diagnostic, Error, ErrorKind};
 pub use fsm_chart::Statechart;
 pub use fsm_chart::diagram::Diagram;
 pub use machine::Behaviour;
-pub use messages::{AutoMessages, MessageOptions, Notice};
-pub use parts::{State, Transition};
+pub use messages::{AutoMessages, Notice};
+pub use origin::Location;
+pub use parts::{MessageOptions, State, Transition};
 pub use policy::{Candidates, Choice, FilterError};
-pub use queries::{StateView, TransitionView};
 pub use requests::{Rejected, Rejection, Request};
 pub use run::Status;
 pub use seconds::Seconds;
 pub use serde_json::{Value, json};
+pub use views::{StateView, TransitionView};
 pub use wildcards::{Args, Wildcards};

@@ -6,12 +6,11 @@ use fsm_engine::observe::{Happening, Observation};
 use fsm_engine::{Observer, Time};
 
 use crate::definition::Definition;
-use crate::machine::Behaviour;
-use crate::parts::unescape;
+use crate::parts::MessageOptions;
 use crate::requests::{Rejection, Request};
 use crate::run::Status;
 
-/// Something that the [listener](Behaviour::set_listener) is told.
+/// Something that the [listener](crate::Behaviour::set_listener) is told.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Notice<'a> {
@@ -46,17 +45,6 @@ pub enum Notice<'a> {
     FilterFailed(&'a (dyn std::error::Error + Send + Sync)),
 }
 
-/// What is added to messages. These are saved with the machine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct MessageOptions {
-    /// 🔴 after the message of a blocking state, and 🟢 after that of any other.
-    pub blocking_marks: bool,
-    /// A line of ✅, 🔄 or ❌ after each attempt at a transition that has a message.
-    pub action_ticks: bool,
-    /// The requester, the request's id and the length of the queue after an action's message.
-    pub request_info: bool,
-}
-
 /// Which messages are made up from names. These are not saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AutoMessages {
@@ -79,10 +67,10 @@ pub(crate) enum Speaker<'a> {
 type Listener<H> = dyn FnMut(&mut H, Notice<'_>) + Send;
 
 pub(crate) struct Output<H> {
-    listener: Option<Box<Listener<H>>>,
-    observer: Option<Box<dyn Observer + Send>>,
-    auto: AutoMessages,
-    debug: bool,
+    pub listener: Option<Box<Listener<H>>>,
+    pub observer: Option<Box<dyn Observer + Send>>,
+    pub auto: AutoMessages,
+    pub debug: bool,
     /// Where each message is put together, so that showing one does not allocate.
     line: String,
 }
@@ -195,46 +183,5 @@ impl<H> Output<H> {
             self.notify(host, Notice::Message(tick));
         }
         self.notify(host, Notice::Attempted { action, status });
-    }
-}
-
-impl<H> Behaviour<H> {
-    /// Has `listener` get the messages, and hear what becomes of attempts and requests.
-    /// The machine prints nothing itself.
-    pub fn set_listener(&mut self, listener: impl FnMut(&mut H, Notice<'_>) + Send + 'static) {
-        self.output.listener = Some(Box::new(listener));
-    }
-
-    /// Has `observer` see requests, transitions and failures, as it would those of a script.
-    /// The role stands for the script's name, and actions for rules and input.
-    pub fn set_observer(&mut self, observer: impl Observer + Send + 'static) {
-        self.output.observer = Some(Box::new(observer));
-    }
-
-    /// Sets the message that is shown once, when a tick next finds the machine in its initial
-    /// state.
-    pub fn set_welcome_message(&mut self, message: Option<&str>) {
-        self.welcome = message.map(unescape);
-        self.graph.definition.welcome.clone_from(&self.welcome);
-    }
-
-    /// What is added to messages, outside debug mode.
-    pub fn message_options(&mut self) -> &mut MessageOptions {
-        &mut self.graph.definition.options
-    }
-
-    /// Which messages are made up from names, outside debug mode.
-    pub fn auto_messages(&mut self) -> &mut AutoMessages {
-        &mut self.output.auto
-    }
-
-    /// Debug mode overrides all the options and automatic messages to be on, while it lasts.
-    pub fn set_debug(&mut self, debug: bool) {
-        self.output.debug = debug;
-    }
-
-    /// Whether debug mode is on.
-    pub fn is_debug(&self) -> bool {
-        self.output.debug
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::file::Place;
+use crate::origin::Origin;
 use crate::seconds::Seconds;
 use crate::wildcards::Args;
 
@@ -28,8 +28,8 @@ pub(crate) struct Invocation {
     pub message: Option<String>,
     /// Counts inner actions and transitions together, in order of creation.
     pub id: usize,
-    pub place: Place,
-    pub args_place: Place,
+    pub origin: Origin,
+    pub args_origin: Origin,
 }
 
 /// A state to add. Adding one that exists changes only what is set here.
@@ -41,7 +41,7 @@ pub struct State {
     pub(crate) blocking: Option<bool>,
     pub(crate) waiting: Option<Seconds>,
     pub(crate) message: Option<String>,
-    pub(crate) place: Place,
+    pub(crate) origin: Origin,
 }
 
 impl State {
@@ -117,7 +117,7 @@ pub struct Transition {
     /// A time was among the arguments, so that the transition cannot repeat another.
     pub(crate) timed_by_args: bool,
     /// Where the destination is named.
-    pub(crate) place: Place,
+    pub(crate) origin: Origin,
 }
 
 impl Transition {
@@ -187,6 +187,17 @@ impl Transition {
         self.on.message = Some(unescape(message));
         self
     }
+}
+
+/// What is added to messages. These are saved with the machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MessageOptions {
+    /// 🔴 after the message of a blocking state, and 🟢 after that of any other.
+    pub blocking_marks: bool,
+    /// A line of ✅, 🔄 or ❌ after each attempt at a transition that has a message.
+    pub action_ticks: bool,
+    /// The requester, the request's id and the length of the queue after an action's message.
+    pub request_info: bool,
 }
 
 /// Messages come in with HTML entities.

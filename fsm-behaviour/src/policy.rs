@@ -2,9 +2,8 @@
 
 use crate::definition::Exit;
 use crate::error::{Error, ErrorKind};
-use crate::machine::{Behaviour, Graph};
-use crate::messages::Notice;
-use crate::queries::TransitionView;
+use crate::graph::Graph;
+use crate::views::TransitionView;
 use crate::wildcards::Args;
 
 /// What a policy filter may fail with, in which case the choice stands.
@@ -15,9 +14,9 @@ type Filter<H> = dyn FnMut(&mut H, Choice, Candidates<'_>, &mut Args) -> Filtere
 type Filtered = Result<Option<Choice>, FilterError>;
 
 pub(crate) struct Policies<H> {
-    policy: Option<Box<Policy<H>>>,
-    filter: Option<Box<Filter<H>>>,
-    filter_options: Args,
+    pub policy: Option<Box<Policy<H>>>,
+    pub filter: Option<Box<Filter<H>>>,
+    pub filter_options: Args,
 }
 
 impl<H> Default for Policies<H> {
@@ -48,9 +47,9 @@ pub struct Choice {
 /// The transitions that could run now, in candidate order. There is at least one.
 #[derive(Clone, Copy)]
 pub struct Candidates<'a> {
-    graph: &'a Graph,
-    from: usize,
-    slots: &'a [Slot],
+    pub(crate) graph: &'a Graph,
+    pub(crate) from: usize,
+    pub(crate) slots: &'a [Slot],
 }
 
 impl<'a> Candidates<'a> {
@@ -88,7 +87,7 @@ impl<'a> Candidates<'a> {
         self.choose(self.slots.iter().position(urgent).or_else(requested).unwrap_or(0))
     }
 
-    fn check(self, choice: Choice) -> Result<Choice, Error> {
+    pub(crate) fn check(self, choice: Choice) -> Result<Choice, Error> {
         let cause = match (self.slots.get(choice.candidate), choice.request) {
             (None, _) => "there is no such candidate",
             (Some(slot), Some(request)) if request >= slot.requests => "there is no such request",
@@ -97,78 +96,5 @@ impl<'a> Candidates<'a> {
         };
         let state = self.graph.definition.name(self.from);
         Err(Error::new(ErrorKind::Policy, format!("{choice:?} in state `{state}`, but {cause}")))
-    }
-}
-
-/// A choice, and whether the filter lets it run.
-pub(crate) struct Selection {
-    pub choice: Choice,
-    pub vetoed: bool,
-}
-
-impl<H> Behaviour<H> {
-    /// Replaces the default policy. It is asked again after each failed attempt, with what is
-    /// left; `None` ends the phase.
-    pub fn set_policy(
-        &mut self,
-        policy: impl FnMut(&mut H, Candidates<'_>) -> Option<Choice> + Send + 'static,
-    ) {
-        self.policies.policy = Some(Box::new(policy));
-    }
-
-    /// Goes back to the default policy.
-    pub fn clear_policy(&mut self) {
-        self.policies.policy = None;
-    }
-
-    /// Has `filter` see each choice, and return it, another, or `None` for a veto, which counts as
-    /// a failed attempt. Its last parameter is the [options](Self::filter_options), emptied now.
-    pub fn set_policy_filter(
-        &mut self,
-        filter: impl FnMut(
-            &mut H,
-            Choice,
-            Candidates<'_>,
-            &mut Args,
-        ) -> Result<Option<Choice>, FilterError>
-        + Send
-        + 'static,
-    ) {
-        self.policies.filter = Some(Box::new(filter));
-        self.policies.filter_options.clear();
-    }
-
-    /// Removes the policy filter.
-    pub fn clear_policy_filter(&mut self) {
-        self.policies.filter = None;
-    }
-
-    /// Values that the host and the policy filter share.
-    pub fn filter_options(&mut self) -> &mut Args {
-        &mut self.policies.filter_options
-    }
-
-    #[inline]
-    pub(crate) fn select(&mut self, host: &mut H) -> Result<Option<Selection>, Error> {
-        let slots = &self.position.candidates;
-        if slots.is_empty() {
-            return Ok(None);
-        }
-        let candidates = Candidates { graph: &self.graph, from: self.position.state, slots };
-        let choice = match &mut self.policies.policy {
-            None => candidates.default_choice(),
-            Some(policy) => policy(host, candidates).map(|c| candidates.check(c)).transpose()?,
-        };
-        let Some(mut choice) = choice else { return Ok(None) };
-        if let Some(filter) = &mut self.policies.filter {
-            let verdict = filter(host, choice, candidates, &mut self.policies.filter_options)
-                .and_then(|other| Ok(other.map(|other| candidates.check(other)).transpose()?));
-            match verdict {
-                Ok(Some(other)) => choice = other,
-                Ok(None) => return Ok(Some(Selection { choice, vetoed: true })),
-                Err(error) => self.output.notify(host, Notice::FilterFailed(&*error)),
-            }
-        }
-        Ok(Some(Selection { choice, vetoed: false }))
     }
 }

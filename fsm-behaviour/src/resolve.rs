@@ -73,11 +73,11 @@ impl<'a, H> Resolver<'a, H> {
 
     /// Reports a wrong value, unless its template has a wildcard that could yet put it right.
     fn reject(&mut self, on: &Invocation, name: &str, value: &Value, message: String) {
-        let place = on.args_place.key(name);
+        let origin = on.args_origin.key(name);
         let placeholder = |value| find_in_strings(value, &|text| placeholders(text).next());
-        let error = Diagnostic::new(ErrorKind::Argument, message, &place);
+        let error = Diagnostic::new(ErrorKind::Argument, message, &origin);
         match (placeholder(value), on.args.get(name).and_then(placeholder)) {
-            (Some(placeholder), _) => self.defer(unresolved(placeholder, &place)),
+            (Some(placeholder), _) => self.defer(unresolved(placeholder, &origin)),
             (None, Some(_)) => self.defer(error),
             (None, None) => self.report.error(error),
         }
@@ -152,7 +152,7 @@ impl<'a, H> Resolver<'a, H> {
         let Some((index, _, action)) = self.actions.0.get_full(name) else {
             let hint = hint(name, self.actions.0.keys().map(String::as_str));
             let message = format!("there is no action `{name}`{hint}");
-            self.report.error(Diagnostic::new(ErrorKind::Action, message, &on.place));
+            self.report.error(Diagnostic::new(ErrorKind::Action, message, &on.origin));
             return None;
         };
         let signature = &action.signature;
@@ -167,7 +167,7 @@ impl<'a, H> Resolver<'a, H> {
                 if let Some(value) = args.get(&param) {
                     self.reject(on, &param, value, message);
                 } else if is_ready(ready, signature) {
-                    self.report.error(Diagnostic::new(ErrorKind::Argument, message, &on.place));
+                    self.report.error(Diagnostic::new(ErrorKind::Argument, message, &on.origin));
                 }
             }
         });
@@ -179,7 +179,7 @@ impl<'a, H> Resolver<'a, H> {
         let (action, params) = (&on.action, || signature.params.iter().map(String::as_str));
         for name in params().filter(|name| TIMES.contains(name) || RESERVED.contains(name)) {
             let message = format!("`{action}` cannot have a parameter `{name}`, which is reserved");
-            self.report.error(Diagnostic::new(ErrorKind::Action, message, &on.place));
+            self.report.error(Diagnostic::new(ErrorKind::Action, message, &on.origin));
         }
         for name in on.args.keys().filter(|name| !signature.allows(name)) {
             if self.report.is_hopeless() {
@@ -190,7 +190,7 @@ impl<'a, H> Resolver<'a, H> {
             self.report.error(Diagnostic::new(
                 ErrorKind::Argument,
                 message,
-                &on.args_place.key(name),
+                &on.args_origin.key(name),
             ));
         }
     }
@@ -206,13 +206,13 @@ impl<'a, H> Resolver<'a, H> {
             if let Some(whole) =
                 find_in_strings(value, &|text| unknown(text).filter(|&p| p == text))
             {
-                self.defer(unresolved(whole, &on.args_place.key(name)));
+                self.defer(unresolved(whole, &on.args_origin.key(name)));
             } else if let Some(part) = find_in_strings(value, &unknown)
                 .filter(|_| self.strict && self.report.takes_warnings())
             {
                 let message = format!("`{part}` in the argument `{name}` is not a known wildcard");
-                let place = on.args_place.key(name);
-                self.report.warn(Diagnostic::new(ErrorKind::Wildcard, message, &place));
+                let origin = on.args_origin.key(name);
+                self.report.warn(Diagnostic::new(ErrorKind::Wildcard, message, &origin));
             }
         }
     }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::error::{Diagnostic, ErrorKind};
-use crate::file::Place;
 use crate::limits::MAX_TIME;
+use crate::origin::Origin;
 use crate::wildcards::{Wildcards, placeholders, substitute_text};
 
 /// A length of time: a [`Duration`], or text with a wildcard such as `"<pause>"`. Zero is off.
@@ -18,7 +18,7 @@ enum Amount {
     #[default]
     Off,
     Number(f64),
-    Text(String, Place),
+    Text(String, Origin),
 }
 
 impl From<Duration> for Seconds {
@@ -30,20 +30,20 @@ impl From<Duration> for Seconds {
 
 impl From<&str> for Seconds {
     fn from(text: &str) -> Self {
-        Self(Amount::Text(text.into(), Place::NOWHERE))
+        Self(Amount::Text(text.into(), Origin::NOWHERE))
     }
 }
 
 impl Seconds {
-    pub(crate) fn from_json(value: &Value, place: &Place) -> Result<Self, Diagnostic> {
+    pub(crate) fn from_json(value: &Value, origin: &Origin) -> Result<Self, Diagnostic> {
         let amount = match value {
             Value::Null => Amount::Off,
             Value::String(text) if placeholders(text).next().is_some() => {
-                Amount::Text(text.clone(), place.clone())
+                Amount::Text(text.clone(), origin.clone())
             }
             _ => {
-                let seconds = number(value).ok_or_else(|| not_a_time(value, place))?;
-                in_range(seconds, place)?;
+                let seconds = number(value).ok_or_else(|| not_a_time(value, origin))?;
+                in_range(seconds, origin)?;
                 Amount::Number(seconds)
             }
         };
@@ -66,14 +66,14 @@ impl Seconds {
     pub(crate) fn resolve(&self, wildcards: &Wildcards) -> Result<Option<Duration>, Diagnostic> {
         match &self.0 {
             Amount::Off => Ok(None),
-            Amount::Number(seconds) => in_range(*seconds, &Place::NOWHERE),
-            Amount::Text(template, place) => {
+            Amount::Number(seconds) => in_range(*seconds, &Origin::NOWHERE),
+            Amount::Text(template, origin) => {
                 let text = substitute_text(template, wildcards);
                 if let Some(placeholder) = placeholders(&text).next() {
-                    return Err(unresolved(placeholder, place));
+                    return Err(unresolved(placeholder, origin));
                 }
                 let value = text.into();
-                in_range(number(&value).ok_or_else(|| not_a_time(&value, place))?, place)
+                in_range(number(&value).ok_or_else(|| not_a_time(&value, origin))?, origin)
             }
         }
     }
@@ -84,23 +84,23 @@ pub(crate) fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
 }
 
-pub(crate) fn unresolved(placeholder: &str, place: &Place) -> Diagnostic {
+pub(crate) fn unresolved(placeholder: &str, origin: &Origin) -> Diagnostic {
     let message =
         format!("the wildcard `{placeholder}` has no value: set it, then apply wildcards");
-    Diagnostic::new(ErrorKind::Wildcard, message, place)
+    Diagnostic::new(ErrorKind::Wildcard, message, origin)
 }
 
-fn not_a_time(value: &Value, place: &Place) -> Diagnostic {
+fn not_a_time(value: &Value, origin: &Origin) -> Diagnostic {
     let message = format!("a time is a number of seconds or a `<wildcard>`, not {value}");
-    Diagnostic::new(ErrorKind::Time, message, place)
+    Diagnostic::new(ErrorKind::Time, message, origin)
 }
 
-fn in_range(seconds: f64, place: &Place) -> Result<Option<Duration>, Diagnostic> {
+fn in_range(seconds: f64, origin: &Origin) -> Result<Option<Duration>, Diagnostic> {
     match Duration::try_from_secs_f64(seconds) {
         Ok(duration) if duration <= MAX_TIME => Ok((seconds > 0.0).then_some(duration)),
         _ => {
             let message = format!("a time is from 0 (off) to 100 years, not {seconds:?} seconds");
-            Err(Diagnostic::new(ErrorKind::Time, message, place))
+            Err(Diagnostic::new(ErrorKind::Time, message, origin))
         }
     }
 }

@@ -126,3 +126,12 @@ impl fmt::Display for Literal<'_> {
         }
     }
 }
+
+pub(crate) fn call_text(action: &str, args: &Args) -> String {
+    format!("{action}({})", args_text(args))
+}
+
+pub(crate) fn args_text(args: &Args) -> String {
+    let pairs = args.iter().map(|(name, value)| format!("{name}={}", Literal(value)));
+    pairs.collect::<Vec<_>>().join(", ")
+}

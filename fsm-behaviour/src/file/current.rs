@@ -4,15 +4,19 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::OPTIONS;
 use super::json::{Json, Object};
 use super::load::Loader;
 use crate::definition::Definition;
 use crate::error::{Diagnostic, ErrorKind, nearest};
-use crate::messages::MessageOptions;
-use crate::parts::{ALL, Invocation, Ready, State, TIMES, Transition, unescape};
+use crate::parts::{ALL, Invocation, MessageOptions, Ready, State, TIMES, Transition, unescape};
 use crate::seconds::Seconds;
 
+/// The keys of [`MessageOptions`](crate::MessageOptions), in the order of its fields.
+pub(super) const OPTIONS: [&str; 3] = [
+    "highlight_blocking_states_in_messages",
+    "show_action_ticks_after_messages",
+    "show_action_request_after_messages",
+];
 pub(super) const WAITING: &str = "time_to_wait_before_acting";
 const OLD_WAITING: &str = "time_to_wait_for_interactions";
 const OLD_DELAY: &str = "time_to_wait_before_running";
@@ -66,7 +70,7 @@ impl Loader {
         definition.welcome = message(machine.get("msg"))?;
         definition.options = message_options(&options)?;
         for (name, (key, json)) in top.require("states")?.object()?.members {
-            definition.mention(&name, &key.place())?;
+            definition.mention(&name, &key.origin())?;
             let result = self.state(name, json).and_then(|state| definition.add_state(state));
             self.tolerate(result.map(drop))?;
         }
@@ -104,7 +108,7 @@ impl Loader {
             let others = known.filter(|other| other.trim_end_matches(is_numbering) != stem);
             if let Some(near) = nearest(name, others) {
                 let message = format!("`{name}` is not under `states`; did you mean `{near}`?");
-                self.report.warn(Diagnostic::new(ErrorKind::Misspelling, message, &state.place));
+                self.report.warn(Diagnostic::new(ErrorKind::Misspelling, message, &state.origin));
             }
         }
     }
@@ -114,7 +118,7 @@ impl Loader {
         if let Some((name, (key, _))) = object.members.iter().find(|(it, _)| keys.contains(&&***it))
         {
             let message = format!("the key `{name}` is ignored here; it belongs {elsewhere}");
-            self.report.warn(Diagnostic::new(ErrorKind::Misspelling, message, &key.place()));
+            self.report.warn(Diagnostic::new(ErrorKind::Misspelling, message, &key.origin()));
         }
     }
 
@@ -190,7 +194,7 @@ impl Loader {
                 time(either(&on, TIMES[2], OLD_DELAY)?)?,
             ],
             timed_by_args: false,
-            place: to.place(),
+            origin: to.origin(),
         })
     }
 }
@@ -208,14 +212,14 @@ fn either<'a>(object: &Object<'a>, key: &str, old: &str) -> Result<Option<Json<'
 }
 
 fn seconds(json: Json<'_>) -> Result<Seconds, Diagnostic> {
-    Seconds::from_json(&json.read::<Value>("a time")?, &json.place())
+    Seconds::from_json(&json.read::<Value>("a time")?, &json.origin())
 }
 
 pub(super) fn waiting_time(json: Json<'_>) -> Result<Seconds, Diagnostic> {
     let time = seconds(json)?;
     if time.to_json().is_string() {
         let message = "a waiting time cannot be a wildcard";
-        return Err(Diagnostic::new(ErrorKind::Time, message, &json.place()));
+        return Err(Diagnostic::new(ErrorKind::Time, message, &json.origin()));
     }
     Ok(time)
 }
@@ -238,8 +242,8 @@ pub(super) fn invocation(
     let mut invocation = Invocation {
         action: action.string()?,
         message: message(text)?,
-        place: action.place(),
-        args_place: args.unwrap_or(action).place(),
+        origin: action.origin(),
+        args_origin: args.unwrap_or(action).origin(),
         ..Invocation::default()
     };
     if let Some(args) = args {
@@ -254,5 +258,5 @@ pub(super) fn named_state(
     definition: &Definition,
     json: Option<Json<'_>>,
 ) -> Result<Option<usize>, Diagnostic> {
-    json.map(|json| definition.find(&json.string()?, &json.place())).transpose()
+    json.map(|json| definition.find(&json.string()?, &json.origin())).transpose()
 }

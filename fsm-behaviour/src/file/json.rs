@@ -1,59 +1,13 @@
 //! JSON that knows where each of its values stands.
 
-use std::fmt;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::de::{DeserializeOwned, Deserializer as _, MapAccess, Visitor};
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use crate::error::{Diagnostic, ErrorKind, Location, Report, nearest};
-
-pub(super) struct Source {
-    pub file: Option<PathBuf>,
-    pub text: String,
-}
-
-/// An offset in a source. Lines are counted only when somebody asks.
-#[derive(Clone, Default)]
-pub(crate) struct Place(Option<(Arc<Source>, usize)>);
-
-impl Place {
-    pub const NOWHERE: Self = Self(None);
-
-    pub fn location(&self) -> Option<Location> {
-        let (source, offset) = self.0.as_ref()?;
-        let before = String::from_utf8_lossy(&source.text.as_bytes()[..*offset]);
-        let (index, line) = before.split('\n').enumerate().last()?;
-        let column = line.chars().count() + 1;
-        Some(Location { file: source.file.clone(), line: index + 1, column })
-    }
-
-    /// Where `key` stands in the object that starts here; failing that, here.
-    pub fn key(&self, key: &str) -> Self {
-        let find = || {
-            let (source, offset) = self.0.as_ref()?;
-            let rest = Json { source, text: source.text.get(*offset..)? };
-            Some(rest.object().ok()?.members.get(key)?.0.place())
-        };
-        find().unwrap_or_else(|| self.clone())
-    }
-}
-
-impl PartialEq for Place {
-    fn eq(&self, other: &Self) -> bool {
-        let identity =
-            |place: &Self| place.0.as_ref().map(|(source, at)| (Arc::as_ptr(source), *at));
-        identity(self) == identity(other)
-    }
-}
-
-impl fmt::Debug for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.as_ref().map(|(source, offset)| (&source.file, offset)).fmt(f)
-    }
-}
+use crate::error::{Diagnostic, ErrorKind, Report, nearest};
+use crate::origin::{Origin, Source, members};
 
 /// A value that is not yet read: a slice of its source.
 #[derive(Clone, Copy)]
@@ -73,13 +27,8 @@ impl<'a> Json<'a> {
         Self { text: raw.get(), ..self }
     }
 
-    fn place_at(self, offset: usize) -> Place {
-        let start = self.text.as_ptr().addr() - self.source.text.as_ptr().addr();
-        Place(Some((self.source.clone(), start + offset.min(self.text.len()))))
-    }
-
-    pub fn place(self) -> Place {
-        self.place_at(0)
+    pub fn origin(self) -> Origin {
+        Origin::of(self.source, self.text, 0)
     }
 
     pub fn bytes(self) -> usize {
@@ -87,7 +36,7 @@ impl<'a> Json<'a> {
     }
 
     pub fn error(self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(ErrorKind::Format, message, &self.place())
+        Diagnostic::new(ErrorKind::Format, message, &self.origin())
     }
 
     fn broken(self, error: &serde_json::Error) -> Diagnostic {
@@ -95,7 +44,8 @@ impl<'a> Json<'a> {
         let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         let text = error.to_string();
         let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
-        Diagnostic::new(ErrorKind::Format, format!("broken JSON: {cause}"), &self.place_at(offset))
+        let origin = Origin::of(self.source, self.text, offset);
+        Diagnostic::new(ErrorKind::Format, format!("broken JSON: {cause}"), &origin)
     }
 
     fn explain(self, error: &serde_json::Error, expected: &str) -> Diagnostic {
@@ -135,9 +85,7 @@ impl<'a> Json<'a> {
     }
 
     pub fn object(self) -> Result<Object<'a>, Diagnostic> {
-        let pairs = serde_json::Deserializer::from_str(self.text)
-            .deserialize_map(Pairs)
-            .map_err(|error| self.explain(&error, "an object"))?;
+        let pairs = members(self.text).map_err(|error| self.explain(&error, "an object"))?;
         let mut members = IndexMap::with_capacity(pairs.len());
         for (key, value) in pairs {
             let (key, value) = (self.part(key), self.part(value));
@@ -146,21 +94,6 @@ impl<'a> Json<'a> {
             }
         }
         Ok(Object { json: self, members })
-    }
-}
-
-/// Reads an object without losing its repeated keys, or where they stand.
-struct Pairs;
-
-impl<'a> Visitor<'a> for Pairs {
-    type Value = Vec<(&'a RawValue, &'a RawValue)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect()
     }
 }
 
@@ -195,7 +128,7 @@ impl<'a> Object<'a> {
             let listed = mistaken.iter().find(|(wrong, _)| wrong == name).map(|(_, right)| *right);
             if let Some(meant) = listed.or_else(|| nearest(name, known.iter().copied())) {
                 let message = format!("the key `{name}` is ignored; did you mean `{meant}`?");
-                report.warn(Diagnostic::new(ErrorKind::Misspelling, message, &key.place()));
+                report.warn(Diagnostic::new(ErrorKind::Misspelling, message, &key.origin()));
             }
         }
     }

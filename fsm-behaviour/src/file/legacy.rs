@@ -1,7 +1,6 @@
 //! Reading the legacy format, in which states and transitions are lists.
 
-use super::OPTIONS;
-use super::current::{invocation, message, message_options, named_state, waiting_time};
+use super::current::{OPTIONS, invocation, message, message_options, named_state, waiting_time};
 use super::json::{Json, Object};
 use super::load::Loader;
 use crate::definition::{Definition, report_time};
@@ -35,7 +34,7 @@ impl Loader {
 
         if let Some(states) = top.get("state_actions") {
             for (name, (key, json)) in states.object()?.members {
-                definition.mention(&name, &key.place())?;
+                definition.mention(&name, &key.origin())?;
                 let state = self.legacy_state(name, json);
                 self.tolerate(state.and_then(|state| definition.add_state(state)).map(drop))?;
             }
@@ -104,13 +103,13 @@ impl Loader {
             to: to.string()?,
             on: invocation(action, args.present(), text)?,
             ready: ready.boolean()?.into(),
-            place: to.place(),
+            origin: to.origin(),
             ..Transition::default()
         };
         let on = &mut transition.on;
         for (old, time) in [("time", MAX_DURATION), ("timeout", RETRY_TIMEOUT)] {
             if let Some(value) = on.args.shift_remove(old) {
-                let seconds = report_time(&value, &on.args_place.key(old), &mut self.report);
+                let seconds = report_time(&value, &on.args_origin.key(old), &mut self.report);
                 transition.times[time] = seconds.unwrap_or_default();
                 transition.timed_by_args = true;
                 on.old_args.insert(old.into(), value);

@@ -6,10 +6,11 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::json::{Json, Place, Source};
+use super::json::Json;
 use crate::definition::{Definition, at_most, names_file};
 use crate::error::{Diagnostic, Error, ErrorKind, Report};
 use crate::limits::{MAX_BYTES, MAX_INCLUDE_DEPTH, MAX_INCLUDES};
+use crate::origin::{Origin, Source};
 use crate::parts::{ALL, Ready, Transition};
 
 impl Definition {
@@ -18,14 +19,14 @@ impl Definition {
     /// An include is looked for beside the file that names it, then in the working directory.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut loader = Loader::default();
-        let result = loader.file(path.as_ref(), ErrorKind::Io, &Place::NOWHERE);
+        let result = loader.file(path.as_ref(), ErrorKind::Io, &Origin::NOWHERE);
         loader.finish(result)
     }
 
     /// Reads JSON text. Includes are looked for in the working directory.
     pub fn from_json(text: &str) -> Result<Self, Error> {
         let mut loader = Loader::default();
-        let result = loader.text(None, text, &Place::NOWHERE);
+        let result = loader.text(None, text, &Origin::NOWHERE);
         loader.finish(result)
     }
 }
@@ -52,13 +53,18 @@ impl Loader {
         if self.report.is_hopeless() { result } else { Ok(()) }
     }
 
-    fn spend(&mut self, bytes: usize, place: &Place) -> Result<(), Diagnostic> {
+    fn spend(&mut self, bytes: usize, origin: &Origin) -> Result<(), Diagnostic> {
         self.bytes = self.bytes.saturating_add(bytes);
         let what = "bytes of JSON, with includes and global teleports written out";
-        at_most(MAX_BYTES, what, self.bytes, place)
+        at_most(MAX_BYTES, what, self.bytes, origin)
     }
 
-    fn file(&mut self, path: &Path, kind: ErrorKind, at: &Place) -> Result<Definition, Diagnostic> {
+    fn file(
+        &mut self,
+        path: &Path,
+        kind: ErrorKind,
+        at: &Origin,
+    ) -> Result<Definition, Diagnostic> {
         let unreadable =
             |error| Diagnostic::new(kind, format!("cannot read {}: {error}", path.display()), at);
         let canonical = fs::canonicalize(path).map_err(unreadable)?;
@@ -80,7 +86,7 @@ impl Loader {
         &mut self,
         file: Option<&Path>,
         text: &str,
-        at: &Place,
+        at: &Origin,
     ) -> Result<Definition, Diagnostic> {
         self.spend(text.len(), at)?;
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).into();
@@ -102,10 +108,10 @@ impl Loader {
         let existing = definition.states.len();
         if names_file(&transition.to) {
             if !global {
-                definition.mention(&transition.from, &transition.place)?;
+                definition.mention(&transition.from, &transition.origin)?;
             }
             let file = mem::take(&mut transition.to);
-            transition.to = self.include(definition, &file, &transition.place)?;
+            transition.to = self.include(definition, &file, &transition.origin)?;
             if transition.ready == Ready::Yes {
                 transition.ready = Ready::UnlessActionNeedsRequest;
             }
@@ -113,7 +119,7 @@ impl Loader {
         if !global {
             return definition.add_transition(transition);
         }
-        self.spend(bytes.saturating_mul(existing), &transition.place)?;
+        self.spend(bytes.saturating_mul(existing), &transition.origin)?;
         for state in 0..existing {
             if definition.name(state) != transition.to {
                 let from = definition.name(state).into();
@@ -128,7 +134,7 @@ impl Loader {
         &mut self,
         host: &mut Definition,
         file: &str,
-        at: &Place,
+        at: &Origin,
     ) -> Result<String, Diagnostic> {
         self.includes += 1;
         at_most(MAX_INCLUDES, "includes", self.includes, at)?;

@@ -6,8 +6,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::OPTIONS;
-use super::current::WAITING;
+use super::current::{OPTIONS, WAITING};
 use super::teleports::Layout;
 use crate::definition::Definition;
 use crate::error::{Error, ErrorKind};

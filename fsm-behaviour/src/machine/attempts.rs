@@ -3,12 +3,14 @@
 use fsm_engine::Time;
 use fsm_engine::observe::Happening;
 
+use super::Behaviour;
+use super::selection::Selection;
 use crate::actions::{Call, Reply};
 use crate::error::Error;
-use crate::machine::{Behaviour, Graph};
+use crate::graph::Graph;
 use crate::messages::{Notice, Speaker};
 use crate::parts::DELAY;
-use crate::policy::{Choice, Selection, Slot};
+use crate::policy::{Choice, Slot};
 use crate::queues::decode;
 use crate::run::{Run, Serving, Status};
 
@@ -24,7 +26,7 @@ impl<H> Behaviour<H> {
 
     /// Lists the candidates of the current state.
     #[inline]
-    pub(crate) fn gather(
+    pub(super) fn gather(
         &mut self,
         host: &H,
         now: Time,
@@ -51,7 +53,7 @@ impl<H> Behaviour<H> {
         Ok(())
     }
 
-    pub(crate) async fn try_candidates(
+    pub(super) async fn try_candidates(
         &mut self,
         host: &mut H,
         now: Time,

@@ -5,12 +5,12 @@ use std::task::{Context, Poll, Waker};
 
 use fsm_engine::Time;
 
+use super::Behaviour;
 use crate::actions::{Call, NOP, Reply};
 use crate::definition::Exit;
 use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::file::Place;
-use crate::machine::Behaviour;
 use crate::messages::{Notice, Speaker};
+use crate::origin::Origin;
 use crate::parts::Transition;
 use crate::policy::Slot;
 use crate::resolve::Resolver;
@@ -151,7 +151,7 @@ impl<H> Behaviour<H> {
         now: Time,
         to: &str,
     ) -> Result<Status, Error> {
-        let to = self.graph.definition.find(to, &Place::NOWHERE)?;
+        let to = self.graph.definition.find(to, &Origin::NOWHERE)?;
         let mut resolver = Resolver::lenient(&self.actions, &self.applied);
         let ghost = resolver.edge(&Transition::new("", NOP, "").ready(true));
         resolver.report.finish()?;
@@ -165,13 +165,6 @@ impl<H> Behaviour<H> {
         self.position.candidates.clear();
         self.position.candidates.push(Slot { exit, requests: 0, attempts: 0 });
         self.try_candidates(host, now).await
-    }
-
-    /// Removes the edge of the last ghost transition, and its run if that is still in flight.
-    pub(crate) fn forget_ghost(&mut self) {
-        let real = self.graph.queues.each.len();
-        self.graph.edges.truncate(real);
-        self.position.run.take_if(|run| run.exit.transition >= real);
     }
 
     #[inline]
@@ -199,6 +192,6 @@ impl<H> Behaviour<H> {
             "the tick does not end: it goes round {}; make one of these states blocking",
             names.join(" -> ")
         );
-        Diagnostic::new(ErrorKind::Cycle, message, &definition.states[cycle[0]].place).into()
+        Diagnostic::new(ErrorKind::Cycle, message, &definition.states[cycle[0]].origin).into()
     }
 }

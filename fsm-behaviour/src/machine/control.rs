@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use super::{Behaviour, Position};
 use crate::error::{Diagnostic, Error, ErrorKind, hint};
-use crate::file::Place;
-use crate::machine::{Behaviour, Position};
+use crate::origin::Origin;
 use crate::parts::{Invocation, Ready, Transition};
 use crate::resolve::Resolver;
 use crate::wildcards::{ROLE, Wildcards};
@@ -30,7 +30,7 @@ impl<H> Behaviour<H> {
 
     /// Jumps to a state and abandons any run. The run's request stays queued.
     pub fn set_state(&mut self, name: &str) -> Result<(), Error> {
-        let state = self.graph.definition.find(name, &Place::NOWHERE)?;
+        let state = self.graph.definition.find(name, &Origin::NOWHERE)?;
         let Position { state: previous, changed, last_completed, .. } = self.position;
         self.position = Position {
             state,
@@ -44,7 +44,7 @@ impl<H> Behaviour<H> {
 
     /// Chooses the state that [`reset`](Self::reset) goes to, and that a saved file starts in.
     pub fn set_initial_state(&mut self, name: &str) -> Result<(), Error> {
-        self.graph.definition.initial = self.graph.definition.find(name, &Place::NOWHERE)?;
+        self.graph.definition.initial = self.graph.definition.find(name, &Origin::NOWHERE)?;
         Ok(())
     }
 
@@ -53,7 +53,7 @@ impl<H> Behaviour<H> {
     /// Made ready in this way, they also refuse new requests, until they are held again.
     pub fn set_ready(&mut self, state: &str, action: &str, ready: bool) -> Result<(), Error> {
         let definition = &self.graph.definition;
-        let exits = definition.exits[definition.find(state, &Place::NOWHERE)?].iter();
+        let exits = definition.exits[definition.find(state, &Origin::NOWHERE)?].iter();
         let mut chosen: Vec<usize> = exits.map(|exit| exit.transition).collect();
         chosen.retain(|&index| definition.transitions[index].on.action == action);
         if chosen.is_empty() {

@@ -1,94 +1,19 @@
-//! The behaviour itself: making, changing, loading and saving it.
+//! Loading a machine, and adding to it.
 
+use std::mem;
 use std::path::Path;
-use std::{fmt, mem};
 
-use fsm_engine::Time;
-
+use super::Behaviour;
 use crate::actions::Actions;
 use crate::definition::{Definition, names_file};
 use crate::error::{Diagnostic, Error};
 use crate::file::Loader;
-use crate::limits::DEFAULT_STEP_LIMIT;
-use crate::messages::Output;
+use crate::graph::Graph;
 use crate::parts::{ALL, State, Transition};
-use crate::policy::{Policies, Slot};
-use crate::queues::Queues;
-use crate::requests::Request;
 use crate::resolve::{Edge, Node, Resolver};
-use crate::run::Run;
 use crate::wildcards::{self, ROLE, Wildcards};
 
-/// A state machine that can be built, loaded, changed and saved while it runs.
-///
-/// `H` is the host, which each tick borrows and passes to the [`Actions`]. A method that returns
-/// an error leaves the machine as it was, except for a tick, which stops where the error arose.
-pub struct Behaviour<H> {
-    pub(crate) graph: Graph,
-    pub(crate) position: Position,
-    pub(crate) actions: Actions<H>,
-    pub(crate) has_async_action: bool,
-    pub(crate) wildcards: Wildcards,
-    /// The wildcards as they were last applied.
-    pub(crate) applied: Wildcards,
-    /// The welcome, until it has been shown.
-    pub(crate) welcome: Option<String>,
-    pub(crate) enabled: bool,
-    pub(crate) step_limit: usize,
-    pub(crate) policies: Policies<H>,
-    pub(crate) serviceable: Option<Box<Serviceable<H>>>,
-    pub(crate) output: Output<H>,
-}
-
-type Serviceable<H> = dyn Fn(&H, &Request) -> bool + Send;
-
-/// The definition, and beside each of its states and transitions what running it needs.
-#[derive(Default)]
-pub(crate) struct Graph {
-    pub definition: Definition,
-    pub nodes: Vec<Node>,
-    /// One more than there are transitions after a ghost transition, whose edge is the last.
-    pub edges: Vec<Edge>,
-    pub queues: Queues,
-}
-
-/// Where the machine is.
-#[derive(Default)]
-pub(crate) struct Position {
-    /// The current state; in limbo, the source of the run.
-    pub state: usize,
-    pub previous: Option<usize>,
-    /// When the state's clock started.
-    pub since: Option<Time>,
-    /// Whether the state's message has been shown in this visit.
-    pub announced: bool,
-    pub run: Option<Run>,
-    /// The candidates that are left, which a run keeps while it is in flight.
-    pub candidates: Vec<Slot>,
-    pub changed: bool,
-    /// The index of an action.
-    pub last_completed: Option<usize>,
-}
-
 impl<H> Behaviour<H> {
-    /// A machine without states. The first state that is added is the initial one.
-    pub fn new(actions: &Actions<H>) -> Self {
-        Self {
-            graph: Graph::default(),
-            position: Position::default(),
-            actions: actions.clone(),
-            has_async_action: actions.0.values().any(|action| action.is_async),
-            wildcards: wildcards::defaults(),
-            applied: wildcards::defaults(),
-            welcome: None,
-            enabled: true,
-            step_limit: DEFAULT_STEP_LIMIT,
-            policies: Policies::default(),
-            serviceable: None,
-            output: Output::default(),
-        }
-    }
-
     /// Loads a file. See [`Definition::load`], and look at the [`warnings`](Self::warnings).
     pub fn load(path: impl AsRef<Path>, actions: &Actions<H>) -> Result<Self, Error> {
         Self::from_definition(Definition::load(path)?, actions)
@@ -232,7 +157,7 @@ impl<H> Behaviour<H> {
     }
 
     /// Resolves the whole machine again.
-    pub(crate) fn rebind(
+    pub(super) fn rebind(
         &mut self,
         actions: &Actions<H>,
         wildcards: Wildcards,
@@ -261,33 +186,5 @@ impl<H> Behaviour<H> {
         self.has_async_action = actions.0.values().any(|action| action.is_async);
         self.actions = actions.clone();
         Ok(())
-    }
-
-    /// The machine as JSON, with its placeholders, and without its position or requests.
-    pub fn to_json(&self) -> String {
-        self.graph.definition.to_json()
-    }
-
-    /// Writes the machine to a file. A reader sees the old file or the new, whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.graph.definition.save(path)
-    }
-
-    /// Saves, unless the file already loads as this machine. Says whether it wrote.
-    pub fn save_if_changed(&self, path: impl AsRef<Path>) -> Result<bool, Error> {
-        if Self::load(&path, &self.actions).is_ok_and(|saved| saved.to_json() == self.to_json()) {
-            return Ok(false);
-        }
-        self.save(path).map(|()| true)
-    }
-}
-
-impl<H> fmt::Debug for Behaviour<H> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Behaviour")
-            .field("role", &self.role())
-            .field("state", &self.state())
-            .field("limbo_state", &self.limbo_state())
-            .finish_non_exhaustive()
     }
 }
