@@ -11,8 +11,9 @@ pub(crate) enum Boundary {
     Abandoned,
 }
 
+/// What the last byte was part of.
 #[derive(Clone, Copy, Default)]
-enum Place {
+enum Within {
     #[default]
     Space,
     LineStart,
@@ -28,7 +29,7 @@ enum Place {
 /// The progress through one message, from its `(`.
 #[derive(Default)]
 pub(crate) struct Scanner {
-    place: Place,
+    within: Within,
     depth: usize,
     /// Whether the message's own list has an odd number of items: a performative and whole pairs.
     expects_key: bool,
@@ -40,8 +41,8 @@ pub(crate) struct Scanner {
 impl Scanner {
     /// A length that the message is known to reach.
     pub fn least_length(&self) -> usize {
-        match self.place {
-            Place::Counted(to_come) => self.length.saturating_add(to_come),
+        match self.within {
+            Within::Counted(to_come) => self.length.saturating_add(to_come),
             _ => self.length,
         }
     }
@@ -51,9 +52,9 @@ impl Scanner {
         let mut index = 0;
         let boundary = loop {
             let rest = &bytes[index..];
-            index += match self.place {
-                Place::String => memchr::memchr2(b'"', b'\\', rest),
-                Place::Word => rest.iter().position(|&byte| !is_word_byte(byte)),
+            index += match self.within {
+                Within::String => memchr::memchr2(b'"', b'\\', rest),
+                Within::Word => rest.iter().position(|&byte| !is_word_byte(byte)),
                 _ => Some(0),
             }
             .unwrap_or(rest.len());
@@ -73,40 +74,40 @@ impl Scanner {
     /// Takes one byte, unless it belongs to the next message, which it tells.
     #[inline]
     fn step(&mut self, byte: u8) -> bool {
-        self.place = match (self.place, byte) {
-            (Place::String, b'"') => Place::Space,
-            (Place::String, b'\\') => Place::Escape,
-            (Place::String | Place::Escape, _) => Place::String,
-            (Place::Count(count), b'0'..=b'9') => {
-                Place::Count(count.saturating_mul(10).saturating_add(usize::from(byte - b'0')))
+        self.within = match (self.within, byte) {
+            (Within::String, b'"') => Within::Space,
+            (Within::String, b'\\') => Within::Escape,
+            (Within::String | Within::Escape, _) => Within::String,
+            (Within::Count(count), b'0'..=b'9') => {
+                Within::Count(count.saturating_mul(10).saturating_add(usize::from(byte - b'0')))
             }
-            (Place::Count(count), b'"') => Place::Counted(count),
+            (Within::Count(count), b'"') => Within::Counted(count),
             // Only the first byte of a UTF-8 character counts.
-            (Place::Counted(_), 0x80..0xc0) => self.place,
-            (Place::Counted(to_come @ 1..), _) => Place::Counted(to_come - 1),
-            (Place::LineStart, b'(') if self.depth == 1 && self.expects_key => return true,
-            (_, b'\n') => Place::LineStart,
+            (Within::Counted(_), 0x80..0xc0) => self.within,
+            (Within::Counted(to_come @ 1..), _) => Within::Counted(to_come - 1),
+            (Within::LineStart, b'(') if self.depth == 1 && self.expects_key => return true,
+            (_, b'\n') => Within::LineStart,
             (_, b')') => {
                 self.depth -= 1;
-                Place::Space
+                Within::Space
             }
-            _ if is_space(byte) || matches!(byte, b'\'' | b'`' | b',') => Place::Space,
+            _ if is_space(byte) || matches!(byte, b'\'' | b'`' | b',') => Within::Space,
             _ => self.start_expression(byte),
         };
         false
     }
 
-    fn start_expression(&mut self, byte: u8) -> Place {
+    fn start_expression(&mut self, byte: u8) -> Within {
         self.expects_key ^= self.depth == 1;
         match byte {
             b'(' => {
                 self.depth += 1;
                 self.deepest = self.deepest.max(self.depth);
-                Place::Space
+                Within::Space
             }
-            b'"' => Place::String,
-            b'#' => Place::Count(0),
-            _ => Place::Word,
+            b'"' => Within::String,
+            b'#' => Within::Count(0),
+            _ => Within::Word,
         }
     }
 }

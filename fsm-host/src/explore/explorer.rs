@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
+use fsm_engine::__private::Member;
 use fsm_engine::{Agent, Context, InputOf};
-use indexmap::IndexMap;
 
-use super::search::{self, Id, Limits, Setting};
+use super::counterexample::{Counterexample, ImpossibleStep};
+use super::explorable::Explorable;
+use super::report::Report;
+use super::scenario::Scenario;
+use super::search::{self, Limits, Setting};
 use super::system::Agents;
-use super::{Counterexample, Explorable, ImpossibleStep, Member, Report, World};
+use super::world::World;
 use crate::DeadReason;
 
 /// The agents of protocol `P`, what may happen to them, and what must hold.
@@ -15,26 +19,10 @@ use crate::DeadReason;
 /// Methods that name an agent panic if it was not given to [`new`](Self::new).
 #[must_use = "nothing is explored before `check`"]
 pub struct Explorer<P: Explorable> {
-    pub(super) agents: IndexMap<Agent, P::Shared, hashbrown::DefaultHashBuilder>,
-    pub(super) standing: Vec<(Id, Build<P>)>,
-    pub(super) given: Vec<(Id, InputOf<P>)>,
-    pub(super) optional: Vec<(Id, InputOf<P>, Option<u32>)>,
-    pub(super) answers: Vec<Answers<P>>,
-    pub(super) invariants: Vec<Condition<P>>,
-    pub(super) end_conditions: Vec<Condition<P>>,
-    pub(super) waiters: Vec<Test<P>>,
-    pub(super) tolerated: Vec<Tolerance<P>>,
-    forget_finished: bool,
+    scenario: Scenario<P>,
     setting: Setting,
     limits: Limits,
 }
-
-type Build<P> = Box<dyn Fn(&mut Context<P>) -> P>;
-type Answers<P> =
-    Box<dyn Fn(&<P as fsm_engine::Protocol>::Output) -> Vec<<P as fsm_engine::Protocol>::Event>>;
-type Test<P> = Box<dyn Fn(&P) -> bool>;
-type Tolerance<P> = Box<dyn Fn(&InputOf<P>, DeadReason) -> bool>;
-pub(super) type Condition<P> = (String, Box<dyn Fn(&World<'_, P>) -> bool>);
 
 /// Who takes part, and what the environment does.
 impl<P: Explorable> Explorer<P> {
@@ -54,24 +42,8 @@ impl<P: Explorable> Explorer<P> {
     /// As [`new`](Self::new), with each agent's shared variables.
     #[track_caller]
     pub fn with_shared(agents: impl IntoIterator<Item = (impl Into<Agent>, P::Shared)>) -> Self {
-        let mut named = IndexMap::default();
-        for (agent, shared) in agents {
-            let agent = agent.into();
-            assert!(agent != Agent::HOST, "an agent to explore needs a name");
-            assert!(named.insert(agent, shared).is_none(), "there are two agents called `{agent}`");
-        }
-        assert!(!named.is_empty(), "there are no agents to explore");
         Self {
-            agents: named,
-            standing: Vec::new(),
-            given: Vec::new(),
-            optional: Vec::new(),
-            answers: Vec::new(),
-            invariants: Vec::new(),
-            end_conditions: Vec::new(),
-            waiters: Vec::new(),
-            tolerated: Vec::new(),
-            forget_finished: false,
+            scenario: Scenario::new(agents.into_iter().map(|(agent, it)| (agent.into(), it))),
             setting: Setting {
                 capacity: 16,
                 backpressure: false,
@@ -93,7 +65,8 @@ impl<P: Explorable> Explorer<P> {
         agent: impl Into<Agent>,
         build: impl Fn(&mut Context<P>) -> M + 'static,
     ) -> Self {
-        self.standing.push((self.number(agent.into()), Box::new(move |cx| build(cx).into())));
+        let agent = self.scenario.agents.number(agent.into());
+        self.scenario.standing.push((agent, Box::new(move |cx| build(cx).into())));
         self
     }
 
@@ -101,7 +74,8 @@ impl<P: Explorable> Explorer<P> {
     /// before.
     #[track_caller]
     pub fn give(mut self, agent: impl Into<Agent>, input: impl Into<InputOf<P>>) -> Self {
-        self.given.push((self.number(agent.into()), input.into()));
+        let agent = self.scenario.agents.number(agent.into());
+        self.scenario.given.push((agent, input.into()));
         self
     }
 
@@ -114,21 +88,23 @@ impl<P: Explorable> Explorer<P> {
         input: impl Into<InputOf<P>>,
         times: u32,
     ) -> Self {
-        self.optional.push((self.number(agent.into()), input.into(), Some(times)));
+        let agent = self.scenario.agents.number(agent.into());
+        self.scenario.optional.push((agent, input.into(), Some(times)));
         self
     }
 
     /// As [`may_give`](Self::may_give), any number of times.
     #[track_caller]
     pub fn may_repeat(mut self, agent: impl Into<Agent>, input: impl Into<InputOf<P>>) -> Self {
-        self.optional.push((self.number(agent.into()), input.into(), None));
+        let agent = self.scenario.agents.number(agent.into());
+        self.scenario.optional.push((agent, input.into(), None));
         self
     }
 
     /// The events that may answer an emitted item. Unless there are none, one of them reaches the
     /// emitting machine at some later moment, if that is still live.
     pub fn answer(mut self, answers: impl Fn(&P::Output) -> Vec<P::Event> + 'static) -> Self {
-        self.answers.push(Box::new(answers));
+        self.scenario.answers.push(Box::new(answers));
         self
     }
 }
@@ -179,13 +155,13 @@ impl<P: Explorable> Explorer<P> {
 impl<P: Explorable> Explorer<P> {
     /// An invariant: `holds` must be true in every state.
     pub fn always(mut self, name: &str, holds: impl Fn(&World<'_, P>) -> bool + 'static) -> Self {
-        self.invariants.push((name.into(), Box::new(holds)));
+        self.scenario.invariants.push((name.into(), Box::new(holds)));
         self
     }
 
     /// `holds` must be true wherever a run may stop.
     pub fn at_end(mut self, name: &str, holds: impl Fn(&World<'_, P>) -> bool + 'static) -> Self {
-        self.end_conditions.push((name.into(), Box::new(holds)));
+        self.scenario.end_conditions.push((name.into(), Box::new(holds)));
         self
     }
 
@@ -197,21 +173,21 @@ impl<P: Explorable> Explorer<P> {
 
     /// Machines that pass `test` need not finish, as in `may_wait(|_: &Server| true)`.
     pub fn may_wait<S: Member<P>>(mut self, test: impl Fn(&S) -> bool + 'static) -> Self {
-        self.waiters.push(Box::new(move |machine| S::of(machine).is_some_and(&test)));
+        self.scenario.waiters.push(Box::new(move |machine| S::of(machine).is_some_and(&test)));
         self
     }
 
     /// Dead letters that pass `test` are dropped, and not reported. An item that is still parked at
     /// the end of a run has the reason [`DeadReason::NoTaker`].
     pub fn tolerate(mut self, test: impl Fn(&InputOf<P>, DeadReason) -> bool + 'static) -> Self {
-        self.tolerated.push(Box::new(test));
+        self.scenario.tolerated.push(Box::new(test));
         self
     }
 
     /// Hides finished machines from conditions, so that a protocol which keeps starting new ones
     /// can come back to a known state. Without conditions they are forgotten anyway.
     pub fn forget_finished(mut self) -> Self {
-        self.forget_finished = true;
+        self.scenario.forget_finished = true;
         self
     }
 }
@@ -239,7 +215,7 @@ impl<P: Explorable> Explorer<P> {
     /// Explores every run, until something goes wrong or a limit is hit. After a second it shows
     /// its progress, if standard error is a terminal.
     pub fn check(&self) -> Report {
-        let (mut agents, cast) = Agents::new(self);
+        let (mut agents, cast) = Agents::new(&self.scenario);
         search::search(&mut agents, &self.setting, &cast, self.limits)
     }
 
@@ -253,24 +229,8 @@ impl<P: Explorable> Explorer<P> {
         &self,
         steps: &[impl AsRef<str>],
     ) -> Result<Option<Counterexample>, ImpossibleStep> {
-        let (mut agents, cast) = Agents::new(self);
+        let (mut agents, cast) = Agents::new(&self.scenario);
         let mut labels = steps.iter().map(|step| step.as_ref().into());
         search::replay(&mut agents, &self.setting, &cast, &mut labels)
-    }
-
-    #[track_caller]
-    pub(super) fn number(&self, agent: Agent) -> Id {
-        match self.agents.get_index_of(&agent) {
-            Some(number) => number as Id,
-            None => panic!("there is no agent `{agent}` among {:?}", self.agents.keys()),
-        }
-    }
-
-    pub(super) fn keeps_finished(&self) -> bool {
-        !(self.forget_finished || self.invariants.is_empty() && self.end_conditions.is_empty())
-    }
-
-    pub(super) fn tolerates(&self, item: &InputOf<P>, reason: DeadReason) -> bool {
-        self.tolerated.iter().any(|test| test(item, reason))
     }
 }

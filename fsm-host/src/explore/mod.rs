@@ -43,40 +43,19 @@
 //! ```
 
 mod counterexample;
+mod explorable;
 mod explorer;
 mod report;
+mod scenario;
 mod search;
+mod state;
 mod system;
 mod world;
 
-use std::fmt::Debug;
-use std::hash::Hash;
-
-use fsm_engine::__private::Inspected;
-use fsm_engine::{Coordinated, Protocol};
+pub use fsm_engine::__private::Member;
 
 pub use self::counterexample::{Counterexample, ImpossibleStep, Problem, Step};
+pub use self::explorable::Explorable;
 pub use self::explorer::Explorer;
 pub use self::report::{Limit, Report, Rule, Verdict};
 pub use self::world::World;
-use crate::alias::trait_alias;
-pub use fsm_engine::__private::Member;
-
-trait_alias! {
-    /// A protocol whose machines, items and shared variables can be copied, compared and hashed.
-    ///
-    /// Write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each of its scripts. With
-    /// `Debug` on the protocol too, counterexamples show the fields of items.
-    #[diagnostic::on_unimplemented(
-        message = "the machines of `{Self}` cannot be explored",
-        note = "write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each script"
-    )]
-    pub trait Explorable = Protocol<
-        Event: Clone + Eq + Hash + Debug,
-        Message: Debug,
-        Mail: Clone + Eq + Hash,
-        Output: Debug,
-        Shared: Clone + Eq + Hash,
-        Error: Debug,
-    > + Coordinated + Inspected + Clone + Eq + Hash
-}

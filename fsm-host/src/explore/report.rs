@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Counterexample, Problem};
+use super::counterexample::{Counterexample, Problem};
 
 /// What [`Explorer::check`](super::Explorer::check) found. `Display` tells all of it.
 #[derive(Clone, Debug)]

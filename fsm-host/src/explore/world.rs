@@ -1,10 +1,11 @@
 //! What the user's conditions see.
 
+use fsm_engine::__private::Member;
 use fsm_engine::{Agent, Mail};
 
+use super::explorable::Explorable;
 use super::search::{Position, Source};
-use super::system::{Agents, Local};
-use super::{Explorable, Member};
+use super::state::{Known, Local};
 
 /// The whole system in one state.
 ///
@@ -12,7 +13,7 @@ use super::{Explorable, Member};
 /// [forgotten](super::Explorer::forget_finished). `S` is a script's struct, or the protocol's enum
 /// for the machines of all scripts.
 pub struct World<'a, P: Explorable> {
-    pub(super) agents: &'a Agents<'a, P>,
+    pub(super) known: &'a Known<P>,
     pub(super) position: Position<'a>,
 }
 
@@ -20,7 +21,7 @@ impl<'a, P: Explorable> World<'a, P> {
     /// The machines of a script, in every agent.
     #[inline]
     pub fn machines<S: Member<P> + 'a>(&self) -> impl Iterator<Item = &'a S> + use<'a, P, S> {
-        self.agents.locals(self.position).flat_map(Local::machines).filter_map(S::of)
+        self.known.locals(self.position).flat_map(Local::machines).filter_map(S::of)
     }
 
     /// How many machines pass `test`, as in `count(|it: &Bidder| it.is_in(BidderState::Working))`.
@@ -57,16 +58,21 @@ impl<'a, P: Explorable> World<'a, P> {
         self.mail().map(Mail::body)
     }
 
+    pub(super) fn agents(&self) -> impl Iterator<Item = (Agent, &'a Local<P>)> + use<'a, P> {
+        let known = self.known;
+        (0..).zip(known.locals(self.position)).map(|(number, it)| (known.agents.name(number), it))
+    }
+
     pub(super) fn mail(&self) -> impl Iterator<Item = &'a P::Mail> + use<'a, P> {
-        let agents = self.agents;
+        let known = self.known;
         let sent =
             self.position.in_flight().filter(|(source, _)| matches!(source, Source::Agent(_)));
-        sent.filter_map(move |(_, item)| agents.input(item)?.as_message())
+        sent.filter_map(move |(_, item)| known.input(item)?.as_message())
     }
 
     #[track_caller]
     fn local(&self, agent: Agent) -> &'a Local<P> {
-        let number = self.agents.explorer.number(agent);
-        self.agents.local(number, self.position.values[number as usize])
+        let number = self.known.agents.number(agent);
+        self.known.local(number, self.position.values[number as usize])
     }
 }

@@ -4,8 +4,8 @@ use std::ops::{Deref, DerefMut};
 
 use hashbrown::HashMap;
 
+use super::numbers::{Id, Interner};
 use super::packing::{Field, Packer};
-use super::{Id, Interner};
 
 /// Where a channel's items come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Id;
+use super::numbers::Id;
 
 const UNSEEN: Id = 0;
 const DONE: Id = Id::MAX;

@@ -5,10 +5,11 @@ use indexmap::IndexMap;
 
 use super::channel::{Channel, Channels, Source};
 use super::memory::{Effect, Memory};
+use super::numbers::Id;
 use super::packing::{Field, Packer};
 use super::sleep::{Sleep, Sleeping};
-use super::{Cast, Finding, Id, Manner, Move, Outlook, Position, Setting, System};
-use crate::explore::Problem;
+use super::terms::{Cast, Finding, Manner, Move, Outlook, Position, Setting, System};
+use crate::explore::counterexample::Problem;
 
 /// The fields that count how much of each budget is spent.
 struct Spent {

@@ -7,10 +7,12 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
+use super::channel::Source;
 use super::cycles::lowest_on_a_cycle;
-use super::{Finding, Id, Move, Outlook, Source, System};
+use super::numbers::Id;
+use super::terms::{Finding, Move, Outlook, System};
 
-/// A [`Reaction`](super::Reaction), in a form that is quick to copy.
+/// A [`Reaction`](super::terms::Reaction), in a form that is quick to copy.
 #[derive(Clone, Copy)]
 pub(super) struct Effect {
     pub local: Id,
@@ -33,7 +35,7 @@ impl Effect {
 struct OfAgent {
     /// By state and stimulus.
     effects: HashMap<(Id, Id), Effect>,
-    /// By state, stimulus and spare places, when there are some.
+    /// By state, stimulus and spare berths, when there are some.
     reusing: HashMap<(Id, Id, u64), Effect>,
     /// By state.
     outlooks: Vec<Option<Box<Outlook>>>,

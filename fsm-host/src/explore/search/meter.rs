@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use super::store::MOST_STATES;
-use crate::explore::Limit;
+use crate::explore::report::Limit;
 
 const REFRESH: Duration = Duration::from_millis(500);
 /// Goes to the start of the line and erases it.

@@ -6,7 +6,7 @@
 
 use std::iter;
 
-use super::Id;
+use super::numbers::Id;
 
 /// The position of a field in the row.
 pub(super) type Field = usize;
@@ -135,7 +135,7 @@ impl Packer {
     }
 }
 
-/// Pads each state in `states` with zeros, in place.
+/// Pads each state in `states` with zeros, in berth.
 pub(super) fn widen(states: &mut Vec<u64>, from: usize, to: usize) {
     let count = states.len() / from;
     states.extend(iter::repeat_n(0, count * (to - from)));

@@ -5,7 +5,7 @@
 //! the channel of `b` *sleeps* in `s·a`, and stays asleep until its receiver moves. Every state is
 //! still reached, by the same shortest path, with a fraction of the look-ups.
 
-use super::Id;
+use super::numbers::Id;
 
 /// A set of channels. Those past the 64th are in none, and never sleep.
 pub(super) type Sleeping = u64;

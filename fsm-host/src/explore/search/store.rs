@@ -5,7 +5,7 @@
 
 use std::hint::black_box;
 
-use super::Id;
+use super::numbers::Id;
 use super::packing::widen;
 
 /// The most states whose numbers fit in a slot.

@@ -1,8 +1,9 @@
 //! Following one run, and telling its steps.
 
 use super::graph::Graph;
-use super::{Cast, Finding, Id, Move, Setting, System};
-use crate::explore::{Counterexample, ImpossibleStep, Problem, Step};
+use super::numbers::Id;
+use super::terms::{Cast, Finding, Move, Setting, System};
+use crate::explore::counterexample::{Counterexample, ImpossibleStep, Problem, Step};
 
 pub(super) struct Trace<'g, 'a> {
     graph: &'g mut Graph<'a>,

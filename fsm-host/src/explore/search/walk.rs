@@ -2,13 +2,16 @@
 
 use std::collections::VecDeque;
 
+use super::cycles;
 use super::graph::Graph;
 use super::meter::{Limits, Meter};
+use super::numbers::Id;
 use super::sleep::Sleeping;
 use super::store::Store;
+use super::terms::{Cast, Setting, System};
 use super::trace::Trace;
-use super::{Cast, Id, Setting, System, cycles};
-use crate::explore::{Counterexample, Limit, Report, Verdict};
+use crate::explore::counterexample::Counterexample;
+use crate::explore::report::{Limit, Report, Verdict};
 
 /// States expanded before their successors are looked up together.
 const BATCH: usize = 64;

@@ -5,11 +5,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fsm_engine::{Agent, Cause, Reason};
 
-use super::{Agents, tell};
+use super::tell;
 use crate::coordinator::panic_message;
-use crate::explore::explorer::Condition;
-use crate::explore::search::{Finding, Id, Position};
-use crate::explore::{Explorable, Problem, World};
+use crate::explore::counterexample::Problem;
+use crate::explore::explorable::Explorable;
+use crate::explore::scenario::{Condition, Scenario};
+use crate::explore::search::Finding;
+use crate::explore::world::World;
 use crate::{Abort, DeadReason, StartError};
 
 pub(super) fn dead_letter(reason: DeadReason) -> Problem {
@@ -50,30 +52,25 @@ pub(super) fn start_error(agent: Agent, error: StartError) -> Finding {
 
 #[inline]
 pub(super) fn invariants<P: Explorable>(
-    agents: &Agents<'_, P>,
-    position: Position<'_>,
+    scenario: &Scenario<P>,
+    world: &World<'_, P>,
 ) -> Option<Finding> {
-    let world = World { agents, position };
-    let explanation = first_false(&agents.explorer.invariants, &world)?;
+    let explanation = first_false(&scenario.invariants, world)?;
     Some(Finding { problem: Problem::BrokenInvariant, explanation })
 }
 
-pub(super) fn end<P: Explorable>(
-    agents: &Agents<'_, P>,
-    position: Position<'_>,
-) -> Option<Finding> {
-    let explorer = agents.explorer;
+pub(super) fn end<P: Explorable>(scenario: &Scenario<P>, world: &World<'_, P>) -> Option<Finding> {
     let mut stuck = Vec::new();
     let mut parked = None;
-    for (agent, local) in (0 as Id..).zip(agents.locals(position)) {
-        for (index, place) in local.places.iter().enumerate() {
-            let Some(machine) = place.live() else { continue };
-            let who = || tell::machine(agents.agent(agent), local, index);
-            if !explorer.waiters.iter().any(|may_wait| may_wait(machine)) {
+    for (agent, local) in world.agents() {
+        for (index, berth) in local.berths.iter().enumerate() {
+            let Some(machine) = berth.live() else { continue };
+            let who = || tell::machine(agent, local, index);
+            if !scenario.waiters.iter().any(|may_wait| may_wait(machine)) {
                 stuck.push(format!("{} is in `{}`", who(), machine.state_name()));
             } else if parked.is_none() {
                 let mut waiting = tell::waiting(machine);
-                let item = waiting.find(|item| !explorer.tolerates(item, DeadReason::NoTaker));
+                let item = waiting.find(|item| !scenario.tolerates(item, DeadReason::NoTaker));
                 parked = item.map(|item| (tell::input::<P>(&item), who()));
             }
         }
@@ -84,7 +81,7 @@ pub(super) fn end<P: Explorable>(
     } else if let Some((item, who)) = parked {
         (Problem::Orphaned, format!("the run can end with {item} still parked in {who}"))
     } else {
-        (Problem::BadEnd, first_false(&explorer.end_conditions, &World { agents, position })?)
+        (Problem::BadEnd, first_false(&scenario.end_conditions, world)?)
     };
     Some(Finding { problem, explanation })
 }

@@ -4,12 +4,13 @@ use fsm_engine::observe::{Happening, Observation};
 use fsm_engine::{Address, Agent, Envelope, Input, InputOf, MachineId, Mail, Observer, Script};
 use hashbrown::HashSet;
 
-use super::local::{Local, Place, Places};
-use super::{Agents, Stimulus, judge, tell};
+use super::agents::Agents;
+use super::{judge, tell};
 use crate::coordinator::Router;
-use crate::explore::counterexample::Effect;
+use crate::explore::counterexample::{Effect, Problem};
+use crate::explore::explorable::Explorable;
 use crate::explore::search::{Finding, Id, Move, Reaction, Source};
-use crate::explore::{Explorable, Problem};
+use crate::explore::state::{Berth, Berths, Local, Stimulus};
 use crate::{DeadReason, Report, StartError};
 
 /// Strikes off the rules that fire, and tells of them if that is wanted.
@@ -74,12 +75,12 @@ impl<P: Explorable> Agents<'_, P> {
         mut effects: Option<&mut Vec<Effect>>,
     ) -> Reaction {
         let &Move { agent, spare, .. } = action;
-        let name = self.agent(agent);
-        let stimulus = self.stimulus(action.stimulus).clone();
+        let name = self.known.agents.name(agent);
+        let stimulus = self.known.stimulus(action.stimulus).clone();
         let consumes =
             matches!(stimulus, Stimulus::Start | Stimulus::Input(_) | Stimulus::Answer(..));
-        let Local { shared, now, published, places } = self.local(agent, before).clone();
-        let mut places = Places { agent, places, spare, started_machine: false };
+        let Local { shared, now, published, berths } = self.known.local(agent, before).clone();
+        let mut berths = Berths { agent, berths, spare, started_machine: false };
         let witness = Witness {
             scripts: P::SCRIPTS,
             unfired: &mut self.unfired,
@@ -93,33 +94,33 @@ impl<P: Explorable> Agents<'_, P> {
         let mut start_error = None;
         match stimulus {
             Stimulus::Start => {
-                for (_, build) in self.explorer.standing.iter().filter(|(to, _)| *to == agent) {
-                    start_error = start_error.or(router.start(&mut places, build).err());
-                    router.route_published(&mut places);
+                for (_, build) in self.scenario.standing.iter().filter(|(to, _)| *to == agent) {
+                    start_error = start_error.or(router.start(&mut berths, build).err());
+                    router.route_published(&mut berths);
                 }
             }
-            Stimulus::Input(input) => _ = router.handle(&mut places, None, input),
+            Stimulus::Input(input) => _ = router.handle(&mut berths, None, input),
             Stimulus::Offer(input) => {
-                if router.handle(&mut places, None, input.clone()).is_none() {
+                if router.handle(&mut berths, None, input.clone()).is_none() {
                     withdraw(&mut router, &input);
                 }
             }
-            Stimulus::Answer(id, event) if places.is_live(id) => {
-                router.handle(&mut places, Some(id), Input::Event(event));
+            Stimulus::Answer(id, event) if berths.is_live(id) => {
+                router.handle(&mut berths, Some(id), Input::Event(event));
             }
-            Stimulus::Poll(id) => pulse(&mut router, &mut places, id),
+            Stimulus::Poll(id) => pulse(&mut router, &mut berths, id),
             Stimulus::Timer(id, expiry) => {
-                router.stage.cx.set_now(places.expire(id, expiry, now));
-                pulse(&mut router, &mut places, id);
+                router.stage.cx.set_now(berths.expire(id, expiry, now));
+                pulse(&mut router, &mut berths, id);
             }
-            Stimulus::Echo => router.route_published(&mut places),
+            Stimulus::Echo => router.route_published(&mut berths),
             Stimulus::Answer(..) | Stimulus::Request(..) => {}
         }
 
         let Router { stage, published, reports } = router;
         let now = stage.cx.now();
-        for place in &mut places.places {
-            let Place::Live { machine, timers, .. } = place else { continue };
+        for berth in &mut berths.berths {
+            let Berth::Live { machine, timers, .. } = berth else { continue };
             timers.update(machine, now);
             let unfired = &mut stage.observer.unfired[machine.script_index()];
             if stage.observer.saw_deferral && !unfired.is_empty() {
@@ -131,42 +132,42 @@ impl<P: Explorable> Agents<'_, P> {
         let finding = start_error.map(|error: StartError| judge::start_error(name, error));
         let mut harvest = Harvest { agent, posts: Vec::new(), finding, has_output: false, effects };
         for report in reports {
-            self.gather(report, &mut places, &mut harvest);
+            self.gather(report, &mut berths, &mut harvest);
         }
-        let Places { mut places, started_machine, .. } = places;
-        places.shrink_to_fit();
-        let owned = size_of_val(&*places);
-        let after = Local { shared, now, published: published.into(), places };
-        let local = self.locals[agent as usize].intern(after, owned);
+        let Berths { berths, started_machine, .. } = berths;
+        let after = Local { shared, now, published: published.into(), berths };
+        let local = self.known.number_local(agent, after);
         let Harvest { posts, finding, has_output, .. } = harvest;
         let inert = local == before && !has_output && finding.is_none();
         Reaction { local, posts, inert, consumes, starts_machine: started_machine, finding }
     }
 
-    fn gather(&mut self, report: Report<P>, places: &mut Places<P>, harvest: &mut Harvest<'_>) {
-        let name = self.agent(harvest.agent);
+    fn gather(&mut self, report: Report<P>, berths: &mut Berths<P>, harvest: &mut Harvest<'_>) {
+        let name = self.known.agents.name(harvest.agent);
         match report {
             Report::Send(envelope) => self.send(envelope, harvest),
             Report::Emit { id, item } => {
                 harvest.has_output = true;
                 note(&mut harvest.effects, || Effect::Output(format!("{item:?}")));
-                let events = self.explorer.answers.iter().flat_map(|answers| answers(&item));
+                let events = self.scenario.answers.iter().flat_map(|answers| answers(&item));
                 let answers: Vec<Id> =
-                    events.map(|it| self.number(Stimulus::Answer(id, it))).collect();
-                if !answers.is_empty() && places.is_live(id) {
-                    let request = self.number(Stimulus::Request(id, answers));
+                    events.map(|it| self.known.number(Stimulus::Answer(id, it))).collect();
+                if !answers.is_empty() && berths.is_live(id) {
+                    let request = self.known.number(Stimulus::Request(id, answers));
                     harvest.posts.push((Source::Answers, harvest.agent, request));
                 }
             }
             Report::Finished { id, machine } => {
-                if let Some(place) = places.place(id).filter(|_| self.explorer.keeps_finished()) {
-                    *place = Place::Finished(machine);
+                if let Some(berth) = berths.berth(id).filter(|_| self.scenario.keeps_finished()) {
+                    *berth = Berth::Finished(machine);
                 }
             }
-            Report::DeadLetter { item, reason, .. } => self.bury(name, &item, reason, harvest),
+            Report::DeadLetter { item, reason, .. } => {
+                self.dead_letter(name, &item, reason, harvest)
+            }
             Report::Failed { error, .. } => match (error.reason(), &error.item) {
                 (Some(why), Some(item)) => {
-                    self.bury(name, item, DeadReason::Returned(why), harvest)
+                    self.dead_letter(name, item, DeadReason::Returned(why), harvest)
                 }
                 _ => harvest.fail(judge::error(name, error.cause)),
             },
@@ -183,19 +184,25 @@ impl<P: Explorable> Agents<'_, P> {
         }
         note(&mut harvest.effects, || Effect::Remark(format!("sends {body:?} to {to}")));
         let input = Input::Message(Mail::seal(envelope));
-        match self.explorer.agents.get_index_of(&to) {
+        match self.known.agents.find(to) {
             Some(receiver) => {
-                let message = self.number(Stimulus::Input(input));
-                harvest.posts.push((Source::Agent(harvest.agent), receiver as Id, message));
+                let message = self.known.number(Stimulus::Input(input));
+                harvest.posts.push((Source::Agent(harvest.agent), receiver, message));
             }
-            None => self.bury(to, &input, DeadReason::NoSuchAgent, harvest),
+            None => self.dead_letter(to, &input, DeadReason::NoSuchAgent, harvest),
         }
     }
 
-    fn bury(&self, at: Agent, item: &InputOf<P>, reason: DeadReason, harvest: &mut Harvest<'_>) {
+    fn dead_letter(
+        &self,
+        at: Agent,
+        item: &InputOf<P>,
+        reason: DeadReason,
+        harvest: &mut Harvest<'_>,
+    ) {
         let explain = || format!("nobody at {at} takes {}: {reason}", tell::input::<P>(item));
         note(&mut harvest.effects, || Effect::Remark(explain()));
-        if !self.explorer.tolerates(item, reason) {
+        if !self.scenario.tolerates(item, reason) {
             harvest.fail(Finding { problem: judge::dead_letter(reason), explanation: explain() });
         }
     }
@@ -203,11 +210,11 @@ impl<P: Explorable> Agents<'_, P> {
 
 fn pulse<P: Explorable>(
     router: &mut Router<P, Witness<'_>>,
-    places: &mut Places<P>,
+    berths: &mut Berths<P>,
     id: MachineId,
 ) {
-    router.pulse(places, id);
-    router.route_published(places);
+    router.pulse(berths, id);
+    router.route_published(berths);
 }
 
 /// Removes the dead letter for input that the environment would not have given.

@@ -4,12 +4,11 @@ use std::iter;
 
 use fsm_engine::{Agent, InputOf, Item, MachineId, Mail};
 
-use super::local::{Local, locate};
-use super::timers::Expiry;
-use super::{Agents, Stimulus};
 use crate::explore::counterexample::Cause;
-use crate::explore::search::{Id, Manner, Move, Position};
-use crate::explore::{Explorable, Step, World};
+use crate::explore::explorable::Explorable;
+use crate::explore::search::{Id, Manner, Move};
+use crate::explore::state::{Expiry, Known, Local, Stimulus, locate};
+use crate::explore::world::World;
 
 /// An event, or a message with its sender.
 pub(super) fn input<P: Explorable>(input: &InputOf<P>) -> String {
@@ -24,11 +23,11 @@ fn body<P: Explorable>(input: &InputOf<P>) -> String {
 }
 
 /// A machine's script and agent, and its number if the agent has had several.
-pub(super) fn machine<P: Explorable>(agent: Agent, local: &Local<P>, place: usize) -> String {
-    let script = local.places[place].machine().map_or("machine", |it| it.script().name);
-    match local.places.len() {
+pub(super) fn machine<P: Explorable>(agent: Agent, local: &Local<P>, berth: usize) -> String {
+    let script = local.berths[berth].machine().map_or("machine", |it| it.script().name);
+    match local.berths.len() {
         1 => format!("{agent}'s {script}"),
-        _ => format!("{agent}'s {script} {}", place + 1),
+        _ => format!("{agent}'s {script} {}", berth + 1),
     }
 }
 
@@ -46,17 +45,17 @@ fn timer(expiry: Expiry) -> String {
 }
 
 /// The name by which a step is replayed.
-pub(super) fn label<P: Explorable>(agents: &Agents<'_, P>, local: Id, action: &Move) -> String {
-    let agent = agents.agent(action.agent);
+pub(super) fn label<P: Explorable>(known: &Known<P>, local: Id, action: &Move) -> String {
+    let agent = known.agents.name(action.agent);
     let who = |id: &MachineId| {
-        let place = locate(id.get()).map_or(0, |(_, place)| place);
-        machine(agent, agents.local(action.agent, local), place)
+        let berth = locate(id.get()).map_or(0, |(_, berth)| berth);
+        machine(agent, known.local(action.agent, local), berth)
     };
     let overtaking = |count| match count {
         0 => String::new(),
         _ => format!(", with {count} ahead of it"),
     };
-    match agents.stimulus(action.stimulus) {
+    match known.stimulus(action.stimulus) {
         Stimulus::Start => format!("{agent} starts"),
         Stimulus::Input(item) | Stimulus::Offer(item) => {
             let item = input::<P>(item);
@@ -77,14 +76,10 @@ pub(super) fn label<P: Explorable>(agents: &Agents<'_, P>, local: Id, action: &M
     }
 }
 
-pub(super) fn step<P: Explorable>(
-    agents: &mut Agents<'_, P>,
-    local: Id,
-    action: &Move,
-    label: String,
-) -> Step {
+/// What sets a step off, for its diagram.
+pub(super) fn cause<P: Explorable>(known: &Known<P>, action: &Move) -> Cause {
     let is_lost = matches!(action.manner, Manner::Lost(_));
-    let cause = match agents.stimulus(action.stimulus) {
+    match known.stimulus(action.stimulus) {
         Stimulus::Input(input) | Stimulus::Offer(input) => {
             let (from, item) = (input.sender().unwrap_or_default().agent, body::<P>(input));
             if is_lost { Cause::Loss { from, item } } else { Cause::Arrival { from, item } }
@@ -94,27 +89,22 @@ pub(super) fn step<P: Explorable>(
         }
         Stimulus::Timer(_, expiry) => Cause::Timer(format!("{} fires", timer(*expiry))),
         _ => Cause::Nothing,
-    };
-    let mut effects = Vec::new();
-    if !is_lost {
-        agents.run(local, action, Some(&mut effects));
     }
-    Step { label, agent: agents.agent(action.agent), cause, effects }
 }
 
 /// A line for each machine and each message on its way.
-pub(super) fn standing<P: Explorable>(agents: &Agents<'_, P>, at: Position<'_>) -> Vec<String> {
+pub(super) fn standing<P: Explorable>(world: &World<'_, P>) -> Vec<String> {
     let mut lines = Vec::new();
-    for (&agent, local) in agents.explorer.agents.keys().zip(agents.locals(at)) {
-        for (index, place) in local.places.iter().enumerate() {
-            let Some(held) = place.machine() else { continue };
-            let verb = if place.live().is_some() { "is" } else { "has finished" };
+    for (agent, local) in world.agents() {
+        for (index, berth) in local.berths.iter().enumerate() {
+            let Some(held) = berth.machine() else { continue };
+            let verb = if berth.live().is_some() { "is" } else { "has finished" };
             let who = machine(agent, local, index);
             lines.push(format!("{who} {verb} in `{}`", held.state_name()));
             lines.extend(waiting(held).map(|item| "  and holds ".to_string() + &input::<P>(&item)));
         }
     }
-    let mut mail: Vec<_> = World { agents, position: at }.mail().collect();
+    let mut mail: Vec<_> = world.mail().collect();
     // Channels are in the order of their discovery, which a replay does not share.
     mail.sort_by_key(|mail| (mail.from().agent, mail.to().agent));
     lines.extend(mail.iter().map(|mail| {

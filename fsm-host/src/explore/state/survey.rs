@@ -9,7 +9,7 @@ use crate::explore::search::Id;
 #[derive(Default)]
 pub(super) struct Survey {
     pub bytes: usize,
-    /// The agents and places, up to the 64th, of the numbers that could be machine ids.
+    /// The agents and berths, up to the 64th, of the numbers that could be machine ids.
     pub machines: Vec<(Id, usize)>,
 }
 
@@ -20,10 +20,10 @@ impl Survey {
         survey
     }
 
-    /// One bit for each place of `agent` that the value may name.
+    /// One bit for each berth of `agent` that the value may name.
     pub fn mentions(&self, agent: Id) -> u64 {
         let own = self.machines.iter().filter(|&&(owner, _)| owner == agent);
-        own.fold(0, |places, (_, place)| places | 1 << place)
+        own.fold(0, |berths, (_, berth)| berths | 1 << berth)
     }
 }
 
@@ -32,7 +32,7 @@ impl Hasher for Survey {
         self.bytes += bytes.len();
         // A `u64` comes alone, and a slice of them all at once.
         let numbers = bytes.as_chunks().0.iter().map(|&number| u64::from_ne_bytes(number));
-        self.machines.extend(numbers.filter_map(locate).filter(|&(_, place)| place < 64));
+        self.machines.extend(numbers.filter_map(locate).filter(|&(_, berth)| berth < 64));
     }
 
     fn finish(&self) -> u64 {

@@ -6,15 +6,14 @@
 
 use std::time::Duration;
 
-use fsm_engine::__private::Inspected;
-use fsm_engine::__private::{Clock, TimerKind};
+use fsm_engine::__private::{Clock, Inspected, TimerKind};
 use fsm_engine::Time;
 
 const PENDING: Clock = Clock::at(Time::MAX);
 
 /// The running timers of one machine.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Timers {
+pub(in crate::explore) struct Timers {
     running: Vec<Running>,
     /// The earliest time of an `At`.
     alarm: Option<Time>,
@@ -32,7 +31,7 @@ struct Running {
 
 /// A timer that may be the next of its machine to fire.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Expiry {
+pub(in crate::explore) enum Expiry {
     Clock { slot: usize, delay: Duration },
     Alarm(Time),
 }

@@ -6,7 +6,7 @@ use fsm_engine::{InputOf, MachineId, Time};
 
 use super::timers::{Expiry, Timers};
 use crate::coordinator::{Among, Population};
-use crate::explore::Explorable;
+use crate::explore::explorable::Explorable;
 use crate::explore::search::Id;
 
 /// The ids of one agent's machines. They are far from the numbers that programs usually hold, so
@@ -17,32 +17,32 @@ const IDS_PER_AGENT: u64 = 1_000_000;
 pub(in crate::explore) struct Local<P: Explorable> {
     pub shared: P::Shared,
     /// Only an `At` moves it, because its time is in the user's variables.
-    pub(super) now: Time,
-    pub(super) published: Vec<P::Event>,
-    pub(super) places: Vec<Place<P>>,
+    pub now: Time,
+    pub published: Vec<P::Event>,
+    pub berths: Vec<Berth<P>>,
 }
 
-/// What has become of one machine id.
+/// The room for the machine with one id, and what has become of that machine.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Place<P> {
+pub(in crate::explore) enum Berth<P> {
     Live { machine: P, standing: bool, timers: Timers },
     Finished(P),
     Vacant,
 }
 
 impl<P: Explorable> Local<P> {
-    pub(super) fn new(shared: P::Shared) -> Self {
-        Self { shared, now: Time::ZERO, published: Vec::new(), places: Vec::new() }
+    pub fn new(shared: P::Shared) -> Self {
+        Self { shared, now: Time::ZERO, published: Vec::new(), berths: Vec::new() }
     }
 
     /// The machines, live and finished.
     #[inline]
     pub fn machines(&self) -> impl Iterator<Item = &P> {
-        self.places.iter().filter_map(Place::machine)
+        self.berths.iter().filter_map(Berth::machine)
     }
 }
 
-impl<P> Place<P> {
+impl<P> Berth<P> {
     #[inline]
     pub fn machine(&self) -> Option<&P> {
         match self {
@@ -56,29 +56,29 @@ impl<P> Place<P> {
     }
 }
 
-pub(super) fn machine_id(agent: Id, place: usize) -> MachineId {
-    MachineId::new((u64::from(agent) + 1) * IDS_PER_AGENT + place as u64).expect("it is above zero")
+pub(in crate::explore) fn machine_id(agent: Id, berth: usize) -> MachineId {
+    MachineId::new((u64::from(agent) + 1) * IDS_PER_AGENT + berth as u64).expect("it is above zero")
 }
 
-/// The agent and the place that a number would stand for as a machine id.
-pub(super) fn locate(number: u64) -> Option<(Id, usize)> {
+/// The agent and the berth that a number would stand for as a machine id.
+pub(in crate::explore) fn locate(number: u64) -> Option<(Id, usize)> {
     let agent = (number / IDS_PER_AGENT).checked_sub(1)?.try_into().ok()?;
     Some((agent, (number % IDS_PER_AGENT) as usize))
 }
 
-/// An agent's places during a step.
-pub(super) struct Places<P> {
+/// An agent's berths during a step.
+pub(in crate::explore) struct Berths<P> {
     pub agent: Id,
-    pub places: Vec<Place<P>>,
-    /// One bit for each vacant place that may be used again.
+    pub berths: Vec<Berth<P>>,
+    /// One bit for each vacant berth that may be used again.
     pub spare: u64,
     pub started_machine: bool,
 }
 
-impl<P: Explorable> Places<P> {
-    pub fn place(&mut self, id: MachineId) -> Option<&mut Place<P>> {
-        let (_, place) = locate(id.get()).filter(|&(agent, _)| agent == self.agent)?;
-        self.places.get_mut(place)
+impl<P: Explorable> Berths<P> {
+    pub fn berth(&mut self, id: MachineId) -> Option<&mut Berth<P>> {
+        let (_, berth) = locate(id.get()).filter(|&(agent, _)| agent == self.agent)?;
+        self.berths.get_mut(berth)
     }
 
     pub fn is_live(&mut self, id: MachineId) -> bool {
@@ -87,15 +87,15 @@ impl<P: Explorable> Places<P> {
 
     /// Makes a timer due, and gives the time at which to pulse.
     pub fn expire(&mut self, id: MachineId, expiry: Expiry, now: Time) -> Time {
-        match self.place(id) {
-            Some(Place::Live { machine, timers, .. }) => timers.expire(expiry, machine, now),
+        match self.berth(id) {
+            Some(Berth::Live { machine, timers, .. }) => timers.expire(expiry, machine, now),
             _ => now,
         }
     }
 
     fn live(&self) -> impl Iterator<Item = (MachineId, &P, bool)> {
-        self.places.iter().enumerate().filter_map(|(index, place)| match place {
-            Place::Live { machine, standing, .. } => {
+        self.berths.iter().enumerate().filter_map(|(index, berth)| match berth {
+            Berth::Live { machine, standing, .. } => {
                 Some((machine_id(self.agent, index), machine, *standing))
             }
             _ => None,
@@ -107,40 +107,40 @@ impl<P: Explorable> Places<P> {
     }
 }
 
-impl<P: Explorable> Population<P> for Places<P> {
+impl<P: Explorable> Population<P> for Berths<P> {
     type Mark = ();
 
     fn reserve(&mut self) -> Option<MachineId> {
         self.started_machine = true;
-        let place = match self.spare {
-            0 if self.places.len() as u64 == IDS_PER_AGENT => return None,
+        let berth = match self.spare {
+            0 if self.berths.len() as u64 == IDS_PER_AGENT => return None,
             0 => {
-                self.places.push(Place::Vacant);
-                self.places.len() - 1
+                self.berths.push(Berth::Vacant);
+                self.berths.len() - 1
             }
             spare => {
                 self.spare &= spare - 1;
                 spare.trailing_zeros() as usize
             }
         };
-        Some(machine_id(self.agent, place))
+        Some(machine_id(self.agent, berth))
     }
 
-    /// The place stays vacant, which is all that a finished machine leaves too.
+    /// The berth stays vacant, which is all that a finished machine leaves too.
     fn release(&mut self, _: MachineId) {}
 
     fn insert(&mut self, id: MachineId, machine: P, standing: bool) -> Result<(), P> {
         if self.has_key_elsewhere(id, &machine) {
             return Err(machine);
         }
-        let Some(place) = self.place(id) else { return Err(machine) };
-        *place = Place::Live { machine, standing, timers: Timers::default() };
+        let Some(berth) = self.berth(id) else { return Err(machine) };
+        *berth = Berth::Live { machine, standing, timers: Timers::default() };
         Ok(())
     }
 
     fn open(&mut self, id: MachineId) -> Option<(&mut P, ())> {
-        match self.place(id)? {
-            Place::Live { machine, .. } => Some((machine, ())),
+        match self.berth(id)? {
+            Berth::Live { machine, .. } => Some((machine, ())),
             _ => None,
         }
     }
@@ -151,9 +151,9 @@ impl<P: Explorable> Population<P> for Places<P> {
     }
 
     fn remove(&mut self, id: MachineId, (): ()) -> Option<P> {
-        match mem::replace(self.place(id)?, Place::Vacant) {
-            Place::Live { machine, .. } | Place::Finished(machine) => Some(machine),
-            Place::Vacant => None,
+        match mem::replace(self.berth(id)?, Berth::Vacant) {
+            Berth::Live { machine, .. } | Berth::Finished(machine) => Some(machine),
+            Berth::Vacant => None,
         }
     }
 

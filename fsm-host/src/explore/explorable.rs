@@ -1,0 +1,28 @@
+//! What the explorer needs of a protocol.
+
+use std::fmt::Debug;
+use std::hash::Hash;
+
+use fsm_engine::__private::Inspected;
+use fsm_engine::{Coordinated, Protocol};
+
+use crate::alias::trait_alias;
+
+trait_alias! {
+    /// A protocol whose machines, items and shared variables can be copied, compared and hashed.
+    ///
+    /// Write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each of its scripts. With
+    /// `Debug` on the protocol too, counterexamples show the fields of items.
+    #[diagnostic::on_unimplemented(
+        message = "the machines of `{Self}` cannot be explored",
+        note = "write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each script"
+    )]
+    pub trait Explorable = Protocol<
+        Event: Clone + Eq + Hash + Debug,
+        Message: Debug,
+        Mail: Clone + Eq + Hash,
+        Output: Debug,
+        Shared: Clone + Eq + Hash,
+        Error: Debug,
+    > + Coordinated + Inspected + Clone + Eq + Hash
+}

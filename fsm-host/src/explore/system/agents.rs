@@ -1,0 +1,30 @@
+//! The agents of one search.
+
+use hashbrown::HashSet;
+
+use crate::explore::explorable::Explorable;
+use crate::explore::scenario::Scenario;
+use crate::explore::search::Cast;
+use crate::explore::state::{Known, Stimulus};
+
+pub(in crate::explore) struct Agents<'a, P: Explorable> {
+    pub(super) scenario: &'a Scenario<P>,
+    pub(super) known: Known<P>,
+    /// For each script, the names of the rules that have not fired.
+    pub(super) unfired: Vec<HashSet<&'static str>>,
+}
+
+impl<'a, P: Explorable> Agents<'a, P> {
+    pub fn new(scenario: &'a Scenario<P>) -> (Self, Cast) {
+        let mut known = Known::new(scenario.agents.clone(), &scenario.shared);
+        let start = known.number(Stimulus::Start);
+        let given = scenario.given.iter().cloned();
+        let given = given.map(|(to, input)| (to, known.number(Stimulus::Input(input)))).collect();
+        let optional = scenario.optional.iter().cloned();
+        let optional = optional.map(|(to, it, most)| (to, known.number(Stimulus::Offer(it)), most));
+        let cast =
+            Cast { agents: scenario.shared.len(), start, given, optional: optional.collect() };
+        let unfired = P::SCRIPTS.iter().map(|it| it.rules.iter().copied().collect()).collect();
+        (Self { scenario, known, unfired }, cast)
+    }
+}
