@@ -28,6 +28,8 @@ pub mod game;
 mod graph;
 mod payoff;
 pub mod policy;
+#[doc(hidden)]
+pub mod route;
 
 pub use chart::{
     Analysis, Builder, ChartError, Choice, Lasso, MeanPayoff, Progress, Source, State, StateId,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::{Link, Place, Source, State, StateId, Statechart, Target, Transition, TransitionId};
+use super::{Link, Nesting, Source, State, StateId, Statechart, Target, Transition, TransitionId};
 
 /// The most states that can be active at once.
 const MAX_DEPTH: usize = 256;
@@ -45,14 +45,14 @@ impl Builder {
             }
         }
         let start = start_state(&states)?;
-        let mut places = nest(&states, &ids)?;
+        let mut nesting = nest(&states, &ids)?;
         let mut links = Vec::with_capacity(transitions.len());
         let mut teleports = Vec::new();
         for (index, transition) in transitions.iter().enumerate() {
             let id = TransitionId(index);
             let link = link(id, transition, &ids)?;
             match link.source {
-                Source::State(source) => places[source.0].transitions.push(id),
+                Source::State(source) => nesting[source.0].transitions.push(id),
                 Source::Anywhere => teleports.push(id),
             }
             links.push(link);
@@ -63,7 +63,7 @@ impl Builder {
             states,
             transitions,
             ids,
-            places,
+            nesting,
             links,
             teleports,
             start,
@@ -84,32 +84,32 @@ fn start_state(states: &[State]) -> Result<StateId, ChartError> {
     }
 }
 
-fn nest(states: &[State], ids: &HashMap<String, StateId>) -> Result<Vec<Place>, ChartError> {
-    let mut places = vec![Place::default(); states.len()];
+fn nest(states: &[State], ids: &HashMap<String, StateId>) -> Result<Vec<Nesting>, ChartError> {
+    let mut nesting = vec![Nesting::default(); states.len()];
     for (index, state) in states.iter().enumerate() {
         let Some(name) = &state.parent else { continue };
         let unknown =
             || ChartError::UnknownParent { state: state.name.clone(), parent: name.clone() };
         let parent = *ids.get(name).ok_or_else(unknown)?;
-        places[index].parent = Some(parent);
-        places[parent.0].children.push(StateId(index));
+        nesting[index].parent = Some(parent);
+        nesting[parent.0].children.push(StateId(index));
     }
     for index in 0..states.len() {
-        let mut above = places[index].parent;
+        let mut above = nesting[index].parent;
         while let Some(ancestor) = above {
-            places[index].depth += 1;
-            if places[index].depth == MAX_DEPTH {
-                return Err(nesting_error(StateId(index), states, &places));
+            nesting[index].depth += 1;
+            if nesting[index].depth == MAX_DEPTH {
+                return Err(nesting_error(StateId(index), states, &nesting));
             }
-            above = places[ancestor.0].parent;
+            above = nesting[ancestor.0].parent;
         }
     }
-    Ok(places)
+    Ok(nesting)
 }
 
 /// Tells a circle of parents from a chain that is merely too long.
-fn nesting_error(state: StateId, states: &[State], places: &[Place]) -> ChartError {
-    match std::iter::successors(Some(state), |at| places[at.0].parent).nth(states.len()) {
+fn nesting_error(state: StateId, states: &[State], nesting: &[Nesting]) -> ChartError {
+    match std::iter::successors(Some(state), |at| nesting[at.0].parent).nth(states.len()) {
         Some(on_circle) => ChartError::InsideItself(states[on_circle.0].name.clone()),
         None => ChartError::TooDeep(states[state.0].name.clone()),
     }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{Source, StateId, Statechart, Target, Transition, TransitionId};
 use crate::Payoff;
 use crate::diagram::{Diagram, Edge, Node, NodeId, Shape};
+use crate::route::Hierarchy;
 
 impl Statechart {
     /// The chart as a diagram, with the `losing` states marked in red.
@@ -36,7 +37,7 @@ impl<'a> Drawing<'a> {
         for state in chart.parents_first() {
             let node = Node {
                 id: Some(state.0),
-                parent: chart.places[state.0].parent.map(|parent| nodes[&parent]),
+                parent: chart.nesting[state.0].parent.map(|parent| nodes[&parent]),
                 is_final: chart.is_final(state),
                 filled: chart[state].blocking,
                 environment: chart.is_environment(state),
@@ -95,7 +96,7 @@ fn state_label(chart: &Statechart, id: StateId) -> String {
         lines.push(format!("payoff {}", state.payoff));
     }
     lines.extend_from_slice(&state.notes);
-    let own = chart.places[id.0].transitions.iter().map(|&id| &chart[id]);
+    let own = chart.nesting[id.0].transitions.iter().map(|&id| &chart[id]);
     let internal = own.filter(|transition| transition.target == Target::Internal);
     lines.extend(internal.map(|transition| transition_label(transition, " ")));
     lines.join("\n")

@@ -12,6 +12,8 @@ pub use analysis::{Analysis, Choice, Lasso, MeanPayoff, Progress, Step};
 pub use build::{Builder, ChartError};
 pub use parts::{Source, State, StateId, Target, Timer, Transition, TransitionId, Verdict};
 
+use crate::route::{Hierarchy, Route};
+
 /// A validated chart. Index it with a [`StateId`] or a [`TransitionId`].
 ///
 /// A machine is always in one *leaf*, a state without children, and in that leaf's parents.
@@ -21,7 +23,7 @@ pub struct Statechart {
     states: Vec<State>,
     transitions: Vec<Transition>,
     ids: HashMap<String, StateId>,
-    places: Vec<Place>,
+    nesting: Vec<Nesting>,
     links: Vec<Link>,
     teleports: Vec<TransitionId>,
     start: StateId,
@@ -30,7 +32,7 @@ pub struct Statechart {
 
 /// Where a state stands among the others.
 #[derive(Clone, Debug, Default)]
-struct Place {
+struct Nesting {
     parent: Option<StateId>,
     children: Vec<StateId>,
     depth: usize,
@@ -111,25 +113,21 @@ impl Statechart {
 
     /// `state`, then its parents from the inside out.
     fn path(&self, state: StateId) -> impl Iterator<Item = StateId> {
-        std::iter::successors(Some(state), |at| self.places[at.0].parent)
+        std::iter::successors(Some(state), |at| self.nesting[at.0].parent)
     }
 
     fn parents_first(&self) -> Vec<StateId> {
         let mut states: Vec<_> = (0..self.states.len()).map(StateId).collect();
-        states.sort_by_key(|state| self.places[state.0].depth);
+        states.sort_by_key(|state| self.nesting[state.0].depth);
         states
     }
 
     fn is_leaf(&self, state: StateId) -> bool {
-        self.places[state.0].children.is_empty()
-    }
-
-    fn holds(&self, outer: StateId, inner: StateId) -> bool {
-        self.path(inner).any(|at| at == outer)
+        self.nesting[state.0].children.is_empty()
     }
 
     fn first_leaf(&self, mut state: StateId) -> StateId {
-        while let Some(&child) = self.places[state.0].children.first() {
+        while let Some(&child) = self.nesting[state.0].children.first() {
             state = child;
         }
         state
@@ -143,6 +141,15 @@ impl Statechart {
         }
     }
 
+    /// `None` for a transition that leaves no state.
+    fn route(&self, transition: TransitionId) -> Option<Route<'_, Self>> {
+        let source = match self.links[transition.0].source {
+            Source::State(state) => Some(state),
+            Source::Anywhere => None,
+        };
+        Some(Route::new(self, source, self.entered(transition)?))
+    }
+
     fn teleports_from(&self, teleport: TransitionId, leaf: StateId) -> bool {
         self.entered(teleport).is_none_or(|target| !self.holds(target, leaf))
     }
@@ -154,11 +161,28 @@ impl Statechart {
             return found;
         }
         for state in self.path(leaf) {
-            found.extend_from_slice(&self.places[state.0].transitions);
+            found.extend_from_slice(&self.nesting[state.0].transitions);
         }
         found.extend(self.teleports.iter().filter(|&&id| self.teleports_from(id, leaf)));
         found.sort_by_key(|&id| !self[id].urgent);
         found
+    }
+}
+
+#[doc(hidden)]
+impl Hierarchy for Statechart {
+    type Id = StateId;
+
+    fn parent(&self, state: StateId) -> Option<StateId> {
+        self.nesting[state.0].parent
+    }
+
+    fn depth(&self, state: StateId) -> usize {
+        self.nesting[state.0].depth
+    }
+
+    fn holds(&self, outer: StateId, inner: StateId) -> bool {
+        self.path(inner).any(|at| at == outer)
     }
 }
 

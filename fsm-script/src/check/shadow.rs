@@ -149,11 +149,9 @@ fn soonest_timeouts(view: &View<'_>) -> HashMap<usize, usize> {
         };
         let leaves = |&(_, index): &(_, usize)| {
             let Branch { rule, guard, .. } = &machine.branches[index];
-            let is_outside =
-                |target: StateId| target == state || !machine.states.contains(state, target);
             guard.is_none()
                 && rule.attempts.is_empty()
-                && rule.target.is_some_and(|it| is_outside(it.state))
+                && rule.target.is_some_and(|it| machine.route(Some(state), it).always_leaves(state))
         };
         if let Some(soonest) = fixed().filter(leaves).min() {
             late.extend(

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use super::hooks::Route;
+use super::hooks::HookCalls;
 use super::machine::MachineExpander;
 use super::matching::match_number;
 use super::number;
@@ -36,7 +36,7 @@ impl MachineExpander<'_> {
     /// The `match` on the branch. Branches with the same code share an arm: in a small script only
     /// those of one rule, so that rustc reports on each rule.
     fn fire_arms(&self) -> TokenStream {
-        let route = Route::new(self);
+        let hooks = HookCalls::new(self);
         let (mut bodies, mut arm_of) = (Vec::<(Vec<usize>, TokenStream)>::new(), Vec::new());
         let mut positions = HashMap::new();
         for (index, branch) in self.machine.branches.iter().enumerate() {
@@ -44,7 +44,7 @@ impl MachineExpander<'_> {
             let body = if rule.defers {
                 quote!(fsm_rt::mismatch())
             } else {
-                self.fire_body(branch, &route)
+                self.fire_body(branch, &hooks)
             };
             let key = ((!self.is_large).then_some(Rc::as_ptr(rule)), body.to_string());
             let position = *positions.entry(key).or_insert(bodies.len());
@@ -78,7 +78,7 @@ impl MachineExpander<'_> {
         }
     }
 
-    fn fire_body(&self, branch: &Branch<'_>, route: &Route<'_>) -> TokenStream {
+    fn fire_body(&self, branch: &Branch<'_>, hooks: &HookCalls<'_>) -> TokenStream {
         let (rule, this) = (&branch.rule, &self.receiver);
         let room = match self.machine.room_needed(branch) {
             (0, 0) => None,
@@ -120,7 +120,7 @@ impl MachineExpander<'_> {
         } else {
             self.state(target.leaf)
         };
-        let [exit, enter] = route.calls(branch, target);
+        let [exit, enter] = hooks.around(branch, target);
         quote! {
             #room
             #attempts

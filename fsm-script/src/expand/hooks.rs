@@ -15,14 +15,14 @@ use super::types::angled;
 use crate::model::{Branch, Moment, StateId, Target, Trigger};
 
 /// Which states have work to do when they are entered, and when they are left.
-pub(super) struct Route<'a> {
+pub(super) struct HookCalls<'a> {
     expander: &'a MachineExpander<'a>,
     /// Sorted; `None` stands for any leaf.
     entering: Vec<Option<StateId>>,
     exiting: Vec<Option<StateId>>,
 }
 
-impl<'a> Route<'a> {
+impl<'a> HookCalls<'a> {
     pub fn new(expander: &'a MachineExpander<'a>) -> Self {
         Self {
             expander,
@@ -32,43 +32,30 @@ impl<'a> Route<'a> {
     }
 
     /// The statements that leave the current leaf, and those that enter the new one.
-    ///
-    /// The states that hold both the leaf and the target stay active; the target never does.
-    pub fn calls(&self, branch: &Branch<'_>, target: Target<'_>) -> [Option<TokenStream>; 2] {
+    pub fn around(&self, branch: &Branch<'_>, target: Target<'_>) -> [Option<TokenStream>; 2] {
         if self.entering.is_empty() && self.exiting.is_empty() {
             return [None, None];
         }
         let (expander, states) = (self.expander, &self.expander.machine.states);
-        let holds_source = |&ancestor: &StateId| {
-            branch.source.is_some_and(|source| states.contains(ancestor, source))
-        };
-        let ancestors = || states.path(target.state).skip(1);
-        let least_kept = ancestors().filter(holds_source).count();
-        let may_hold_leaf = |ancestor: &StateId| {
-            !holds_source(ancestor)
-                && branch.source.is_none_or(|source| states.contains(source, *ancestor))
-        };
-        let tests: Vec<_> = ancestors()
-            .filter(may_hold_leaf)
-            .map(|ancestor| {
-                let (kept, ancestor) =
-                    (number(states[ancestor].depth + 1), expander.state(ancestor));
-                quote!(if state.is_in(#ancestor) { #kept } else)
-            })
-            .collect();
+        let route = expander.machine.route(branch.source, target);
+        let least_kept = route.always_kept();
+        let tests = route.sometimes_kept().map(|state| {
+            let (kept, state) = (number(route.kept(state)), expander.state(state));
+            quote!(if state.is_in(#state) { #kept } else)
+        });
+        let tests: Vec<_> = tests.collect();
         let least = number(least_kept);
         let kept = if tests.is_empty() { quote!(#least) } else { quote!(#(#tests)* { #least }) };
 
         let source_leaf =
             branch.source.filter(|&source| states.is_leaf(source) && !expander.is_large);
         let source_leaf = source_leaf.map_or_else(|| quote!(state), |leaf| expander.state(leaf));
-        let entered = if target.history { target.state } else { target.leaf };
         let this = &expander.receiver;
         let exit = self
             .has_work(&self.exiting, branch.source, least_kept)
             .then(|| expander.call_hooks(&quote!(fsm_exit), &source_leaf, &kept));
         let enter = self
-            .has_work(&self.entering, Some(entered), least_kept)
+            .has_work(&self.entering, Some(target.surely_entered()), least_kept)
             .then(|| expander.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &kept));
         [exit, enter]
     }

@@ -1,8 +1,10 @@
 //! What the checks and the code generator ask about a machine.
 
+use fsm_chart::route::{Hierarchy, Route};
+
 use super::{
     Action, Branch, Function, Guard, InputUse, ItemId, Machine, Moment, Payload, Rule, StateId,
-    Trigger,
+    States, Target, Trigger,
 };
 use crate::source::Place;
 use crate::syntax::tree::{self, Code, Verb};
@@ -22,6 +24,29 @@ impl<'a> Branch<'a> {
     /// Whether it needs no input and leads back to its own state, and so goes last.
     pub fn is_looping(&self) -> bool {
         matches!(self.trigger, Trigger::Nothing) && self.comes_back
+    }
+}
+
+impl Target<'_> {
+    /// The innermost state that it enters, whatever a history holds.
+    pub fn surely_entered(self) -> StateId {
+        if self.history { self.state } else { self.leaf }
+    }
+}
+
+impl Hierarchy for States<'_> {
+    type Id = StateId;
+
+    fn parent(&self, state: StateId) -> Option<StateId> {
+        self[state].parent
+    }
+
+    fn depth(&self, state: StateId) -> usize {
+        self[state].depth
+    }
+
+    fn holds(&self, outer: StateId, inner: StateId) -> bool {
+        self.contains(outer, inner)
     }
 }
 
@@ -147,6 +172,11 @@ impl<'a> Machine<'a> {
         self.branches.iter().any(|branch| branch.rule.defers || branch.is_join())
     }
 
+    /// Which states a rule leaves and enters.
+    pub fn route(&self, source: Option<StateId>, target: Target<'_>) -> Route<'_, States<'a>> {
+        Route::new(&self.states, source, target.state)
+    }
+
     /// How many outputs and how many raised events `branch` and its hooks are written to make.
     pub fn room_needed(&self, branch: &Branch<'_>) -> (usize, usize) {
         if self.capacity.outbox.is_none() {
@@ -162,22 +192,12 @@ impl<'a> Machine<'a> {
         // Only the hooks that are sure to run, lest a rule wait for room that it does not need.
         let is_sure = |hook: &&Branch<'_>| {
             let (Some(target), None) = (branch.rule.target, &hook.guard) else { return false };
-            let holds =
-                |inner: StateId| hook.source.is_none_or(|state| self.states.contains(state, inner));
-            let restarts =
-                hook.source.is_none_or(|state| self.states.contains(target.state, state));
-            let entered = if target.history { target.state } else { target.leaf };
-            let overlaps_source = |state| {
-                branch.source.is_none_or(|it| {
-                    self.states.contains(state, it) || self.states.contains(it, state)
-                })
-            };
-            match hook.trigger {
-                Trigger::Hook(Moment::Exit) => {
-                    branch.source.is_some_and(holds) && (restarts || !holds(target.state))
-                }
-                Trigger::Hook(Moment::Entry) => {
-                    holds(entered) && (restarts || !hook.source.is_some_and(overlaps_source))
+            let route = self.route(branch.source, target);
+            match (&hook.trigger, hook.source) {
+                (Trigger::Hook(Moment::Exit), Some(state)) => route.always_leaves(state),
+                (Trigger::Hook(Moment::Exit), None) => branch.source.is_some(),
+                (Trigger::Hook(Moment::Entry), state) => {
+                    state.is_none_or(|state| route.always_enters(state, target.surely_entered()))
                 }
                 _ => false,
             }

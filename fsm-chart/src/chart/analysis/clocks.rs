@@ -39,10 +39,10 @@ impl<'a> Clocks<'a> {
     }
 
     fn add(&mut self, state: StateId) {
-        let (chart, place) = (self.chart, &self.chart.places[state.0]);
-        let mut held = place.parent.map_or(0, |parent| self.held[parent.0]);
-        for &id in place.transitions.iter().filter(|&&id| chart[id].timer.is_some()) {
-            if chart.entered(id).is_none_or(|to| to == state || !chart.holds(state, to)) {
+        let (chart, nesting) = (self.chart, &self.chart.nesting[state.0]);
+        let mut held = nesting.parent.map_or(0, |parent| self.held[parent.0]);
+        for &id in nesting.transitions.iter().filter(|&&id| chart[id].timer.is_some()) {
+            if chart.route(id).is_none_or(|route| route.always_leaves(state)) {
                 self.expires[state.0] |= is_sure(chart, id);
             } else if chart[id].timer == Some(Timer::Timeout) {
                 // The lowest free bit, or none.
@@ -60,7 +60,7 @@ impl<'a> Clocks<'a> {
         let is_timed = |state: &StateId| self.expires[state.0] || self.sure[state.0] & !spent != 0;
         let outermost = self.chart.path(leaf).filter(is_timed).last();
         let timed = outermost.filter(|_| !self.chart.is_final(leaf));
-        timed.map(|state| self.chart.places[state.0].depth)
+        timed.map(|state| self.chart.nesting[state.0].depth)
     }
 
     /// What is spent after a transition that keeps `kept` states of `leaf` active; `None` if it
@@ -75,13 +75,13 @@ impl<'a> Clocks<'a> {
         if spent | bit == 0 {
             return Some(0);
         }
-        let innermost = self.chart.path(leaf).find(|it| self.chart.places[it.0].depth < kept);
+        let innermost = self.chart.path(leaf).find(|it| self.chart.nesting[it.0].depth < kept);
         (spent & bit == 0).then(|| (spent | bit) & innermost.map_or(0, |it| self.held[it.0]))
     }
 
     /// The timeouts that `spent` stands for in `leaf`.
     pub fn fired(&self, leaf: StateId, spent: Spent) -> Vec<TransitionId> {
-        let all = self.chart.path(leaf).flat_map(|state| &self.chart.places[state.0].transitions);
+        let all = self.chart.path(leaf).flat_map(|state| &self.chart.nesting[state.0].transitions);
         all.copied().filter(|id| self.bits[id.0] & spent != 0).collect()
     }
 }

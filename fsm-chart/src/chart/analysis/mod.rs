@@ -98,7 +98,7 @@ impl Statechart {
 
     /// The payoffs of `leaf` and its parents, but for the `kept` outermost, times `scale`.
     fn earnings(&self, leaf: StateId, kept: usize, scale: i128) -> Result<i64, GameError> {
-        let mut entered = self.path(leaf).take_while(|state| self.places[state.0].depth >= kept);
+        let mut entered = self.path(leaf).take_while(|state| self.nesting[state.0].depth >= kept);
         let total = entered.try_fold(0_i128, |total, state| {
             let payoff = self[state].payoff;
             total.checked_add(payoff.numerator().checked_mul(scale / payoff.denominator())?)

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use crate::chart::{StateId, Statechart, Target, Timer, TransitionId};
 use crate::game::{GameError, Limits};
 use crate::graph::Graph;
+use crate::route::Hierarchy;
 
 /// What an edge of the chart's game stands for.
 #[derive(Clone, Copy, Debug)]
@@ -89,13 +90,13 @@ impl Flattener<'_> {
                     continue;
                 }
                 self.push_targets(leaf, id, &mut graph.targets);
-                let kept = kept_states(chart, leaf, id);
+                let kept = chart.route(id).map_or(chart.depth(leaf) + 1, |it| it.kept(leaf));
                 moves.resize(graph.targets.len(), Move { transition: Some(id), kept });
                 self.limits.admit(graph.size())?;
             }
             if moves.len() == first_move {
                 graph.targets.push(self.vertices[leaf.0]);
-                moves.push(Move { transition: None, kept: chart.places[leaf.0].depth });
+                moves.push(Move { transition: None, kept: chart.depth(leaf) });
             }
             graph.close_vertex();
         }
@@ -122,21 +123,4 @@ fn number_events(chart: &Statechart) -> Vec<usize> {
     let mut numbers = HashMap::new();
     let transitions = chart.transitions.iter().enumerate();
     transitions.map(|(index, it)| *numbers.entry(it.event.as_str()).or_insert(index)).collect()
-}
-
-/// How many states stay active while a transition is taken: the target's parents that hold `leaf`.
-fn kept_states(chart: &Statechart, leaf: StateId, id: TransitionId) -> usize {
-    let place = |state: StateId| &chart.places[state.0];
-    let Some(target) = chart.entered(id) else { return place(leaf).depth + 1 };
-    let (mut from, mut to) = (place(leaf).parent, place(target).parent);
-    while let (Some(a), Some(b)) = (from, to) {
-        if a == b {
-            return place(a).depth + 1;
-        } else if place(a).depth > place(b).depth {
-            from = place(a).parent;
-        } else {
-            to = place(b).parent;
-        }
-    }
-    0
 }
