@@ -1,37 +1,50 @@
-//! The tests by which the short ways find that they need the whole pulse.
+//! The test by which the short ways find that they need the whole pulse.
 //!
-//! Each compiles to nothing for the features that a script does not use.
+//! It compiles to nothing for the features that a script does not use.
 
 use super::clock::any_due;
 use super::{Definition, Lane, QueueSlot, Rules, Storage};
 use crate::{Context, Protocol};
 
-/// Whether a pulse could do anything without new input.
-#[inline(always)]
-pub(super) fn is_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
-    has_waiting_input(machine)
-        || M::facts(machine.state()).polls
-        || (M::USES.timers && any_due(machine, cx.now))
-        || has_overflowed::<M, S>(cx)
+/// When a short way asks. What it has just seen or done spares it some of the tests.
+#[derive(Clone, Copy)]
+pub(super) enum Moment {
+    /// Before anything has fired.
+    Start,
+    /// After the one rule that fired in a machine that had no work at the start.
+    AfterOneRule,
+    /// When no more rules will fire in this call.
+    End,
 }
 
-/// Whether the rule that just fired, in a machine that was not busy, left more to do.
-#[inline(always)]
-pub(super) fn became_busy<M: Rules<I, S>, I, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
-    let state = machine.state();
-    M::facts(state).polls
-        || has_just_raised::<M, S>(cx)
-        || (M::USES.parking && (M::facts(state).is_final || has_waiting_input(machine)))
-        || (M::USES.instant_timers && any_due(machine, cx.now))
-        || has_overflowed::<M, S>(cx)
+impl Moment {
+    #[inline(always)]
+    const fn pick(self, start: bool, after_one_rule: bool, end: bool) -> bool {
+        match self {
+            Self::Start => start,
+            Self::AfterOneRule => after_one_rule,
+            Self::End => end,
+        }
+    }
 }
 
-/// Whether a call that ended now would have items to put away, or an overflow to report.
+/// Whether a pulse has a rule to try without new input, or something to put away or report.
+///
+/// Each cause of work has one line: the moments at which it can be news, and its test.
 #[inline(always)]
-pub(super) fn has_loose_ends<M: Definition, S>(machine: &M, cx: &Context<M::Protocol, S>) -> bool {
-    M::facts(machine.state()).is_final
-        || has_just_raised::<M, S>(cx)
-        || (is_bounded::<M>() && cx.overflow != 0)
+pub(super) fn has_work<M: Rules<I, S>, I, S>(
+    moment: Moment,
+    machine: &M,
+    cx: &Context<M::Protocol, S>,
+) -> bool {
+    let uses = M::USES;
+    let fills = uses.may_raise() || uses.output || uses.filters;
+    (moment.pick(true, true, false) && M::facts(machine.state()).polls)
+        || (moment.pick(false, true, true) && has_just_raised::<M, S>(cx))
+        || (moment.pick(false, uses.parking, true) && M::facts(machine.state()).is_final)
+        || (moment.pick(true, uses.parking, false) && has_waiting_input(machine))
+        || (moment.pick(uses.timers, uses.instant_timers, false) && any_due(machine, cx.now))
+        || (moment.pick(fills, fills, true) && is_bounded::<M>() && cx.overflow != 0)
 }
 
 #[inline(always)]
@@ -48,12 +61,6 @@ pub(super) fn has_raised_earlier<M: Rules<I, S>, I, S>(machine: &M) -> bool {
 #[inline(always)]
 pub(super) fn has_just_raised<M: Definition, S>(cx: &Context<M::Protocol, S>) -> bool {
     M::USES.may_raise() && !cx.raised.is_empty()
-}
-
-#[inline(always)]
-fn has_overflowed<M: Definition, S>(cx: &Context<M::Protocol, S>) -> bool {
-    let fills = M::USES.may_raise() || M::USES.output || M::USES.filters;
-    is_bounded::<M>() && fills && cx.overflow != 0
 }
 
 #[inline(always)]

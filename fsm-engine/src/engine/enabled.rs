@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 
 use super::clock::{Turn, next_due};
 use super::join::completed;
+use super::order::{Idle, in_order};
 use super::pulse::{Spot, Step, fire_one};
 use super::{Choice, Lane, Outcome, QueueSlot, Rules, State, Timer};
 use crate::{Cause, Context, Host, Item, Script};
@@ -70,23 +71,26 @@ impl<S: State> fmt::Debug for Transition<S> {
     }
 }
 
-/// How far a listing has come, in the order of a pulse.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// A stage of `in_order!`, as a bit of a set.
+#[derive(Clone, Copy)]
 enum Stage {
-    Raised,
-    Timers,
-    Onward,
-    Parked,
-    Delivered,
-    Last,
-    Done,
+    Raised = 1,
+    Timers = 2,
+    Early = 4,
+    Recalled = 8,
+    Delivered = 16,
+    Late = 32,
 }
+
+/// A branch that can fire, what for, and how.
+type Enabled = (usize, Trigger, Step);
 
 /// The iterator that `enabled_transitions` returns. It runs each guard only when it gets there.
 pub struct EnabledTransitions<'a, M: Rules<I, S>, I, S> {
     machine: &'a M,
     cx: &'a Context<M::Protocol, S>,
-    stage: Stage,
+    /// The stages that have been listed in full.
+    listed: u8,
     /// How many items of this stage have been listed in full.
     passed: usize,
     /// The last timer that was examined.
@@ -103,8 +107,8 @@ pub fn enabled_transitions<'a, M: Rules<I, S>, I, S>(
     cx: &'a Context<M::Protocol, S>,
 ) -> EnabledTransitions<'a, M, I, S> {
     let finished = M::facts(machine.state()).is_final;
-    let stage = if finished { Stage::Done } else { Stage::Raised };
-    EnabledTransitions { machine, cx, stage, passed: 0, turn: None, from: 0, item: PhantomData }
+    let listed = if finished { u8::MAX } else { 0 };
+    EnabledTransitions { machine, cx, listed, passed: 0, turn: None, from: 0, item: PhantomData }
 }
 
 /// Fires one listed transition, if it is still enabled.
@@ -145,13 +149,13 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
                 });
                 self.for_timer(found?)?
             }
-            Trigger::Nothing => self.next_idle(true, true)?,
+            Trigger::Nothing => self.next_idle(Idle { onward: true, looping: true })?,
         };
         (branch == wanted.branch).then_some(step)
     }
 
     #[inline(always)]
-    fn next_for_item(&mut self, lane: Lane, index: usize) -> Option<(usize, Trigger, Step)> {
+    fn next_for_item(&mut self, lane: Lane, index: usize) -> Option<Enabled> {
         let entry = self.machine.queue().get()?.get(lane, index)?;
         let (state, spot) = (self.machine.state(), Spot::Queued(lane, index));
         let mut choice = self.machine.select(state, &entry.item, self.from, entry.looked, self.cx);
@@ -170,20 +174,20 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
         (branch >= self.from).then_some((branch, trigger, Step::Item(choice, lane, index)))
     }
 
-    fn for_timer(&self, timer: Timer) -> Option<(usize, Trigger, Step)> {
+    fn for_timer(&self, timer: Timer) -> Option<Enabled> {
         let branch = timer.branch.filter(|&branch| self.machine.guard(branch, &[], self.cx))?;
         Some((branch, Trigger::Timer, Step::Timer(timer)))
     }
 
     #[inline]
-    fn next_idle(&self, onward: bool, looping: bool) -> Option<(usize, Trigger, Step)> {
-        let branch = self.machine.select_idle(onward, looping, self.from, self.cx)?;
+    fn next_idle(&self, rules: Idle) -> Option<Enabled> {
+        let branch = self.machine.select_idle(rules.onward, rules.looping, self.from, self.cx)?;
         Some((branch, Trigger::Nothing, Step::Idle))
     }
 
     /// The next rule for the items of a lane that are waiting to be offered.
     #[inline(always)]
-    fn next_in(&mut self, lane: Lane) -> Option<(usize, Trigger, Step)> {
+    fn next_in(&mut self, lane: Lane) -> Option<Enabled> {
         let queue = self.machine.queue().get()?;
         let waiting = if lane == Lane::Parked { queue.recalled() } else { 0..queue.len(lane) };
         while self.passed < waiting.len() {
@@ -196,7 +200,7 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
     }
 
     #[inline]
-    fn next_timer(&mut self) -> Option<(usize, Trigger, Step)> {
+    fn next_timer(&mut self) -> Option<Enabled> {
         loop {
             let (turn, timer) = next_due(self.machine, self.cx.now, self.turn)?;
             self.turn = Some(turn);
@@ -213,26 +217,27 @@ impl<M: Rules<I, S>, I: Item, S> Iterator for EnabledTransitions<'_, M, I, S> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let from = self.machine.state();
-        let blocking = M::facts(from).is_blocking;
-        // Each stage falls through to the next, so that those which a script cannot use vanish.
-        macro_rules! stages {
-            ($($stage:ident if $is_used:expr => $found:expr, then $next:ident;)*) => {$(
-                if self.stage == Stage::$stage {
-                    if $is_used && let Some((branch, trigger, _)) = $found {
+        // Goes on with a stage where the last call left it, unless that is listed in full.
+        macro_rules! resume {
+            ($stage:ident, $next:expr) => {
+                if self.listed & Stage::$stage as u8 == 0 {
+                    if let Some((branch, trigger, _)) = $next {
                         self.from = branch + 1;
                         return Some(Transition { script: M::SCRIPT, branch, from, trigger });
                     }
-                    (self.stage, self.passed, self.from) = (Stage::$next, 0, 0);
+                    self.listed |= Stage::$stage as u8;
+                    (self.passed, self.from) = (0, 0);
                 }
-            )*};
+            };
         }
-        stages! {
-            Raised if M::USES.may_raise() => self.next_in(Lane::Raised), then Timers;
-            Timers if M::USES.timers => self.next_timer(), then Onward;
-            Onward if !blocking => self.next_idle(true, false), then Parked;
-            Parked if M::USES.parking => self.next_in(Lane::Parked), then Delivered;
-            Delivered if true => self.next_in(Lane::Delivered), then Last;
-            Last if true => self.next_idle(blocking, true), then Done;
+        in_order! {
+            M, self.machine;
+            raised => resume!(Raised, self.next_in(Lane::Raised)),
+            timers => resume!(Timers, self.next_timer()),
+            early(rules) => resume!(Early, self.next_idle(rules)),
+            recalled => resume!(Recalled, self.next_in(Lane::Parked)),
+            delivered => resume!(Delivered, self.next_in(Lane::Delivered)),
+            late(rules) => resume!(Late, self.next_idle(rules)),
         }
         None
     }

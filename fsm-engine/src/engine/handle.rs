@@ -3,7 +3,7 @@
 //! This inlines into the caller as little more than the script's `match`. Whatever it cannot
 //! finish goes on in `pulse`.
 
-use super::busy::{became_busy, is_busy};
+use super::busy::{Moment, has_work};
 use super::firing::{Firing, Inlined, recall_parked, show, show_returned};
 use super::pulse::{Pulse, go_on, in_full};
 use super::{Choice, Entry, Lane, Outcome, QueueSlot, Rules};
@@ -18,7 +18,7 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
     delivery: Delivery,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
-    if is_busy(machine, host.context()) {
+    if has_work(Moment::Start, machine, host.context()) {
         // Wrapping makes a copy here, so that the short way can keep the item in registers.
         return handle_when_busy(machine, Entry::new(item), delivery, host);
     }
@@ -59,12 +59,12 @@ fn offer<M: Rules<I, S>, I: Item, S>(
                 if moved {
                     recall_parked(machine);
                 }
-                if became_busy(machine, host.context()) {
+                if has_work(Moment::AfterOneRule, machine, host.context()) {
                     return go_on(machine, moved, host);
                 }
                 Ok(())
             }
-            Err(error) if became_busy(machine, host.context()) => {
+            Err(error) if has_work(Moment::AfterOneRule, machine, host.context()) => {
                 in_full(machine, host, move |pulse| pulse.end_with(error))
             }
             Err(error) => Err(error),

@@ -10,6 +10,7 @@ mod enabled;
 mod firing;
 mod handle;
 mod join;
+mod order;
 mod pulse;
 mod queue;
 mod storage;

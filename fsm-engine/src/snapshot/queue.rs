@@ -93,7 +93,7 @@ impl<E, M> SavedInput<E, M> {
 /// An item in a queue.
 #[derive(Serialize, Deserialize)]
 pub struct Waiting<E, M> {
-    #[serde(with = "SavedLine")]
+    #[serde(with = "SavedLane")]
     lane: Lane,
     item: SavedInput<E, M>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -106,7 +106,7 @@ pub struct Waiting<E, M> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Lane", rename = "Lane", rename_all = "snake_case")]
-enum SavedLine {
+enum SavedLane {
     Delivered,
     Parked,
     Raised,

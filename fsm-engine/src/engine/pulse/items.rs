@@ -1,6 +1,6 @@
 //! Offering an item to the rules, and doing with it what they choose.
 
-use super::order::take;
+use super::advance::take;
 use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
 use crate::engine::firing::{Firing, OutOfLine, show_returned};
@@ -67,30 +67,27 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         }
 
         let outcome = self.fire(branch, &mut items[..spots.len()], input);
-        let keeps_trigger = matches!(outcome, Err(Cause::NoRoom)) && trigger != Spot::Own;
-        let mut failed_item = None;
-        let mut uses_up_outside_item = false;
+        let mut failed = (Entry::new(()), None);
         for &part in order.iter() {
-            let (spot, look) = spots[part];
-            let stays = if outcome.is_ok() { look } else { spot != trigger || keeps_trigger };
-            uses_up_outside_item |= !stays && !stubs[part].raised;
-            match items[part].take() {
+            let ((spot, look), stub, item) = (spots[part], stubs[part].clone(), items[part].take());
+            let stays = if outcome.is_ok() { look } else { spot != trigger };
+            if !stays && !stub.raised {
+                self.pace.steps = 0;
+            }
+            match item {
                 Some(item) if stays => {
-                    let (mut entry, ()) = stubs[part].clone().replace_item(item);
+                    let (mut entry, ()) = stub.replace_item(item);
                     entry.looked |= outcome.is_ok();
-                    self.put_back(spot, entry, outcome.is_ok() || spot == trigger);
+                    self.put_back(spot, entry, outcome.is_ok());
                 }
-                item if outcome.is_err() => failed_item = item,
+                item if spot == trigger => failed = (stub, item),
                 _ => {}
             }
         }
-        if uses_up_outside_item {
-            self.pace.steps = 0;
-        }
-        match outcome {
-            Ok(moved) => self.fired(branch, moved),
-            Err(cause) if keeps_trigger => self.abort(cause),
-            Err(cause) => self.report(Error { cause, item: failed_item }, trigger),
+        match (outcome, failed) {
+            (Ok(moved), _) => self.fired(branch, moved),
+            // The trigger is the newest item, so its spot is valid again now that the rest are back.
+            (Err(cause), (stub, item)) => self.recover(trigger, stub, Error { cause, item }),
         }
     }
 
@@ -105,7 +102,8 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         OutOfLine::fire(self.machine, self.host, (branch, state), items, input)
     }
 
-    /// Deals with a rule's failure on the item from `spot`, which waits there if room was lacking.
+    /// Deals with the failure of any rule that took its trigger from `spot`. For lack of room the
+    /// item waits there, unless it is the caller's; otherwise it leaves with the error.
     #[cold]
     pub(super) fn recover(&mut self, spot: Spot, stub: Entry<()>, error: Error<I, ActionError<M>>) {
         match error {

@@ -1,14 +1,36 @@
-//! The pulse: `order` says which rule fires next, and a [`Pulse`] deals with all that is rare.
+//! The pulse, which fires rules in the [`order`](super::order) until none is enabled.
+//!
+//! It has two halves, so that the common case stays a loop around the script's `match`.
+//!
+//! [`advance()`] is that loop. It fires rules while each simply succeeds, and remembers only a
+//! [`Pace`]: a few flags and a count of steps, which fit in registers. At anything else (a due
+//! timer, a look, a join, a failure, an item that no rule takes) it stops, and returns a
+//! [`Detour`] that says what has to be done.
+//!
+//! A [`Pulse`] is made only then. It takes the detour and calls `advance` again with the same
+//! `Pace`, until that returns without one. It also holds what has no place in the machine: the
+//! caller's own item, the raised event whose turn is next, and the error to return. `advance`
+//! cannot reach those. [`Held`] tells it which of them exist, and it asks for a detour when one's
+//! turn comes.
+//!
+//! A [`Spot`] is how the halves name an item: by its place in a lane, or by the field of the
+//! `Pulse` that holds it. An item leaves its spot while a rule fires, and goes back to the same
+//! one if it is not used up, so nothing overtakes it.
+//!
+//! For example, `handle_event` finds a timer due. A `Pulse` holds the event at `Spot::Own`, and
+//! `advance` returns `Detour::Timers`. The `Pulse` fires the timer's rule. `advance` runs what is
+//! queued, sees `Held::own`, and returns `Detour::Offer(Spot::Own)`. The `Pulse` offers the event,
+//! `advance` finds nothing more, and the `Pulse` concludes.
 
+mod advance;
 mod items;
-mod order;
 mod report;
 mod timers;
 
 use core::marker::PhantomData;
 
-use self::order::{Detour, Held, Pace, advance};
-use super::busy::{has_loose_ends, is_busy};
+use self::advance::{Detour, Held, Pace, advance};
+use super::busy::{Moment, has_work};
 use super::deliver::obstacle;
 use super::firing::{Inlined, OutOfLine, lend_reply_to, show, show_returned};
 use super::{ActionError, Choice, Entry, Lane, Outcome, QueueSlot, Rules, Timer};
@@ -39,7 +61,7 @@ pub fn pulse<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
-    if !is_busy(machine, host.context()) {
+    if !has_work(Moment::Start, machine, host.context()) {
         return Ok(());
     }
     run_during_hooks(machine, host);
@@ -65,7 +87,7 @@ pub(super) fn go_on<M: Rules<I, S>, I: Item, S>(
     let halted = if moved { M::facts(state).ends_pulse() } else { M::facts(state).is_final };
     let mut pace = Pace { halted, ..Pace::default() };
     match advance::<Inlined, M, I, S>(machine, host, &mut pace, Held::default()) {
-        Ok(()) if !has_loose_ends(machine, host.context()) => Ok(()),
+        Ok(()) if !has_work(Moment::End, machine, host.context()) => Ok(()),
         advanced => in_full(machine, host, move |pulse| {
             pulse.pace = pace;
             pulse.follow_up(advanced);
@@ -87,10 +109,10 @@ pub(super) fn fire_one<M: Rules<I, S>, I: Item, S>(
         Step::Item(Choice::Take(_), lane, index) => {
             let entry = machine.queue_mut().get_mut().and_then(|queue| queue.remove(lane, index));
             let taken = (Spot::Queued(lane, index), entry.ok_or(Cause::NotEnabled)?);
-            order::take::<Inlined, M, I, S>(machine, host, &mut pace, branch, taken)
+            advance::take::<Inlined, M, I, S>(machine, host, &mut pace, branch, taken)
         }
         Step::Idle => {
-            order::fire_idle_branch::<OutOfLine, M, I, S>(machine, host, &mut pace, branch)
+            advance::fire_idle_branch::<OutOfLine, M, I, S>(machine, host, &mut pace, branch)
         }
         Step::Item(choice, lane, index) => {
             return in_full(machine, host, move |pulse| {
@@ -106,7 +128,7 @@ pub(super) fn fire_one<M: Rules<I, S>, I: Item, S>(
         }
     };
     match advanced {
-        Ok(()) if !has_loose_ends(machine, host.context()) => Ok(()),
+        Ok(()) if !has_work(Moment::End, machine, host.context()) => Ok(()),
         advanced => in_full(machine, host, move |pulse| {
             pulse.follow_up(advanced);
             pulse.conclude()

@@ -1,6 +1,6 @@
 //! Errors, and the end of a call: every item is queued, returned or in the outbox.
 
-use super::order::next_raised;
+use super::advance::next_raised;
 use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
 use crate::engine::{ActionError, Lane, Outcome, QueueSlot, Rules};

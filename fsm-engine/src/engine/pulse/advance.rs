@@ -1,13 +1,10 @@
-//! The order of a pulse: which rule fires next.
-//!
-//! [`advance`] fires rules for as long as each simply succeeds, with nothing but a [`Pace`] to
-//! remember, so that it compiles to a loop around the script's `match`. For anything else it stops
-//! with a [`Detour`], which a [`Pulse`](super::Pulse) takes.
+//! The loop that fires rules for as long as each simply succeeds.
 
 use super::Spot;
 use crate::engine::busy::has_raised_earlier;
 use crate::engine::clock::any_due;
 use crate::engine::firing::{Firing, recall_parked};
+use crate::engine::order::{Idle, in_order};
 use crate::engine::{ActionError, Choice, Entry, Lane, QueueSlot, Rules, Storage};
 use crate::{Cause, Context, Error, Host, Item, Protocol};
 
@@ -25,6 +22,7 @@ pub(super) struct Pace {
     pub timer_failed: Option<usize>,
     /// Whether a rule without input failed in this state, and waits likewise.
     pub idle_failed: bool,
+    /// The pulse is over, whatever is enabled.
     pub halted: bool,
 }
 
@@ -46,8 +44,11 @@ impl Pace {
 /// What the call holds outside the machine and the context.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Held {
+    /// An item at [`Spot::Own`].
     pub own: bool,
+    /// An item at [`Spot::JustRaised`].
     pub raised: bool,
+    /// The error that the call will return.
     pub error: bool,
 }
 
@@ -87,34 +88,43 @@ pub(super) fn advance<F: Firing, M: Rules<I, S>, I: Item, S>(
     held: Held,
 ) -> Advance<M, I> {
     while !pace.halted && held.can_report(host.context()) {
-        if has_raised_earlier(machine) {
-            return Err(Detour::Offer(Spot::Queued(Lane::Raised, 0)));
-        }
-        if held.raised {
-            return Err(Detour::Offer(Spot::JustRaised));
-        }
-        if let Some(entry) = next_raised::<M, I, S>(host.context()) {
-            offer::<F, M, I, S>(machine, host, pace, Spot::JustRaised, entry)?;
-            continue;
-        }
-        if M::USES.timers && !pace.timers_examined && any_due(machine, host.context().now) {
-            return Err(Detour::Timers);
-        }
-        let blocking = M::facts(machine.state()).is_blocking;
-        if !blocking && !pace.onward_examined {
-            if fire_idle::<F, M, I, S>(machine, host, pace, (true, false))? {
+        in_order! {
+            M, machine;
+            raised => {
+                if has_raised_earlier(machine) {
+                    return Err(Detour::Offer(Spot::Queued(Lane::Raised, 0)));
+                }
+                if held.raised {
+                    return Err(Detour::Offer(Spot::JustRaised));
+                }
+                if let Some(entry) = next_raised::<M, I, S>(host.context()) {
+                    offer::<F, M, I, S>(machine, host, pace, Spot::JustRaised, entry)?;
+                    continue;
+                }
+            },
+            timers => if !pace.timers_examined && any_due(machine, host.context().now) {
+                return Err(Detour::Timers);
+            },
+            early(rules) => if !pace.onward_examined {
+                if fire_idle::<F, M, I, S>(machine, host, pace, rules)? {
+                    continue;
+                }
+                pace.onward_examined = true;
+            },
+            recalled => if offer_recalled::<F, M, I, S>(machine, host, pace)? {
                 continue;
-            }
-            pace.onward_examined = true;
-        }
-        if offer_queued::<F, M, I, S>(machine, host, pace)? {
-            continue;
-        }
-        if held.own {
-            return Err(Detour::Offer(Spot::Own));
-        }
-        if !fire_idle::<F, M, I, S>(machine, host, pace, (blocking, true))? {
-            break;
+            },
+            delivered => {
+                if offer_delivered::<F, M, I, S>(machine, host, pace)? {
+                    continue;
+                }
+                if held.own {
+                    return Err(Detour::Offer(Spot::Own));
+                }
+            },
+            late(rules) => if !fire_idle::<F, M, I, S>(machine, host, pace, rules)? {
+                break;
+            },
         }
     }
     Ok(())
@@ -133,27 +143,35 @@ pub(super) fn next_raised<M: Rules<I, S>, I, S>(
     Some(Entry { raised: true, ..Entry::new(item?) })
 }
 
-/// Offers the oldest recalled item or else the oldest delivered one, if there is one.
+/// Offers the oldest recalled item, and tells whether there was one.
 #[inline(always)]
-fn offer_queued<F: Firing, M: Rules<I, S>, I: Item, S>(
+fn offer_recalled<F: Firing, M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     host: &mut impl Host<M::Protocol, S>,
     pace: &mut Pace,
 ) -> Advance<M, I, bool> {
     let Some(queue) = machine.queue_mut().get_mut() else { return Ok(false) };
-    // Each lane has its own copy of `offer`, which the optimiser fits to it.
-    macro_rules! offer_first_of {
-        ($lane:expr) => {{
-            let Some(entry) = queue.remove($lane, 0) else { return Ok(false) };
-            offer::<F, M, I, S>(machine, host, pace, Spot::Queued($lane, 0), entry)?;
-            Ok(true)
-        }};
+    let Some(index) = queue.recalled().next() else { return Ok(false) };
+    let spot = Spot::Queued(Lane::Parked, index);
+    if index > 0 {
+        return Err(Detour::Offer(spot));
     }
-    match queue.recalled().next().filter(|_| M::USES.parking) {
-        None => offer_first_of!(Lane::Delivered),
-        Some(0) => offer_first_of!(Lane::Parked),
-        Some(index) => Err(Detour::Offer(Spot::Queued(Lane::Parked, index))),
-    }
+    let Some(entry) = queue.remove(Lane::Parked, 0) else { return Ok(false) };
+    offer::<F, M, I, S>(machine, host, pace, spot, entry)?;
+    Ok(true)
+}
+
+/// Offers the oldest delivered item, and tells whether there was one.
+#[inline(always)]
+fn offer_delivered<F: Firing, M: Rules<I, S>, I: Item, S>(
+    machine: &mut M,
+    host: &mut impl Host<M::Protocol, S>,
+    pace: &mut Pace,
+) -> Advance<M, I, bool> {
+    let Some(queue) = machine.queue_mut().get_mut() else { return Ok(false) };
+    let Some(entry) = queue.remove(Lane::Delivered, 0) else { return Ok(false) };
+    offer::<F, M, I, S>(machine, host, pace, Spot::Queued(Lane::Delivered, 0), entry)?;
+    Ok(true)
 }
 
 /// Offers an item that has left its spot already, so that choosing a rule and firing it become
@@ -192,13 +210,13 @@ pub(super) fn take<F: Firing, M: Rules<I, S>, I: Item, S>(
     }
 }
 
-/// Fires the first enabled rule without input, among those that lead `onward` or are `looping`.
+/// Fires the first enabled rule without input of those chosen, and tells whether there was one.
 #[inline(always)]
 fn fire_idle<F: Firing, M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     host: &mut impl Host<M::Protocol, S>,
     pace: &mut Pace,
-    (onward, looping): (bool, bool),
+    Idle { onward, looping }: Idle,
 ) -> Advance<M, I, bool> {
     if pace.idle_failed {
         return Ok(false);
@@ -209,6 +227,7 @@ fn fire_idle<F: Firing, M: Rules<I, S>, I: Item, S>(
     fire_idle_branch::<F, M, I, S>(machine, host, pace, branch).map(|()| true)
 }
 
+/// Fires `branch`, which has no input.
 #[inline(always)]
 pub(super) fn fire_idle_branch<F: Firing, M: Rules<I, S>, I: Item, S>(
     machine: &mut M,

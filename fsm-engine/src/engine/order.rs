@@ -1,0 +1,60 @@
+//! The order of a pulse: where the next rule is looked for.
+//!
+//! A pulse fires the first rule that it finds and starts again; `enabled_transitions` lists them
+//! all. Both go through [`in_order!`], so they cannot disagree.
+
+/// Runs the code for each stage that `$machine`'s script uses, in order. Code that finds a rule
+/// leaves by `return` or `continue`.
+///
+/// | Stage | Looks at |
+/// |---|---|
+/// | `raised` | events that the machine raised, oldest first |
+/// | `timers` | due timers, earliest first |
+/// | `early` | the rules without input that go ahead of input |
+/// | `recalled` | parked items that have not been offered since the state changed |
+/// | `delivered` | items from outside, oldest first |
+/// | `late` | the rules without input that wait until there is none |
+///
+/// It is a macro because passing each stage's result through a trait's methods made a due timer
+/// a fifth slower.
+macro_rules! in_order {
+    (
+        $script:ty, $machine:expr;
+        raised => $raised:expr,
+        timers => $timers:expr,
+        early($early_rules:ident) => $early:expr,
+        recalled => $recalled:expr,
+        delivered => $delivered:expr,
+        late($late_rules:ident) => $late:expr,
+    ) => {
+        if <$script>::USES.may_raise() {
+            $raised
+        }
+        if <$script>::USES.timers {
+            $timers
+        }
+        // A blocking state looks at its input before any of its rules without input.
+        let is_blocking = <$script>::facts($machine.state()).is_blocking;
+        if !is_blocking {
+            let $early_rules = Idle { onward: true, looping: false };
+            $early
+        }
+        if <$script>::USES.parking {
+            $recalled
+        }
+        $delivered;
+        let $late_rules = Idle { onward: is_blocking, looping: true };
+        $late;
+    };
+}
+
+pub(super) use in_order;
+
+/// A choice among the rules without input.
+#[derive(Clone, Copy)]
+pub(super) struct Idle {
+    /// Those that lead to another state.
+    pub onward: bool,
+    /// Those that stay in their state, or enter it again.
+    pub looping: bool,
+}
