@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fsm_script::Goal;
-use syn::{Expr, ImplItem, Item, Stmt, parse_quote};
+use syn::{Expr, ImplItem, Item, Meta, Stmt, parse_quote};
 
 use crate::input::compile;
 use crate::output::{Failure, print};
@@ -36,6 +36,11 @@ fn space_inside(item: &mut Item, gap: &syn::ItemMacro) {
                 ImplItem::Const(constant) => constant.attrs.is_empty(),
                 other => matches!(other, ImplItem::Type(_)),
             };
+            for item in &mut block.items {
+                if let ImplItem::Fn(method) = item {
+                    comment_block(&mut method.block);
+                }
+            }
             space(&mut block.items, &parse_quote!(#gap), is_short);
         }
         Item::Const(constant) => {
@@ -47,6 +52,39 @@ fn space_inside(item: &mut Item, gap: &syn::ItemMacro) {
             }
             let is_short = |statement: &Stmt| matches!(statement, Stmt::Item(Item::Use(_)));
             space(&mut block.stmts, &Stmt::Item(Item::Macro(gap.clone())), is_short);
+        }
+        _ => {}
+    }
+}
+
+fn comment_block(block: &mut syn::Block) {
+    for statement in &mut block.stmts {
+        if let Stmt::Expr(expression, _) = statement {
+            comment_arms(expression);
+        }
+    }
+}
+
+/// Turns the doc attributes that quote rules into plain comments. As text they have lost the spans
+/// that keep them from the lint `unused_doc_comments`.
+fn comment_arms(expression: &mut Expr) {
+    match expression {
+        Expr::Block(inner) => comment_block(&mut inner.block),
+        Expr::If(inner) => comment_block(&mut inner.then_branch),
+        Expr::Struct(inner) => inner.fields.iter_mut().for_each(|it| comment_arms(&mut it.expr)),
+        Expr::Match(inner) => {
+            for arm in &mut inner.arms {
+                for attribute in &mut arm.attrs {
+                    if let Meta::NameValue(note) = &mut attribute.meta
+                        && note.path.is_ident("doc")
+                        && matches!(note.value, Expr::Lit(_))
+                    {
+                        // prettyplease prints this attribute as `//`.
+                        note.path = parse_quote!(comment);
+                    }
+                }
+                comment_arms(&mut arm.body);
+            }
         }
         _ => {}
     }

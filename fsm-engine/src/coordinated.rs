@@ -7,7 +7,7 @@ use crate::{Context, ErrorOf, InputOf, Machine, Protocol};
 /// A protocol whose machines a coordinator can hold: a lone script's struct, or the enum of a
 /// `Protocol:`. Scripts are numbered as in [`Protocol::SCRIPTS`].
 pub trait Coordinated: Protocol + Machine<Protocol = Self> {
-    /// For each script, an octal digit for each kind of item.
+    /// For each script, the flags of an [`Interest`] for each kind of item.
     #[doc(hidden)]
     const INTERESTS: &'static [&'static [u8]];
 
@@ -21,8 +21,12 @@ pub trait Coordinated: Protocol + Machine<Protocol = Self> {
     #[doc(hidden)]
     #[inline(always)]
     fn interest(script: usize, kind: usize) -> Interest {
-        let digit = Self::INTERESTS[script][kind];
-        Interest { listens: digit & 1 != 0, starts: digit & 2 != 0, keyed: digit & 4 != 0 }
+        let flags = Self::INTERESTS[script][kind];
+        Interest {
+            listens: flags & LISTENS != 0,
+            starts: flags & STARTS != 0,
+            keyed: flags & KEYED != 0,
+        }
     }
 
     #[doc(hidden)]
@@ -81,6 +85,15 @@ pub struct Interest {
     /// It has the field that is the script's `Key:`.
     pub keyed: bool,
 }
+
+/// The flags of an [`Interest`] that has none.
+pub const IGNORES: u8 = 0;
+/// The flag for [`Interest::listens`].
+pub const LISTENS: u8 = 1;
+/// The flag for [`Interest::starts`].
+pub const STARTS: u8 = 2;
+/// The flag for [`Interest::keyed`].
+pub const KEYED: u8 = 4;
 
 /// A script whose `Key:` is of type `K`. It is no associated type, so that it may be private.
 pub trait Keyed<K>: Machine {

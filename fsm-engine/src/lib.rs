@@ -45,7 +45,8 @@ pub mod __private {
     pub use crate::__require_storage as require_storage;
     pub use crate::context::hosting;
     pub use crate::coordinated::{
-        Coordinated, Interest, Keyed, Payload, Unique, copy_plain, equal,
+        Coordinated, IGNORES, Interest, KEYED, Keyed, LISTENS, Payload, STARTS, Unique, copy_plain,
+        equal,
     };
     pub use crate::engine::*;
     pub use crate::inspect::{Inside, Inspected, Member};

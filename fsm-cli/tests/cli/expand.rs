@@ -4,12 +4,29 @@ use crate::{DOOR, Folder, Run, assert_snapshot, fsmc};
 
 #[test]
 fn the_output_is_rust_laid_out_for_reading() {
-    let run = fsmc("expand", DOOR);
+    let run = fsmc("expand", include_str!("../../../examples/turnstile/turnstile.script"));
     run.assert(0, &[]);
-    assert!(!run.stdout.contains("fsm_empty_line"));
-    // What follows is the dispatch, which is tested by running it.
-    let (declarations, _) = run.stdout.split_once("\nconst _").unwrap();
-    assert_snapshot("door.rs.txt", declarations);
+    assert_snapshot("turnstile.rs.txt", &run.stdout);
+}
+
+#[test]
+fn each_rule_gets_a_name_of_its_own_and_its_text_stays_text() {
+    let script = r#"Script: Odd States: <"3 a" über> StartState: "3 a" Events: event:Go(n: u8)
+        Rules:
+            "3 a" | EventReceived(Go(n)) AND { *n > 1 } -> { println!("two
+lines */") } | über
+            "3 a" | EventReceived(Go(n)) AND { *n > 0 }
+            "3 a" | EventReceived(Go(n))
+            über | EventReceived(Go(n)) | "3 a""#;
+    let run = fsmc("expand", script);
+    run.assert(0, &[]);
+    for constant in ["RULE: usize = 0", "_3_A_ON_GO: usize = 1", "_3_A_ON_GO_2: usize = 2"] {
+        assert!(run.stdout.contains(constant), "{constant} is not in {}", run.stdout);
+    }
+    let quotation = run.stdout.lines().find(|line| line.trim().starts_with("// 3 a |"));
+    assert!(quotation.unwrap().ends_with("lines */\") } | über"), "{quotation:?}");
+    // The third rule takes whatever the first two refuse.
+    assert!(!run.stdout.contains("Refused"));
 }
 
 const SHOP: &str = r#"

@@ -39,6 +39,18 @@ pub struct Uses {
 }
 
 impl Uses {
+    /// A script that only takes input and changes state.
+    pub const NOTHING: Self = Self {
+        context: false,
+        output: false,
+        raise: false,
+        parking: false,
+        looks: false,
+        filters: false,
+        timers: false,
+        instant_timers: false,
+    };
+
     #[inline(always)]
     pub(crate) const fn may_raise(self) -> bool {
         self.raise || self.context

@@ -1,10 +1,39 @@
 //! Small services that generated code calls.
 
+pub use super::Choice::*;
 use super::busy::has_just_raised;
 pub use super::firing::lend_reply_to;
 use super::pulse::in_full;
 use super::{Definition, Lane, QueueSlot, Rules, State, Storage};
+pub use crate::Input::{Event, Message};
 use crate::{Address, Context, Error, Input, InputOf, Item, Mail, Protocol, Reason, UnknownState};
+
+/// The entry in [`Script::targets`](crate::Script::targets) of an internal rule.
+pub const NO_TARGET: u32 = u32::MAX;
+
+/// The messages, or the outputs, of a protocol that declares none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Undeclared {}
+
+impl Undeclared {
+    /// As on the enums that it stands for.
+    #[inline]
+    pub const fn name(&self) -> &'static str {
+        match *self {}
+    }
+}
+
+impl Item for Undeclared {
+    #[inline]
+    fn name(&self) -> &'static str {
+        match *self {}
+    }
+
+    #[inline]
+    fn kind(&self) -> usize {
+        match *self {}
+    }
+}
 
 /// Ends `new` and `initiate`: events that entry hooks raised wait for the first pulse.
 #[inline]
@@ -14,14 +43,14 @@ pub fn started<M: Rules<I, S>, I: Item, S>(machine: &mut M, cx: &mut Context<M::
     }
 }
 
-/// Always `Some`. For a script that has no inputs, a call that returned the input itself would
-/// draw the lint `unreachable_code` from older compilers.
-#[inline(always)]
-pub fn converted<I>(input: impl Into<I>) -> Option<I> {
-    Some(input.into())
+/// The whole of `initiate`, for a script without `InitiateBy:`.
+#[inline]
+pub fn starts_nothing<M, I, E>(input: impl Into<I>) -> Result<M, Error<I, E>> {
+    Err(unhandled(input.into()))
 }
 
-/// Delivers an event or a message, converted here for the same reason, and pulses.
+/// Delivers an event or a message, and pulses. It is converted here because, in a script that has
+/// no inputs, doing so would draw the lint `unreachable_code` from older compilers.
 #[inline(always)]
 pub fn handle_as<M: Rules<I, S>, I: Item, S, T>(
     machine: &mut M,
@@ -72,6 +101,12 @@ pub fn has_room<P: Protocol, S>(cx: &Context<P, S>, outputs: usize, raised: usiz
 #[inline]
 pub fn target<M: Definition>(branch: usize) -> M::State {
     M::State::ALL[M::SCRIPT.targets[branch] as usize]
+}
+
+/// Whether `state` is `first`, `last` or one between them.
+#[inline(always)]
+pub fn is_among<S: State>(state: S, first: S, last: S) -> bool {
+    first.index() <= state.index() && state.index() <= last.index()
 }
 
 /// The state with this name.

@@ -67,25 +67,17 @@ impl MachineExpander<'_> {
             (angled(&types.lifetimes(false)), angled(&types.lifetimes(true)));
         let inline = self.inline();
         quote! {
-            /// Delivers an event and pulses.
-            ///
-            /// # Errors
-            ///
-            /// If no rule takes the event, or its `?` action fails, the error holds the event.
+            /// Delivers an event and pulses. If no rule takes it, or a `?` fails, the error holds it.
             #inline
             #visibility fn handle_event #input_lifetimes(
                 &mut self,
                 event: #event,
                 cx: #host,
             ) -> fsm_rt::Result<(), #error> {
-                fsm_rt::handle_as(self, event, fsm_rt::Input::Event, cx)
+                fsm_rt::handle_as(self, event, fsm_rt::Event, cx)
             }
 
-            /// Delivers a message and pulses. One that is not in an `Envelope` is from the host.
-            ///
-            /// # Errors
-            ///
-            /// If no rule takes the message, or its `?` action fails, the error holds the message.
+            /// As `handle_event`, for a message. One that is not in an `Envelope` is from the host.
             #inline
             #visibility fn handle_message #input_lifetimes(
                 &mut self,
@@ -96,10 +88,7 @@ impl MachineExpander<'_> {
             }
 
             /// Fires rules until none is enabled. Input that no rule takes comes back through `cx`.
-            ///
-            /// # Errors
-            ///
-            /// The first failure of a `?` action, a full outbox, or rules that go round for ever.
+            /// It fails if a `?` action does, the outbox is full, or rules go round for ever.
             #[inline]
             #visibility fn pulse #lifetimes(
                 &mut self,
@@ -149,7 +138,7 @@ impl MachineExpander<'_> {
                 events: FsmItems,
                 cx: #host,
             ) -> fsm_rt::Undelivered<FsmItems::IntoIter> {
-                fsm_rt::deliver(self, events, fsm_rt::Input::Event, cx)
+                fsm_rt::deliver(self, events, fsm_rt::Event, cx)
             }
 
             /// Queues messages without running. Those that cannot be queued come back through `cx`.
@@ -171,11 +160,7 @@ impl MachineExpander<'_> {
                 fsm_rt::enabled_transitions(self, cx)
             }
 
-            /// Fires one transition from `enabled_transitions`, and no other.
-            ///
-            /// # Errors
-            ///
-            /// If it is no longer enabled, or its `?` action fails.
+            /// Fires one of `enabled_transitions`. It fails if that is no longer enabled, or a `?` does.
             #[inline]
             #visibility fn fire_transition #angled_lifetimes(
                 &mut self,

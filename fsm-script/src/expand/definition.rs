@@ -5,11 +5,11 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::machine::MachineExpander;
-use super::{bound, number};
-use crate::model::{Delay, Moment, StateId, Timer, Trigger};
+use super::{bound, note, number};
+use crate::model::{Delay, Moment, StateId, Target, Timer, Trigger};
 use crate::syntax::tree::TimerKind;
 
 /// Each leaf costs the optimiser a copy of the dispatch.
@@ -24,12 +24,16 @@ impl MachineExpander<'_> {
             std::iter::repeat_n(Literal::string(&self.label(&run[0].rule)), run.len())
         });
         let targets = machine.branches.iter().map(|branch| {
-            number(
-                branch
-                    .rule
-                    .target
-                    .map_or(machine.states.len(), |it| if it.history { it.state } else { it.leaf }),
-            )
+            match branch.rule.target.map(Target::surely_entered) {
+                target if self.is_large => {
+                    number(target.unwrap_or(machine.states.len())).into_token_stream()
+                }
+                Some(target) => {
+                    let target = self.state(target);
+                    quote!(#target as u32)
+                }
+                None => quote!(fsm_rt::NO_TARGET),
+            }
         });
         quote! {
             static FSM_SCRIPT: fsm_rt::Script = fsm_rt::Script {
@@ -121,11 +125,12 @@ impl MachineExpander<'_> {
             ("timers", !machine.timers.is_empty()),
             ("instant_timers", machine.timers.iter().any(is_instant)),
         ];
-        let fields = features.map(|(name, is_used)| {
-            let name = format_ident!("{name}");
-            quote!(#name: #is_used)
-        });
-        quote!(fsm_rt::Uses { #(#fields),* })
+        let used = features.iter().filter(|it| it.1).map(|(name, _)| format_ident!("{name}"));
+        match used.collect::<Vec<_>>() {
+            used if used.is_empty() => quote!(fsm_rt::Uses::NOTHING),
+            used if used.len() == features.len() => quote!(fsm_rt::Uses { #(#used: true),* }),
+            used => quote!(fsm_rt::Uses { #(#used: true,)* ..fsm_rt::Uses::NOTHING }),
+        }
     }
 
     /// The method `facts`, unless every state is plain.
@@ -198,13 +203,17 @@ impl MachineExpander<'_> {
             }
             leaves_by_mask.entry(deferred).or_default().push(leaf);
         }
-        let arms =
-            leaves_by_mask.into_iter().filter(|(mask, _)| *mask != 0).map(|(mask, leaves)| {
-                let (leaves, mask) =
-                    (self.any_of(leaves.into_iter()), Literal::u64_unsuffixed(mask));
-                quote!(#leaves => #mask,)
-            });
-        Some(quote!(match state { #(#arms)* _ => 0 }))
+        leaves_by_mask.remove(&0);
+        let otherwise = self.wildcard(leaves_by_mask.values().map(Vec::len).sum(), &quote!(0));
+        let arms = leaves_by_mask.into_iter().map(|(mask, leaves)| {
+            let items = self.types.protocol.items.iter().take(63);
+            let deferred = items.filter(|(kind, _)| mask >> kind & 1 == 1);
+            let (kinds, names): (Vec<_>, Vec<_>) =
+                deferred.map(|(kind, item)| (number(kind), &*item.name.text)).unzip();
+            let (names, leaves) = (note(&names.join(", ")), self.any_of(leaves.into_iter()));
+            quote!(#names #leaves => #(1 << #kinds)|*,)
+        });
+        Some(quote!(match state { #(#arms)* #otherwise }))
     }
 
     fn joins(&self) -> Option<TokenStream> {
@@ -212,9 +221,11 @@ impl MachineExpander<'_> {
         let arms: TokenStream = joins
             .map(|(index, branch)| {
                 let (index, kinds) =
-                    (number(index), branch.inputs().iter().map(|input| number(input.item)));
+                    (self.branch(index), branch.inputs().iter().map(|input| number(input.item)));
                 let looks = branch.inputs().iter().map(|input| input.look);
-                quote!(#index => &[#(fsm_rt::JoinPart { kind: #kinds, look: #looks }),*],)
+                let parts = quote!(&[#(fsm_rt::JoinPart { kind: #kinds, look: #looks }),*]);
+                let quotation = self.quotation(&branch.rule);
+                quote!(#quotation #index => #parts,)
             })
             .collect();
         (!arms.is_empty()).then(|| {
@@ -238,21 +249,22 @@ impl MachineExpander<'_> {
         let (input, shared, queue) = (
             types.input_in(&quote!(fsm_rt)),
             types.shared(&quote!('shared)),
-            self.queue_type(&quote!(fsm_rt)),
+            self.queue_type(&quote!(fsm_rt), &types.input()),
         );
         let methods = [
             self.filters(),
             Some(self.select()),
             self.select_idle(),
             self.late_guards(),
-            self.periods(),
-            self.during(),
             Some(self.fire()),
+            self.during(),
+            self.periods(),
         ];
         quote! {
             #[doc(hidden)]
             impl #parameters fsm_rt::Rules<#input, #shared> for #this #bounds {
                 type Queue = #queue;
+                #(#methods)*
                 #[inline]
                 fn queue(&self) -> &Self::Queue {
                     &self.fsm_queue
@@ -261,7 +273,6 @@ impl MachineExpander<'_> {
                 fn queue_mut(&mut self) -> &mut Self::Queue {
                     &mut self.fsm_queue
                 }
-                #(#methods)*
             }
         }
     }

@@ -71,7 +71,7 @@ impl MachineExpander<'_> {
         format!(" | {} |", cells.join(" | "))
     }
 
-    fn sources(&self, rule: &Rule<'_>) -> String {
+    pub(super) fn sources(&self, rule: &Rule<'_>) -> String {
         match &rule.syntax.sources[..] {
             [] => "*".to_owned(),
             [source] => source.text.clone(),

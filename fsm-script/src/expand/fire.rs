@@ -60,8 +60,9 @@ impl MachineExpander<'_> {
                 .iter()
                 .filter(|(branches, _)| !self.machine.branches[branches[0]].rule.defers);
             let arms = taking.map(|(branches, body)| {
-                let branches = branches.iter().copied().map(number);
-                quote!(#(#branches)|* => { #body })
+                let quotation = self.quotation(&self.machine.branches[branches[0]].rule);
+                let branches = branches.iter().map(|&index| self.branch(index));
+                quote!(#quotation #(#branches)|* => { #body })
             });
             return quote!(match branch { #(#arms)* _ => #otherwise, });
         }

@@ -9,7 +9,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::machine::MachineExpander;
-use super::matching::{Arm, match_state};
+use super::matching::StateArm;
 use super::number;
 use super::types::angled;
 use crate::model::{Branch, Moment, StateId, Target, Trigger};
@@ -45,19 +45,26 @@ impl<'a> HookCalls<'a> {
         });
         let tests: Vec<_> = tests.collect();
         let least = number(least_kept);
-        let kept = if tests.is_empty() { quote!(#least) } else { quote!(#(#tests)* { #least }) };
+        let levels = if tests.is_empty() { quote!(#least) } else { quote!(#(#tests)* { #least }) };
 
         let source_leaf =
             branch.source.filter(|&source| states.is_leaf(source) && !expander.is_large);
         let source_leaf = source_leaf.map_or_else(|| quote!(state), |leaf| expander.state(leaf));
         let this = &expander.receiver;
+        let kept = quote!(kept_levels);
         let exit = self
             .has_work(&self.exiting, branch.source, least_kept)
             .then(|| expander.call_hooks(&quote!(fsm_exit), &source_leaf, &kept));
         let enter = self
             .has_work(&self.entering, Some(target.surely_entered()), least_kept)
             .then(|| expander.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &kept));
-        [exit, enter]
+        let is_needed = expander.is_nested && (exit.is_some() || enter.is_some());
+        [is_needed.then(|| quote!(let #kept = #levels; #exit)).or(exit), enter]
+    }
+
+    /// Whether starting in `leaf` runs a hook or starts a clock.
+    pub fn has_work_at_start(&self, leaf: StateId) -> bool {
+        self.has_work(&self.entering, Some(leaf), 0)
     }
 
     /// Whether any of the `busy` states is inside `state`, or around it below `kept` levels.
@@ -110,7 +117,7 @@ impl<'a> MachineExpander<'a> {
         with_finals: bool,
         write: impl Fn(StateId) -> TokenStream,
     ) -> Vec<(usize, TokenStream)> {
-        let mut levels: BTreeMap<usize, Vec<Arm>> = BTreeMap::new();
+        let mut levels: BTreeMap<usize, Vec<StateArm>> = BTreeMap::new();
         let all = &self.machine.states;
         for state in states {
             let Some(leaves) = self
@@ -118,10 +125,9 @@ impl<'a> MachineExpander<'a> {
             else {
                 continue;
             };
-            let body = write(state);
-            levels.entry(all[state].depth).or_default().push((state, quote!(#leaves => { #body })));
+            levels.entry(all[state].depth).or_default().push((state, leaves, write(state)));
         }
-        levels.into_iter().map(|(depth, arms)| (depth, match_state(&arms, None))).collect()
+        levels.into_iter().map(|(depth, arms)| (depth, self.match_state(&arms, None))).collect()
     }
 
     /// The work of all states at one moment, in the order in which it runs.
@@ -149,7 +155,7 @@ impl<'a> MachineExpander<'a> {
         let levels = levels.into_iter().map(|(depth, body)| {
             let depth = number(depth);
             if self.is_nested && moment != Moment::During {
-                quote!(if kept <= #depth { #body })
+                quote!(if kept_levels <= #depth { #body })
             } else {
                 body
             }
@@ -172,7 +178,7 @@ impl<'a> MachineExpander<'a> {
             let (this, cx, inline, state) =
                 (&self.receiver, self.cx_parameter(), self.inline(), &self.state_type);
             let (lifetimes, context) = (angled(&self.types.lifetimes(false)), self.types.context());
-            let kept = self.is_nested.then(|| quote!(kept: usize,));
+            let kept = self.is_nested.then(|| quote!(kept_levels: usize,));
             Some(quote! {
                 #inline
                 fn #name #lifetimes(&mut #this, state: #state, #kept #cx: &mut #context) { #body }

@@ -38,5 +38,5 @@ pub(super) fn expand(types: &Types<'_>) -> Option<TokenStream> {
             },
         )
     });
-    Some(types.scope(&quote!(#inspected #(#members)*)))
+    Some(quote!(#inspected #(#members)*))
 }

@@ -4,20 +4,29 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::docs::code_span;
-use super::number;
 use super::types::{PLAIN_TRAITS, Types, fallback_debug};
+use super::{Parts, number};
 use crate::syntax::tree::ItemKind;
 
-pub(super) fn expand(types: &Types<'_>) -> TokenStream {
+pub(super) fn expand(types: &Types<'_>) -> Parts {
     [ItemKind::Event, ItemKind::Message, ItemKind::Output]
         .into_iter()
         .map(|kind| item_enum(types, kind))
         .collect()
 }
 
-fn item_enum(types: &Types<'_>, kind: ItemKind) -> TokenStream {
+fn item_enum(types: &Types<'_>, kind: ItemKind) -> Parts {
     let (protocol, ty, visibility) = (types.protocol, types.enum_of(kind), &types.visibility);
     let items: Vec<_> = protocol.items.of_kind(kind).collect();
+    if items.is_empty() && kind != ItemKind::Event && !derives_more(types) {
+        let docs = format!(" [`{}`] has no {}s.", protocol.name, kind.noun());
+        let runtime = types.runtime;
+        let declarations = quote! {
+            #[doc = #docs]
+            #visibility type #ty = #runtime::__private::Undeclared;
+        };
+        return Parts { declarations, ..Parts::default() };
+    }
     let is_plain = items.iter().all(|(_, item)| item.fields.is_empty());
     let derive = types.derive(if is_plain { PLAIN_TRAITS } else { &[] }, &protocol.derives);
     let serde = types.common_serde();
@@ -70,16 +79,22 @@ fn item_enum(types: &Types<'_>, kind: ItemKind) -> TokenStream {
     let has_debug = is_plain || types.derives(&protocol.derives, "Debug");
     let debug = (!has_debug).then(|| fallback_debug(ty, &quote!(f.pad(self.name()))));
     let into_input = into_input(types, kind);
-    let implementations = types.scope(&quote!(#name #item #debug #into_input));
-    quote! {
+    let implementations = quote!(#name #item #debug #into_input);
+    let declarations = quote! {
         #[doc = #docs]
         #derive
         #derive_serde
         #visibility enum #ident #generics #bounds {
             #(#variants,)*
         }
-        #implementations
-    }
+    };
+    Parts { declarations, implementations }
+}
+
+/// Whether the enums need a trait that the runtime's `Undeclared` lacks.
+fn derives_more(types: &Types<'_>) -> bool {
+    let mut names = types.protocol.derives.iter().map(|path| types.source.word(path.end - 1));
+    types.common_serde().is_wanted() || names.any(|name| !PLAIN_TRAITS.contains(&name))
 }
 
 /// Lets `initiate` and coordinators take a bare event or message.

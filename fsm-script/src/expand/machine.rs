@@ -5,9 +5,9 @@ use std::cell::Cell;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::number;
 use super::protocol::machine_type;
 use super::types::{Type, Types, fallback_debug};
+use super::{Parts, branches, number};
 use crate::model::{Action, Function, Machine, StateId, field_ident};
 use crate::source::{Place, Source};
 use crate::syntax::tree::Verb;
@@ -33,6 +33,8 @@ pub(super) struct MachineExpander<'a> {
     pub histories: Vec<StateId>,
     pub is_nested: bool,
     pub is_large: bool,
+    /// Empty if it is large.
+    pub branch_names: Vec<Ident>,
 }
 
 impl<'a> MachineExpander<'a> {
@@ -69,6 +71,7 @@ impl<'a> MachineExpander<'a> {
             .collect();
         histories.sort_unstable();
         histories.dedup();
+        let is_large = machine.branches.len() + machine.hooks.len() > MOST_INLINED;
         Self {
             types,
             source,
@@ -94,11 +97,15 @@ impl<'a> MachineExpander<'a> {
                 .unwrap_or(0),
             histories,
             is_nested: machine.states.iter().any(|(_, state)| state.depth > 0),
-            is_large: machine.branches.len() + machine.hooks.len() > MOST_INLINED,
+            is_large,
+            branch_names: match is_large {
+                true => Vec::new(),
+                false => branches::names(machine, &types.protocol.items),
+            },
         }
     }
 
-    pub fn expand(&self) -> TokenStream {
+    pub fn expand(&self) -> Parts {
         let (states, structure, functions) =
             (self.state_types(), self.structure(), self.functions());
         let has_debug = self.types.derives(&self.machine.derives, "Debug");
@@ -109,13 +116,16 @@ impl<'a> MachineExpander<'a> {
             };
             fallback_debug(&self.this, &body)
         });
-        let methods = [self.constructors(), self.api(), self.hook_methods(), self.policy_methods()];
+        let (names, rules, hooks) = (self.branch_constants(), self.rules(), self.hook_methods());
+        let methods = [hooks, self.constructors(), self.api(), self.policy_methods()];
         let methods = self.this.implement(&quote!(), &methods.into_iter().collect());
-        let parts =
-            [self.script_table(), methods, self.definition(), self.rules(), self.state_impls()];
+        let plumbing = [self.definition(), self.script_table(), self.state_impls()];
         let snapshot = self.snapshot();
-        let implementations = self.types.scope(&quote!(#(#parts)* #debug #snapshot));
-        quote!(#structure #states #functions #implementations)
+        let implementations = quote!(#names #rules #methods #(#plumbing)* #debug #snapshot);
+        Parts {
+            declarations: quote!(#structure #states #functions),
+            implementations: self.types.scope(&implementations),
+        }
     }
 
     /// `cx`, for use in the function being written.
@@ -156,8 +166,8 @@ impl<'a> MachineExpander<'a> {
     }
 
     /// `rt` is the path of the runtime's private module.
-    pub fn queue_type(&self, rt: &TokenStream) -> TokenStream {
-        let (capacity, input) = (self.machine.capacity, self.types.input_in(rt));
+    pub fn queue_type(&self, rt: &TokenStream, input: &TokenStream) -> TokenStream {
+        let capacity = self.machine.capacity;
         let (parks, raises) = (self.machine.parks(), self.machine.raises());
         let lanes = number(if raises || self.machine.hands_over_context {
             3
@@ -182,9 +192,10 @@ impl<'a> MachineExpander<'a> {
         let start = self.machine.start.map_or(0, |start| start.leaf);
         let start =
             if start < states.len() { self.state(start) } else { quote!(fsm_rt::mismatch()) };
+        let queue = self.queue_type(&rt, &self.types.input_in(runtime));
         let mut fields = vec![
             [quote!(fsm_state), quote!(#state_type), start],
-            [quote!(fsm_queue), self.queue_type(&rt), quote!(fsm_rt::Default::default())],
+            [quote!(fsm_queue), queue, quote!(fsm_rt::Default::default())],
         ];
         if let Some(data) = &self.data_type {
             fields.push([quote!(fsm_data), quote!(#rt::Option<#data>), quote!(fsm_rt::None)]);

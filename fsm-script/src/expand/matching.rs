@@ -6,12 +6,14 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::machine::MachineExpander;
 use super::number;
+use crate::model::StateId;
 
 const ARMS_IN_A_PART: usize = 64;
 
 /// An arm, with the least value of the position that it covers. Arms come in ascending order.
-pub(super) type Arm = (usize, TokenStream);
+type Arm = (usize, TokenStream);
 
 /// `None` if the arms fit in one `match`. `part` makes the body of a closure from its arms.
 fn in_parts(
@@ -51,19 +53,41 @@ pub(super) fn match_number(
     in_parts(position, arms, part).unwrap_or_else(|| whole(joined(arms)))
 }
 
-/// Statements that match on `state`. If an arm can `return`, `nothing` is a value that none does.
-pub(super) fn match_state(arms: &[Arm], nothing: Option<&TokenStream>) -> TokenStream {
-    let whole = |arms: TokenStream| quote!(match state { #arms _ => {} });
-    let part = |arms| {
-        let body = whole(arms);
-        quote!({ #body #nothing })
-    };
-    match (in_parts(&quote!(state as usize), arms, part), nothing) {
-        (None, _) => whole(joined(arms)),
-        (Some(parts), None) => parts,
-        (Some(parts), Some(nothing)) => quote! {
-            let found = #parts;
-            if found != #nothing { return found; }
-        },
+/// A state, a pattern for leaves in it, and the statements for those.
+pub(super) type StateArm = (StateId, TokenStream, TokenStream);
+
+impl MachineExpander<'_> {
+    /// The last arm of a `match` that names this many states, unless those are all.
+    pub(super) fn wildcard(&self, named: usize, value: &TokenStream) -> Option<TokenStream> {
+        (named == 0 || named < self.machine.states.len()).then(|| quote!(_ => #value))
+    }
+
+    /// Statements that match on `state`. If an arm can `return`, none returns `nothing`.
+    pub(super) fn match_state(
+        &self,
+        arms: &[StateArm],
+        nothing: Option<&TokenStream>,
+    ) -> TokenStream {
+        // Only in a flat machine can the arms name every state, and there each names one.
+        let otherwise = self.wildcard(arms.len(), &quote!({}));
+        if let ([(_, leaves, body)], Some(_)) = (arms, &otherwise) {
+            return quote!(if let #leaves = state { #body });
+        }
+        let arms: Vec<_> = arms
+            .iter()
+            .map(|(state, leaves, body)| (*state, quote!(#leaves => { #body })))
+            .collect();
+        let part = |arms| quote!({ match state { #arms _ => {} } #nothing });
+        match (in_parts(&quote!(state as usize), &arms, part), nothing) {
+            (None, _) => {
+                let arms = joined(&arms);
+                quote!(match state { #arms #otherwise })
+            }
+            (Some(parts), None) => parts,
+            (Some(parts), Some(nothing)) => quote! {
+                let found = #parts;
+                if found != #nothing { return found; }
+            },
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! From the model to Rust.
 //!
-//! Types stand where the macro was called. Everything else stands in `const _` blocks, where
-//! `fsm_rt` names the runtime. Nothing carries an `allow`: names get spans from the macro, which
-//! lints leave alone, and the user's own Rust keeps its spans, and its lints.
+//! Types come first, and stand where the macro was called. Everything else stands in `const _`
+//! blocks, where `fsm_rt` names the runtime: one for each script, which begins with its rules, and a
+//! last one for what the scripts share. Nothing carries an `allow`: names get spans from the macro,
+//! which lints leave alone, and the user's own Rust keeps its spans, and its lints.
 
 mod api;
+mod branches;
 mod code;
 mod definition;
 mod docs;
@@ -41,13 +43,41 @@ pub(crate) fn expand(
     runtime: &TokenStream,
 ) -> TokenStream {
     let types = Types::new(source, protocol, runtime);
-    let machines =
-        protocol.machines.iter().map(|machine| MachineExpander::new(&types, machine).expand());
-    let (items, common) = (items::expand(&types), protocol::expand(&types));
-    let routing = routing::expand(&types);
-    let inspection = inspect::expand(&types);
+    let machines: Parts = (protocol.machines.iter())
+        .map(|machine| MachineExpander::new(&types, machine).expand())
+        .collect();
+    let shared: Parts = [items::expand(&types), protocol::expand(&types)].into_iter().collect();
+    let (routing, inspection) = (routing::expand(&types), inspect::expand(&types));
+    let (common, storage) = (shared.implementations, protocol::require_storage(&types));
+    let common = types.scope(&quote!(#common #routing #inspection #storage));
     let serde = types.import_serde();
-    quote!(#serde #(#machines)* #items #common #routing #inspection)
+    let parts = [machines.declarations, shared.declarations, machines.implementations, common];
+    quote!(#serde #(#parts)*)
+}
+
+/// Code for the two halves of the output.
+#[derive(Default)]
+struct Parts {
+    declarations: TokenStream,
+    implementations: TokenStream,
+}
+
+impl FromIterator<Self> for Parts {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        let mut all = Self::default();
+        for part in parts {
+            all.declarations.extend(part.declarations);
+            all.implementations.extend(part.implementations);
+        }
+        all
+    }
+}
+
+/// A line for a reader, before a `match` arm. Tokens hold no comments, so it is a doc attribute,
+/// which its span from the macro keeps from the lint `unused_doc_comments`.
+fn note(text: &str) -> TokenStream {
+    let text = format!(" {}", text.replace(char::is_control, " "));
+    quote!(#[doc = #text])
 }
 
 /// A number without a type suffix.

@@ -6,14 +6,14 @@ use quote::{format_ident, quote};
 
 use super::code::initial_value;
 use super::types::{Type, Types, angled, fallback_debug};
-use super::{bound, number};
+use super::{Parts, bound, number};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Machine, field_ident};
 use crate::syntax::tree::ItemKind;
 
-pub(super) fn expand(types: &Types<'_>) -> TokenStream {
+pub(super) fn expand(types: &Types<'_>) -> Parts {
     let (this, runtime, visibility) = (&types.this, types.runtime, &types.visibility);
-    let alias = format_ident!("{}Context", this.ident);
+    let alias = types.context_alias();
     let mut parameters = types.lifetimes(false);
     parameters.extend(this.generics.params.iter().map(|parameter| match parameter {
         syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
@@ -23,14 +23,12 @@ pub(super) fn expand(types: &Types<'_>) -> TokenStream {
     let docs = format!(" The time, the shared variables and the outbox for [`{}`].", this.ident);
     let shared = types.shared_struct.as_ref().map(|ty| shared_struct(types, ty));
     let machines = (!types.protocol.lone).then(|| machine_enum(types));
-    let implementation = types.scope(&implementation(types));
-    quote! {
+    let declarations = quote! {
         #[doc = #docs]
         #visibility type #alias #parameters = #runtime::Context<#arguments>;
-        #shared
-        #machines
-        #implementation
-    }
+    };
+    let own = Parts { declarations, implementations: implementation(types) };
+    [shared, machines, Some(own)].into_iter().flatten().collect()
 }
 
 fn implementation(types: &Types<'_>) -> TokenStream {
@@ -41,13 +39,7 @@ fn implementation(types: &Types<'_>) -> TokenStream {
         (types.mail(&quote!(fsm_rt), &forever), types.shared(&forever), types.action_error());
 
     let machines = || protocol.machines.iter();
-    let needs_outbox = |it: &&Machine<'_>| {
-        it.capacity.has_queue()
-            || it.hands_over_context
-            || it.puts_out()
-            || protocol.error_type.is_some()
-    };
-    let outbox = largest(machines().filter(needs_outbox).map(|it| it.capacity.outbox));
+    let outbox = outbox_bound(types);
     let raised = largest(
         machines().filter(|it| it.hands_over_context || it.raises()).map(|it| it.capacity.queue),
     );
@@ -57,7 +49,7 @@ fn implementation(types: &Types<'_>) -> TokenStream {
 
     let name = &protocol.written.text;
     let scripts = machines().map(|machine| machine_type(types, machine));
-    let implementation = types.this.implement(
+    types.this.implement(
         &quote!(fsm_rt::Protocol for),
         &quote! {
             type Event = #event;
@@ -74,9 +66,17 @@ fn implementation(types: &Types<'_>) -> TokenStream {
             const OUTBOX_BOUND: usize = #outbox_bound;
             const RAISED_BOUND: usize = #raised_bound;
         },
-    );
-    let storage = require_storage(types, machines().map(|it| it.capacity.queue).chain([outbox]));
-    quote!(#implementation #storage)
+    )
+}
+
+fn outbox_bound(types: &Types<'_>) -> Option<usize> {
+    let needs_outbox = |it: &&Machine<'_>| {
+        it.capacity.has_queue()
+            || it.hands_over_context
+            || it.puts_out()
+            || types.protocol.error_type.is_some()
+    };
+    largest(types.protocol.machines.iter().filter(needs_outbox).map(|it| it.capacity.outbox))
 }
 
 /// `None` is unbounded.
@@ -95,10 +95,9 @@ fn lane(bound: Option<usize>, item: &TokenStream) -> TokenStream {
 /// An error that the runtime lets through if its features do not provide the storage.
 ///
 /// A default bound would do instead, until another crate turned `alloc` on and so lifted it.
-fn require_storage(
-    types: &Types<'_>,
-    bounds: impl Iterator<Item = Option<usize>>,
-) -> Option<TokenStream> {
+pub(super) fn require_storage(types: &Types<'_>) -> Option<TokenStream> {
+    let queues = types.protocol.machines.iter().map(|it| it.capacity.queue);
+    let bounds = queues.chain([outbox_bound(types)]);
     let (storage, message, help) = match largest(bounds) {
         Some(0) => return None,
         Some(_) => (
@@ -122,7 +121,7 @@ pub(super) fn machine_type(types: &Types<'_>, machine: &Machine<'_>) -> Type {
     Type { ident: machine.name.clone(), generics: types.this.generics.clone(), borrows: false }
 }
 
-fn shared_struct(types: &Types<'_>, ty: &Type) -> TokenStream {
+fn shared_struct(types: &Types<'_>, ty: &Type) -> Parts {
     let (protocol, source, visibility) = (types.protocol, types.source, &types.visibility);
     let names: Vec<_> =
         protocol.shared.iter().map(|it| field_ident(source, &it.name, true)).collect();
@@ -145,7 +144,7 @@ fn shared_struct(types: &Types<'_>, ty: &Type) -> TokenStream {
     let derive = types.derive(&[], &derives);
     let serde = types.common_serde();
     let (derive_serde, defaults) = (types.derive_serde(serde), serde.attribute(&quote!(default)));
-    let default = ty.implement(
+    let implementations = ty.implement(
         &quote!(fsm_rt::Default for),
         &quote! {
             fn default() -> Self {
@@ -153,12 +152,9 @@ fn shared_struct(types: &Types<'_>, ty: &Type) -> TokenStream {
             }
         },
     );
-    let (default, summary) = (
-        types.scope(&default),
-        format!(" The shared variables of [`{}`]: `cx.shared`.", protocol.name),
-    );
+    let summary = format!(" The shared variables of [`{}`]: `cx.shared`.", protocol.name);
     let (ident, generics, bounds) = (&ty.ident, &ty.generics, &ty.generics.where_clause);
-    quote! {
+    let declarations = quote! {
         #[doc = #summary]
         #derive
         #derive_serde
@@ -166,11 +162,11 @@ fn shared_struct(types: &Types<'_>, ty: &Type) -> TokenStream {
         #visibility struct #ident #generics #bounds {
             #(#docs #visibility #names: #field_types,)*
         }
-        #default
-    }
+    };
+    Parts { declarations, implementations }
 }
 
-fn machine_enum(types: &Types<'_>) -> TokenStream {
+fn machine_enum(types: &Types<'_>) -> Parts {
     let (protocol, this, visibility) = (types.protocol, &types.this, &types.visibility);
     let variants: Vec<_> = protocol.machines.iter().map(|machine| &machine.name).collect();
     let structs: Vec<_> =
@@ -243,15 +239,15 @@ fn machine_enum(types: &Types<'_>) -> TokenStream {
     let debug_derive = (!has_debug).then(|| quote!(#[derive(Debug)]));
     let debug = has_debug.then_some(debug);
     let snapshot = super::snapshot::of_machine_enum(types);
-    let implementations = types.scope(&quote!(#machine #(#conversions)* #debug #snapshot));
+    let implementations = quote!(#machine #(#conversions)* #debug #snapshot);
     let (ident, generics, bounds) = (&this.ident, &this.generics, &this.generics.where_clause);
-    quote! {
+    let declarations = quote! {
         #docs
         #derive
         #debug_derive
         #visibility enum #ident #generics #bounds {
             #(#[doc = #variant_docs] #variants(#structs),)*
         }
-        #implementations
-    }
+    };
+    Parts { declarations, implementations }
 }

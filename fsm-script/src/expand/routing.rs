@@ -1,8 +1,9 @@
 //! What a coordinator needs: which input each script has a use for, and its `Key:`.
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 
+use super::docs::code_span;
 use super::number;
 use super::protocol::machine_type;
 use super::types::Types;
@@ -12,7 +13,9 @@ use crate::syntax::tree::{Field, ItemKind};
 pub(super) fn expand(types: &Types<'_>) -> TokenStream {
     let protocol = types.protocol;
     let scripts = || protocol.machines.iter().enumerate();
-    let tables = protocol.machines.iter().map(|it| Literal::byte_string(&interests(types, it)));
+    let tables = protocol.machines.iter().map(|machine| interests(types, machine));
+    let names: Vec<_> = protocol.items.iter().map(|(_, it)| code_span(&it.name.text)).collect();
+    let legend = format!(" What each script makes of these, in turn: {}.", names.join(", "));
 
     let variants = || protocol.machines.iter().map(|machine| &machine.name);
     let take_waiting = quote!(fsm_rt::take_waiting::<_, fsm_rt::InputOf<Self>, _>);
@@ -34,6 +37,7 @@ pub(super) fn expand(types: &Types<'_>) -> TokenStream {
     let coordinated = types.this.implement(
         &quote!(fsm_rt::Coordinated for),
         &quote! {
+            #[doc = #legend]
             const INTERESTS: &'static [&'static [u8]] = &[#(#tables),*];
             #script_index
             #initiate
@@ -45,16 +49,22 @@ pub(super) fn expand(types: &Types<'_>) -> TokenStream {
         },
     );
     let keyed = scripts().filter_map(|(index, machine)| keyed(types, index, machine));
-    types.scope(&quote!(#coordinated #(#keyed)*))
+    quote!(#coordinated #(#keyed)*)
 }
 
-/// An octal digit for each item of the protocol, as `Interest` reads it.
-fn interests(types: &Types<'_>, machine: &Machine<'_>) -> Vec<u8> {
-    const LISTENS: u8 = 1;
-    const STARTS: u8 = 2;
-    const KEYED: u8 = 4;
-    let mut digits: Vec<u8> = (types.protocol.items.iter())
-        .map(|(_, item)| b'0' | key_among(machine, item.fields).map_or(0, |_| KEYED))
+/// What a script makes of one item: the runtime's `Interest`.
+#[derive(Default)]
+struct Interest {
+    listens: bool,
+    starts: bool,
+    keyed: bool,
+}
+
+/// A slice with the flags of each item of the protocol.
+fn interests(types: &Types<'_>, machine: &Machine<'_>) -> TokenStream {
+    let mut interests: Vec<_> = (types.protocol.items.iter())
+        .map(|(_, item)| key_among(machine, item.fields).is_some())
+        .map(|keyed| Interest { keyed, ..Interest::default() })
         .collect();
 
     let by_rules = machine.branches.iter().flat_map(|it| it.inputs()).map(|input| input.item);
@@ -64,15 +74,20 @@ fn interests(types: &Types<'_>, machine: &Machine<'_>) -> Vec<u8> {
         ["event_received", "message_received"].iter().any(|it| types.source.contains(place, it))
     });
     let declared = machine.declared.iter().copied().filter(|_| takes_from_queue);
-    by_rules.chain(declared).for_each(|item| digits[item] |= LISTENS);
-    machine.initiators.iter().for_each(|initiator| digits[initiator.input.item] |= STARTS);
+    by_rules.chain(declared).for_each(|item| interests[item].listens = true);
+    machine.initiators.iter().for_each(|initiator| interests[initiator.input.item].starts = true);
     // `checkFsmID` would turn away every offer, so no machine need be visited.
     for filter in machine.filters.iter().filter(|it| matches!(it.guard, Guard::Addressed)) {
-        if digits[filter.input.item] & KEYED == 0 {
-            digits[filter.input.item] &= !LISTENS;
-        }
+        let interest = &mut interests[filter.input.item];
+        interest.listens &= interest.keyed;
     }
-    digits
+    let flags = interests.into_iter().map(|Interest { listens, starts, keyed }| {
+        let all = [(listens, "LISTENS"), (starts, "STARTS"), (keyed, "KEYED")];
+        let set: Vec<_> =
+            all.iter().filter(|it| it.0).map(|it| format_ident!("{}", it.1)).collect();
+        if set.is_empty() { quote!(fsm_rt::IGNORES) } else { quote!(#(fsm_rt::#set)|*) }
+    });
+    quote!(&[#(#flags),*])
 }
 
 fn key_among<'a>(machine: &Machine<'_>, fields: &'a [Field]) -> Option<&'a Field> {
@@ -119,6 +134,9 @@ fn copy_event(types: &Types<'_>) -> TokenStream {
         let names = event.fields.iter().map(|it| field_ident(types.source, &it.name, true));
         let (names, locals): (Vec<_>, Vec<_>) =
             names.zip(0_usize..).map(|(name, n)| (name, format_ident!("field_{n}"))).unzip();
+        if names.is_empty() {
+            return quote!(#ty::#variant => #ty::#variant,);
+        }
         quote! {
             #ty::#variant { #(#names: #locals),* } => {
                 #ty::#variant { #(#names: fsm_rt::Payload(#locals).copy()?),* }
@@ -127,7 +145,8 @@ fn copy_event(types: &Types<'_>) -> TokenStream {
     });
     quote! {
         use fsm_rt::Unique as _;
-        fsm_rt::Some(match event { #(#arms)* })
+        let copy = match event { #(#arms)* };
+        fsm_rt::Some(copy)
     }
 }
 
@@ -172,9 +191,8 @@ fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> Option<Token
         quote!(fsm_rt::Some(&machine.#field))
     } else {
         let (protocol, variant) = (&protocol.ident, &machine.name);
-        quote! {
-            match machine { #protocol::#variant(it) => fsm_rt::Some(&it.#field), _ => fsm_rt::None }
-        }
+        let others = (types.protocol.machines.len() > 1).then(|| quote!(_ => fsm_rt::None));
+        quote!(match machine { #protocol::#variant(it) => fsm_rt::Some(&it.#field), #others })
     };
     let inputs = types.protocol.items.iter().filter(|(_, item)| item.kind != ItemKind::Output);
     let arms = inputs.filter_map(|(_, item)| {

@@ -1,14 +1,14 @@
 //! Choosing a rule. Each guard stands once, under the state for which it is written.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
-use super::matching::{match_number, match_state};
-use super::number;
-use crate::model::{Branch, Guard, InputUse, StateId, Trigger};
+use super::matching::match_number;
+use crate::model::{Branch, Guard, InputUse, ItemId, StateId, Trigger};
 use crate::syntax::tree::Code;
 
 type Numbered<'a> = (usize, &'a Branch<'a>);
@@ -36,11 +36,9 @@ impl<'a> MachineExpander<'a> {
                     return self.unless_final(write(teleports));
                 }
                 let arms = by_source.iter().filter_map(|(&source, branches)| {
-                    let (leaves, body) =
-                        (self.any_of(self.unfinished_leaves(source))?, write(branches));
-                    Some((source?, quote!(#leaves => { #body })))
+                    Some((source?, self.any_of(self.unfinished_leaves(source))?, write(branches)))
                 });
-                match_state(&arms.collect::<Vec<_>>(), Some(nothing))
+                self.match_state(&arms.collect::<Vec<_>>(), Some(nothing))
             });
         levels.collect()
     }
@@ -105,22 +103,28 @@ impl<'a> MachineExpander<'a> {
                     .chain([None])
                     .all(|source| last.get(&(source, input.item)).is_none_or(|&it| it <= index))
         };
-        let body = self.in_order(&branches, &quote!(fsm_rt::Choice::Unhandled), |branches| {
-            let mut arms = TokenStream::new();
+        let (unhandled, may_refuse) = (quote!(fsm_rt::Unhandled), Cell::new(false));
+        let body = self.in_order(&branches, &unhandled, |branches| {
+            let (mut arms, mut settled) = (TokenStream::new(), HashSet::new());
             for &(index, branch) in branches {
                 let mut seen = HashSet::new();
                 for input in branch.inputs().iter().rev().filter(|input| seen.insert(input.item)) {
                     let is_last = is_last(index, branch, input);
-                    arms.extend(self.select_arm((index, branch), input, is_last));
+                    let (arm, is_certain) = self.select_arm((index, branch), input, is_last);
+                    arms.extend(arm);
+                    settled.extend(is_certain.then_some(input.item));
                 }
             }
-            let refusals = self.refusals(branches);
+            let refusals = self.refusals(branches, &settled);
+            may_refuse.set(may_refuse.get() || !refusals.is_empty());
             quote!(match item { #arms #refusals _ => {} })
         });
+        let body = match may_refuse.get() {
+            true => quote!(let mut otherwise = #unhandled; #body otherwise),
+            false => quote!(#body #unhandled),
+        };
         let (this, cx, inline) = (&self.receiver, self.cx_parameter(), self.inline());
         let (state, input, context) = (&self.state_type, self.types.input(), self.types.context());
-        let mutable =
-            branches.iter().any(|(_, branch)| branch.guard.is_some()).then(|| quote!(mut));
         quote! {
             #inline
             fn select(
@@ -131,35 +135,34 @@ impl<'a> MachineExpander<'a> {
                 looked: bool,
                 #cx: &#context,
             ) -> fsm_rt::Choice {
-                let #mutable otherwise = fsm_rt::Choice::Unhandled;
                 #body
-                otherwise
             }
         }
     }
 
-    /// The arms for input whose guards were all false.
-    fn refusals(&self, branches: &[Numbered<'_>]) -> TokenStream {
+    /// The arms for input whose guards were all false, unless an earlier arm has `settled` it.
+    fn refusals(&self, branches: &[Numbered<'_>], settled: &HashSet<ItemId>) -> TokenStream {
         let (mut arms, mut seen) = (TokenStream::new(), HashSet::new());
         for (_, branch) in branches.iter().filter(|(_, branch)| branch.guard.is_some()) {
             let outside = self.outside_target(branch).map(|test| quote!(if #test));
-            for input in branch.inputs() {
+            for input in branch.inputs().iter().filter(|input| !settled.contains(&input.item)) {
                 if outside.is_some() || seen.insert(input.item) {
                     let pattern = self.input_pattern(input, &[], None, false);
-                    arms.extend(quote!(#pattern #outside => otherwise = fsm_rt::Choice::Refused,));
+                    arms.extend(quote!(#pattern #outside => otherwise = fsm_rt::Refused,));
                 }
             }
         }
         arms
     }
 
+    /// The arm, and whether it has no condition.
     fn select_arm(
         &self,
         (index, branch): Numbered<'_>,
         input: &InputUse<'_>,
         is_last: bool,
-    ) -> TokenStream {
-        let (rule, is_join, index) = (&branch.rule, branch.is_join(), number(index));
+    ) -> (TokenStream, bool) {
+        let (rule, is_join, index) = (&branch.rule, branch.is_join(), self.branch(index));
         let rust = branch.guard.as_ref().filter(|_| !is_join).map(Guard::rust).unwrap_or_default();
         let pattern = self.input_pattern(input, &rust, self.whole(input, &rust), false);
         let guard = if is_join { None } else { self.guard_of(branch, Some(input)) };
@@ -181,7 +184,9 @@ impl<'a> MachineExpander<'a> {
             }
             _ => quote!(Look),
         };
-        quote!(#pattern #condition => return fsm_rt::Choice::#choice(#index),)
+        let quotation = self.quotation(rule);
+        let arm = quote!(#quotation #pattern #condition => return fsm_rt::#choice(#index),);
+        (arm, condition.is_none())
     }
 
     pub(super) fn select_idle(&self) -> Option<TokenStream> {
@@ -194,7 +199,7 @@ impl<'a> MachineExpander<'a> {
         let body = self.in_order(&branches, &quote!(fsm_rt::None), |branches| {
             let attempts = branches.iter().map(|&(index, branch)| {
                 let (index, wanted) = (
-                    number(index),
+                    self.branch(index),
                     if branch.is_looping() { quote!(looping) } else { quote!(onward) },
                 );
                 let tests =
@@ -227,11 +232,12 @@ impl<'a> MachineExpander<'a> {
         let branches =
             self.machine.branches.iter().enumerate().filter(|(_, branch)| is_late(branch));
         let arms = branches.filter_map(|(index, branch)| {
-            let (pattern, rust) = (number(index), branch.guard.as_ref()?.rust());
+            let (pattern, rust) = (self.branch(index), branch.guard.as_ref()?.rust());
             let lets = self
                 .bind_items(branch, &rust, |part, _| (quote!(fsm_rt::Some(items[#part])), false));
             let guard = Self::after_lets(lets, self.guard_of(branch, None)?);
-            Some((index, quote!(#pattern => #guard,)))
+            let quotation = self.quotation(&branch.rule);
+            Some((index, quote!(#quotation #pattern => #guard,)))
         });
         let arms: Vec<_> = arms.collect();
         let body = match_number(&quote!(branch), &arms, &quote!(true), &quote!(bool));

@@ -4,9 +4,10 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
 use super::code::initial_value;
+use super::hooks::HookCalls;
 use super::machine::MachineExpander;
 use super::types::angled;
-use crate::model::{Action, Initiator, Moment, field_ident};
+use crate::model::{Action, Initiator, field_ident};
 use crate::source::Place;
 use crate::syntax::tree::{Code, Name};
 
@@ -20,36 +21,41 @@ impl MachineExpander<'_> {
             (&types.visibility, types.context(), types.input(), types.error());
         let (lifetimes, input_lifetimes) =
             (angled(&types.lifetimes(false)), angled(&types.lifetimes(true)));
-        let (unstarted, start) = (self.unstarted(), self.start());
-        let (arms, methods): (Vec<_>, Vec<_>) = machine
-            .initiators
-            .iter()
-            .enumerate()
-            .map(|(index, it)| self.initiator(index, it))
+        let start = self.start();
+        let started = |machine: TokenStream| match start {
+            Some(_) => quote!(#machine.fsm_start(cx)),
+            None => machine,
+        };
+        let (arms, methods): (Vec<_>, Vec<_>) = (machine.initiators.iter().enumerate())
+            .map(|(index, it)| self.initiator(index, it, &started(quote!(machine))))
             .unzip();
-        let sender = (!arms.is_empty() && types.has_messages)
-            .then(|| quote!(let sender = fsm_rt::sender(&input);));
-        quote! {
-            /// A machine that has entered its start state, and has not been pulsed.
-            #visibility fn new #lifetimes(#(#names: #parameter_types,)* cx: &mut #context) -> Self {
-                Self::fsm_unstarted(#(#names,)* cx).fsm_start(cx)
-            }
-
-            /// A machine started by `input`, as `InitiateBy:` says. It has not been pulsed.
-            ///
-            /// # Errors
-            ///
-            /// Input that starts no machine of this script is handed back.
-            #visibility fn initiate #input_lifetimes(
-                input: impl fsm_rt::Into<#input>,
-                cx: &mut #context,
-            ) -> fsm_rt::Result<Self, #error> {
-                let fsm_rt::Some(input) = fsm_rt::converted(input) else { fsm_rt::mismatch() };
+        let (new, unstarted) = self.unstarted(&names);
+        let new = started(new);
+        let initiate = if arms.is_empty() {
+            quote!(fsm_rt::starts_nothing(input))
+        } else {
+            let sender = types.has_messages.then(|| quote!(let sender = fsm_rt::sender(&input);));
+            quote! {
+                let input: #input = fsm_rt::Into::into(input);
                 #sender
                 match input {
                     #(#arms)*
                     other => fsm_rt::Err(fsm_rt::unhandled(other)),
                 }
+            }
+        };
+        quote! {
+            /// A machine that has entered its start state, and has not been pulsed.
+            #visibility fn new #lifetimes(#(#names: #parameter_types,)* cx: &mut #context) -> Self {
+                #new
+            }
+
+            /// As `new`, started by `input` as `InitiateBy:` says. The error holds any other input.
+            #visibility fn initiate #input_lifetimes(
+                input: impl fsm_rt::Into<#input>,
+                cx: &mut #context,
+            ) -> fsm_rt::Result<Self, #error> {
+                #initiate
             }
 
             #unstarted
@@ -58,8 +64,9 @@ impl MachineExpander<'_> {
         }
     }
 
-    /// A machine with its fields filled, before any hook has run.
-    fn unstarted(&self) -> TokenStream {
+    /// A machine with its fields filled, before any hook has run: an expression for `new`, whose
+    /// parameters have these `names`, and the method that it calls, if it needs one.
+    fn unstarted(&self, names: &[Ident]) -> (TokenStream, Option<TokenStream>) {
         let (source, machine) = (self.source, self.machine);
         let rust: Vec<Place> =
             machine.variables.iter().filter_map(|variable| variable.value).collect();
@@ -84,13 +91,18 @@ impl MachineExpander<'_> {
             self.own_fields().into_iter().map(|[name, _, value]| quote!(#name: #value));
         let (cx, context, lifetimes) =
             (self.cx_parameter(), self.types.context(), angled(&self.types.lifetimes(false)));
-        quote! {
+        let value = quote!(Self { #(#variables,)* #(#fields,)* #reply_to #(#own_fields,)* });
+        if names.is_empty() && machine.initiators.is_empty() && !self.mentions(&rust, "cx") {
+            return (value, None);
+        }
+        let method = quote! {
             #[inline]
             fn fsm_unstarted #lifetimes(#(#locals: #parameter_types,)* #cx: &#context) -> Self {
                 #rebinding
-                Self { #(#variables,)* #(#fields,)* #reply_to #(#own_fields,)* }
+                #value
             }
-        }
+        };
+        (quote!(Self::fsm_unstarted(#(#names,)* cx)), Some(method))
     }
 
     /// Gives the user's Rust the parameters with these names, each perhaps mutable.
@@ -113,36 +125,41 @@ impl MachineExpander<'_> {
         })
     }
 
-    fn start(&self) -> TokenStream {
-        let (this, cx) = (&self.receiver, self.cx());
-        let data = self.machine.start.and_then(|start| self.store_data(start));
-        let has_entries = !self.busy_states(Moment::Entry).is_empty();
-        let enter = has_entries
-            .then(|| self.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &quote!(0)));
-        let lend = self
-            .machine
-            .hands_over_context
-            .then(|| quote!(fsm_rt::lend_reply_to(&mut #this, #cx);));
-        let (protocol, context, lifetimes) =
-            (&self.types.this, self.types.context(), angled(&self.types.lifetimes(false)));
+    /// The method that enters the start state, if that takes any work.
+    fn start(&self) -> Option<TokenStream> {
+        let (this, machine, protocol) = (&self.receiver, self.machine, &self.types.this);
+        let lend = machine.hands_over_context.then(|| {
+            let cx = self.cx();
+            quote!(fsm_rt::lend_reply_to(&mut #this, #cx);)
+        });
+        let data = machine.start.and_then(|start| self.store_data(start));
+        let enter = (machine.start)
+            .filter(|start| HookCalls::new(self).has_work_at_start(start.leaf))
+            .map(|_| self.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &quote!(0)));
+        let keep_raised = (machine.raises() || machine.hands_over_context).then(|| {
+            let cx = self.cx();
+            quote!(fsm_rt::started::<_, fsm_rt::InputOf<#protocol>, _>(&mut #this, #cx);)
+        });
+        let body = quote!(#lend #data #enter #keep_raised);
+        let (context, lifetimes) = (self.types.context(), angled(&self.types.lifetimes(false)));
         let parameter = self.cx_parameter();
-        quote! {
-            #[inline]
-            fn fsm_start #lifetimes(mut #this, #parameter: &mut #context) -> Self {
-                #lend
-                #data
-                #enter
-                fsm_rt::started::<_, fsm_rt::InputOf<#protocol>, _>(&mut #this, #cx);
-                #this
+        (!body.is_empty()).then(|| {
+            quote! {
+                #[inline]
+                fn fsm_start #lifetimes(mut #this, #parameter: &mut #context) -> Self {
+                    #body
+                    #this
+                }
             }
-        }
+        })
     }
 
-    /// An arm of `initiate`, and the method that holds its actions.
+    /// An arm of `initiate`, and the method that holds its actions. The arm ends in `started`.
     fn initiator(
         &self,
         index: usize,
         initiator: &Initiator<'_>,
+        started: &TokenStream,
     ) -> (TokenStream, Option<TokenStream>) {
         let (source, input) = (self.source, &initiator.input);
         let item = &self.types.protocol.items[input.item];
@@ -240,7 +257,7 @@ impl MachineExpander<'_> {
                 let #mutable machine = Self::fsm_unstarted(#(#parameters,)* cx);
                 #reply_to
                 #call
-                fsm_rt::Ok(machine.fsm_start(cx))
+                fsm_rt::Ok(#started)
             }
         };
         (arm, method)

@@ -58,14 +58,6 @@ impl MachineExpander<'_> {
         let (derive, visibility) = (types.derive(&[], &self.machine.derives), &types.visibility);
         let (ident, generics, bounds) = (&ty.ident, &ty.generics, &ty.generics.where_clause);
         let derive_serde = types.derive_serde(self.serde());
-        let debug = (!types.derives(&self.machine.derives, "Debug")).then(|| {
-            let holders = self.machine.states.iter().filter(|(_, it)| !it.fields.is_empty());
-            let arms = holders.map(|(_, state)| {
-                let (variant, name) = (&state.variant, &state.name.text);
-                quote!(Self::#variant { .. } => #name)
-            });
-            types.scope(&fallback_debug(ty, &quote!(f.pad(match self { #(#arms,)* }))))
-        });
         Some(quote! {
             #[doc = #docs]
             #derive
@@ -73,24 +65,34 @@ impl MachineExpander<'_> {
             #visibility enum #ident #generics #bounds {
                 #(#variants,)*
             }
-            #debug
         })
+    }
+
+    fn data_debug(&self) -> Option<TokenStream> {
+        let ty = self.data_type.as_ref()?;
+        let holders = self.machine.states.iter().filter(|(_, it)| !it.fields.is_empty());
+        let arms = holders.map(|(_, state)| {
+            let (variant, name) = (&state.variant, &state.name.text);
+            quote!(Self::#variant { .. } => #name)
+        });
+        (!self.types.derives(&self.machine.derives, "Debug"))
+            .then(|| fallback_debug(ty, &quote!(f.pad(match self { #(#arms,)* }))))
     }
 
     pub(super) fn state_impls(&self) -> TokenStream {
         let (ty, states, visibility) =
             (&self.state_type, &self.machine.states, &self.types.visibility);
         let all = states.iter().map(|(_, state)| &state.variant);
-        let parents = states.iter().filter(|&(id, _)| !states.is_leaf(id)).map(|(id, state)| {
-            let (variant, first, last) =
-                (&state.variant, super::number(id), super::number(state.end - 1));
-            quote!(Self::#variant => ::core::matches!(self as usize, #first..=#last))
+        let parents = states.iter().filter(|&(id, _)| !states.is_leaf(id)).map(|(_, state)| {
+            let (variant, last) = (&state.variant, &states[state.end - 1].variant);
+            quote!(Self::#variant => fsm_rt::is_among(self, Self::#variant, Self::#last))
         });
         let is_in = if self.is_nested {
             quote!(match other { #(#parents,)* _ => self == other })
         } else {
             quote!(self == other)
         };
+        let data_debug = self.data_debug();
         let (script, index) = (
             &self.machine.written.text,
             if states.len() == 0 { quote!(match self {}) } else { quote!(self as usize) },
@@ -135,6 +137,8 @@ impl MachineExpander<'_> {
                     fsm_rt::parse_state(#script, FSM_SCRIPT.states, name)
                 }
             }
+
+            #data_debug
         }
     }
 }

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
-use super::{number, optional};
+use super::{number, option_of};
 use crate::model::{StateId, Timer};
 use crate::syntax::tree::TimerKind;
 
@@ -48,7 +48,7 @@ impl<'a> MachineExpander<'a> {
     }
 
     fn visit(&self, timer: &Timer<'_>) -> TokenStream {
-        let branch = optional(timer.branch);
+        let branch = option_of(timer.branch.map(|index| self.branch(index)));
         let kind = match timer.kind {
             TimerKind::Timeout => quote!(Timeout),
             TimerKind::Every => quote!(Every),
@@ -68,7 +68,8 @@ impl<'a> MachineExpander<'a> {
         let repeating = self.machine.timers.iter().filter(|timer| timer.kind == TimerKind::Every);
         let arms: TokenStream = repeating
             .map(|timer| {
-                let (branch, period) = (timer.branch.map(number), self.timer_argument(timer));
+                let branch = timer.branch.map(|index| self.branch(index));
+                let period = self.timer_argument(timer);
                 quote!(#branch => #period,)
             })
             .collect();

@@ -159,8 +159,8 @@ impl<'a> Types<'a> {
         let (ty, variant, whole) = (&self.enum_of(item.kind).ident, &item.variant, whole.iter());
         let body = quote!(#(#whole @)* #ty::#variant #fields);
         match item.kind {
-            ItemKind::Event => quote!(fsm_rt::Input::Event(#body)),
-            _ => quote!(fsm_rt::Input::Message(fsm_rt::Envelope { body: #body, .. })),
+            ItemKind::Event => quote!(fsm_rt::Event(#body)),
+            _ => quote!(fsm_rt::Message(fsm_rt::Envelope { body: #body, .. })),
         }
     }
 
@@ -194,7 +194,14 @@ impl<'a> Types<'a> {
         if self.shared_borrows() { quote!(#this, #shared) } else { quote!(#this) }
     }
 
+    pub fn context_alias(&self) -> Ident {
+        format_ident!("{}Context", self.this.ident)
+    }
+
     pub fn context(&self) -> TokenStream {
+        if self.this.generics.params.is_empty() && !self.shared_borrows() {
+            return self.context_alias().into_token_stream();
+        }
         let arguments = self.context_arguments();
         quote!(fsm_rt::Context<#arguments>)
     }
