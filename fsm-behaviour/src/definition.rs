@@ -1,5 +1,7 @@
 //! A behaviour as data: what a file holds.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 
 use crate::error::{Diagnostic, ErrorKind, Report, hint};
@@ -29,7 +31,9 @@ pub struct Definition {
     pub(crate) welcome: Option<String>,
     pub(crate) options: MessageOptions,
     pub(crate) warnings: Vec<Diagnostic>,
-    actions_created: usize,
+    pub(crate) actions_created: usize,
+    /// For a name that has clashed, a number up to which `name.1`, `name.2`, ... are all taken.
+    pub(crate) suffixes_taken: HashMap<String, usize>,
 }
 
 /// A way out of a state.
@@ -157,30 +161,6 @@ impl Definition {
         self.number(&mut new.on);
         self.transitions.push(new);
         Ok(())
-    }
-
-    /// Copies `other` in, with clashing states renamed, and gives the index of its first state.
-    pub(crate) fn include(&mut self, other: &Self) -> Result<usize, Diagnostic> {
-        let first = self.states.len();
-        for state in other.states.values() {
-            let mut name = state.name.clone();
-            let mut suffix = 0;
-            while self.states.contains_key(&name) || suffix > 0 && other.states.contains_key(&name)
-            {
-                suffix += 1;
-                name = format!("{}.{suffix}", state.name);
-            }
-            self.add_state(State { name, ..state.clone() })?;
-        }
-        for (from, exits) in other.exits.iter().enumerate() {
-            for exit in exits {
-                let (from, to) =
-                    (self.name(first + from).into(), self.name(first + exit.to).into());
-                let transition = other.transitions[exit.transition].clone();
-                self.add_transition(Transition { from, to, ..transition })?;
-            }
-        }
-        Ok(first)
     }
 }
 

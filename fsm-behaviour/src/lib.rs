@@ -30,6 +30,7 @@ mod definition;
 mod error;
 mod file;
 mod graph;
+mod growth;
 pub mod limits;
 mod machine;
 mod messages;

@@ -79,9 +79,13 @@ impl Seconds {
     }
 }
 
-/// A number, which may be written as a string.
+/// A number, which may be written as a string. As in Python, `true` is 1 and `false` is 0.
 pub(crate) fn number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+    match value {
+        Value::Bool(truth) => Some(f64::from(*truth)),
+        Value::String(text) => text.trim().parse().ok(),
+        _ => value.as_f64(),
+    }
 }
 
 pub(crate) fn unresolved(placeholder: &str, origin: &Origin) -> Diagnostic {

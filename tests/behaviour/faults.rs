@@ -72,9 +72,13 @@ fn b7_an_include_overwrites_nothing() {
     part.add_state(State::new("a").blocking(false)).unwrap();
     host.set_role("host").unwrap();
     part.set_role("part").unwrap();
-    assert_eq!(host.include(&part).unwrap().as_deref(), Some("a.2"));
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("part.json");
+    part.save(&file).unwrap();
+    host.add_transition(on("b", "go", file.to_str().unwrap())).unwrap();
     let states: Vec<_> = host.states().map(|state| (state.name(), state.is_blocking())).collect();
     assert_eq!(states, [("a", true), ("b", true), ("a.2", false), ("a.1", true)]);
+    host.include(&part).unwrap();
     assert_eq!(host.wildcards()["<role>"], "host");
 }
 

@@ -26,7 +26,7 @@ fn errors_name_the_cause_and_the_place() {
         (r#""action": "go", "delay": 1e300"#, 27, "100 years"),
         (r#""action": "go", "delay": "<t>""#, 27, "`<t>` has no value"),
         (r#""action": "go", "action": "go""#, 18, "is repeated"),
-        (r#""action": "go", "ready": 1"#, 27, "expected true or false, found 1"),
+        (r#""action": "go", "msg": 1"#, 25, "expected a string, found 1"),
     ] {
         let loaded = Behaviour::from_json(&file(on, "b"), &actions());
         let error = loaded.and_then(|mut m| m.apply_wildcards()).unwrap_err().to_string();
@@ -172,4 +172,41 @@ fn a_name_that_each_transition_would_copy_has_a_limit() {
     let load = |bytes| Definition::from_json(&file(r#""action": "go""#, &"n".repeat(bytes)));
     assert!(load(500).is_ok());
     assert_eq!(load(501).unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn a_flag_is_read_by_its_truth_and_a_time_by_its_value() {
+    let current = |blocking: &str, waiting: &str| {
+        let state = format!(r#""blocking": {blocking}, "time_to_wait_before_acting": {waiting}"#);
+        let states = format!(r#""states": {{"a": {{{state}}}}}"#);
+        file(r#""action": "go""#, "end").replace(r#""states": {}"#, &states)
+    };
+    let legacy = |blocking: &str, waiting: &str| {
+        format!(
+            r#"{{"initial_state": "a", "state": "a", "prev_state": null, "limbo_state": null,
+                "state_actions": {{"a": [null, null, 0.0, {blocking}, {waiting}]}},
+                "transitions": {{"a": {{"b": [["go", {{}}, 1, 0]]}}}}}}"#
+        )
+    };
+    for (blocking, waiting, expected) in [
+        ("5.0", "true", (true, Some(1), 0)),
+        ("0.0", "false", (false, None, 0)),
+        ("-1", "2", (true, Some(2), 0)),
+        ("null", "null", (true, None, 0)),
+        ("\"false\"", "0", (true, None, 1)),
+        ("[]", "0", (false, None, 1)),
+    ] {
+        for text in [current(blocking, waiting), legacy(blocking, waiting)] {
+            let m = Behaviour::from_json(&text, &actions()).unwrap();
+            let state = m.current().unwrap();
+            let waiting = state.waiting_time().map(|time| time.as_secs());
+            assert_eq!((state.is_blocking(), waiting, m.warnings().len()), expected, "{text}");
+        }
+    }
+
+    let on = r#""action": "go", "ready": 0, "high_priority": 2, "delay": true"#;
+    let m = Behaviour::from_json(&file(on, "b"), &actions()).unwrap();
+    let go = m.transitions().next().unwrap();
+    assert!(!go.is_ready() && go.is_high_priority());
+    assert_eq!(go.delay().unwrap().as_secs(), 1);
 }

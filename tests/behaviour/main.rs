@@ -3,6 +3,7 @@
 mod corpus;
 mod faults;
 mod files;
+mod joining;
 mod running;
 
 use fsm_runtime::Time;

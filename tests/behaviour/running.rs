@@ -2,8 +2,9 @@
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
-use fsm_runtime::behaviour::{Rejection, State};
+use fsm_runtime::behaviour::{Rejection, State, Status};
 use fsm_runtime::observe::Observation;
 
 use super::*;
@@ -87,4 +88,24 @@ fn each_request_expires_at_its_own_time_on_whichever_queue_it_is() {
     let expired: Vec<_> = (1..=9).map(|second| tick(&mut m, second).join(", ")).collect();
     let expected = ["", "expired early, expired y", "expired moved", "", "", "expired late"];
     assert_eq!(expired, [&expected[..], &[""; 3]].concat());
+}
+
+#[test]
+fn a_waiting_time_holds_back_a_tick_but_not_a_phase_that_is_told_otherwise() {
+    let mut m = machine([on("a", "go", "b")]);
+    m.add_state(State::new("a").waiting_time(Duration::from_secs(5))).unwrap();
+    assert!(tick(&mut m, 0).is_empty() && m.must_wait(Time::ZERO));
+    assert_eq!(m.act_transitions(&mut vec![], Time::ZERO, true).unwrap(), Status::Failed);
+    assert_eq!(m.act_transitions(&mut vec![], Time::ZERO, false).unwrap(), Status::Done);
+}
+
+#[test]
+fn a_reset_keeps_what_is_known_of_the_last_transition() {
+    let mut m = machine([on("a", "go", "b")]);
+    tick(&mut m, 0);
+    m.reset();
+    assert_eq!((m.state(), m.previous_state()), (Some("a"), None));
+    assert_eq!((m.last_completed_action(), m.state_changed()), (Some("go"), true));
+    m.replace(m.definition().clone()).unwrap();
+    assert_eq!((m.last_completed_action(), m.state_changed()), (None, false));
 }

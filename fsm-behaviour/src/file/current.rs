@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::json::{Json, Object};
 use super::load::Loader;
 use crate::definition::Definition;
-use crate::error::{Diagnostic, ErrorKind, nearest};
+use crate::error::{Diagnostic, ErrorKind, Report, nearest};
 use crate::parts::{ALL, Invocation, MessageOptions, Ready, State, TIMES, Transition, unescape};
 use crate::seconds::Seconds;
 
@@ -68,7 +68,7 @@ impl Loader {
         let mut definition = Definition::default();
         definition.role = machine.string("role")?;
         definition.welcome = message(machine.get("msg"))?;
-        definition.options = message_options(&options)?;
+        definition.options = message_options(&options, &mut self.report)?;
         for (name, (key, json)) in top.require("states")?.object()?.members {
             definition.mention(&name, &key.origin())?;
             let result = self.state(name, json).and_then(|state| definition.add_state(state));
@@ -134,7 +134,7 @@ impl Loader {
         let (args, action_message) = (state.get("action_kwargs"), state.get("action_msg"));
         Ok(State {
             inner: self.inner_action(state.get("action"), args, action_message)?,
-            blocking: state.boolean("blocking")?,
+            blocking: state.truth("blocking", &mut self.report)?,
             waiting: either(&state, WAITING, OLD_WAITING)?.map(waiting_time).transpose()?,
             message: message(state.get("msg"))?,
             ..State::new(name)
@@ -185,9 +185,9 @@ impl Loader {
             from: from.into(),
             to: to.string()?,
             on: invocation(on.require("action")?, on.get("action_kwargs"), on.get("msg"))?,
-            ready: on.boolean("ready")?.map(Ready::from).unwrap_or_default(),
-            high_priority: on.boolean("high_priority")?.unwrap_or(false),
-            teleport: entry.boolean("teleport")?.unwrap_or(teleport),
+            ready: on.truth("ready", &mut self.report)?.map(Ready::from).unwrap_or_default(),
+            high_priority: on.truth("high_priority", &mut self.report)?.unwrap_or(false),
+            teleport: entry.truth("teleport", &mut self.report)?.unwrap_or(teleport),
             times: [
                 time(on.get(TIMES[0]))?,
                 time(on.get(TIMES[1]))?,
@@ -228,9 +228,12 @@ pub(super) fn message(json: Option<Json<'_>>) -> Result<Option<String>, Diagnost
     json.map(|json| Ok(unescape(&json.string()?))).transpose()
 }
 
-pub(super) fn message_options(object: &Object<'_>) -> Result<MessageOptions, Diagnostic> {
+pub(super) fn message_options(
+    object: &Object<'_>,
+    report: &mut Report,
+) -> Result<MessageOptions, Diagnostic> {
     let [marks, ticks, requests] =
-        OPTIONS.map(|key| object.boolean(key).map(|on| on == Some(true)));
+        OPTIONS.map(|key| object.truth(key, report).map(|on| on == Some(true)));
     Ok(MessageOptions { blocking_marks: marks?, action_ticks: ticks?, request_info: requests? })
 }
 

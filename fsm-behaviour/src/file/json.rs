@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::error::{Diagnostic, ErrorKind, Report, nearest};
@@ -52,13 +53,16 @@ impl<'a> Json<'a> {
         if !error.is_data() {
             return self.broken(error);
         }
-        let found = match self.text.as_bytes().first() {
+        self.error(format!("expected {expected}, found {}", self.kind()))
+    }
+
+    fn kind(self) -> &'a str {
+        match self.text.as_bytes().first() {
             Some(b'{') => "an object",
             Some(b'[') => "a list",
             Some(b'"') => "a string",
             _ => self.text,
-        };
-        self.error(format!("expected {expected}, found {found}"))
+        }
     }
 
     /// The value, unless it is `null`.
@@ -74,8 +78,26 @@ impl<'a> Json<'a> {
         self.read("a string")
     }
 
-    pub fn boolean(self) -> Result<bool, Diagnostic> {
-        self.read("true or false")
+    pub fn is_boolean(self) -> bool {
+        matches!(self.text, "true" | "false")
+    }
+
+    /// The truth that Python gives the value. Only a boolean or a number is likely to be meant so:
+    /// `"false"` is true.
+    pub fn truth(self, report: &mut Report) -> Result<bool, Diagnostic> {
+        let truth = match self.read("true or false")? {
+            Value::Null => return Ok(false),
+            Value::Bool(truth) => return Ok(truth),
+            Value::Number(number) => return Ok(number.as_f64() != Some(0.0)),
+            Value::String(text) => !text.is_empty(),
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(members) => !members.is_empty(),
+        };
+        let kind = self.kind();
+        report.warn(
+            self.error(format!("expected true or false, found {kind}; it counts as {truth}")),
+        );
+        Ok(truth)
     }
 
     pub fn list(self) -> Result<Vec<Self>, Diagnostic> {
@@ -118,8 +140,8 @@ impl<'a> Object<'a> {
         self.get(key).map(Json::string).transpose()
     }
 
-    pub fn boolean(&self, key: &str) -> Result<Option<bool>, Diagnostic> {
-        self.get(key).map(Json::boolean).transpose()
+    pub fn truth(&self, key: &str, report: &mut Report) -> Result<Option<bool>, Diagnostic> {
+        self.get(key).map(|json| json.truth(report)).transpose()
     }
 
     /// Warns of each unknown key that is near a known one, or is in `mistaken` with what it means.

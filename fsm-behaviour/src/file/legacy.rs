@@ -30,7 +30,7 @@ impl Loader {
         let has_role = top.members.contains_key("role");
         definition.role = if has_role { top.string("role")? } else { Some("unknown".into()) };
         definition.welcome = message(top.get("welcome_msg"))?;
-        definition.options = message_options(top)?;
+        definition.options = message_options(top, &mut self.report)?;
 
         if let Some(states) = top.get("state_actions") {
             for (name, (key, json)) in states.object()?.members {
@@ -63,7 +63,7 @@ impl Loader {
         let items = json.list()?;
         let (blocking, waiting, text) = match items[..] {
             [_, _, _] => (None, None, None),
-            [_, _, _, blocking] if blocking.boolean().is_ok() => (Some(blocking), None, None),
+            [_, _, _, blocking] if blocking.is_boolean() => (Some(blocking), None, None),
             [_, _, _, waiting] => (None, Some(waiting), None),
             [_, _, _, blocking, waiting] => (Some(blocking), Some(waiting), None),
             [_, _, _, blocking, waiting, text] => (Some(blocking), Some(waiting), text.present()),
@@ -75,7 +75,10 @@ impl Loader {
         check_id(items[2])?;
         Ok(State {
             inner: self.inner_action(items[0].present(), items[1].present(), None)?,
-            blocking: blocking.map(Json::boolean).transpose()?,
+            blocking: blocking
+                .and_then(Json::present)
+                .map(|it| it.truth(&mut self.report))
+                .transpose()?,
             waiting: waiting.map(waiting_time).transpose()?,
             message: message(text)?,
             ..State::new(name)
@@ -102,7 +105,7 @@ impl Loader {
             from: from.into(),
             to: to.string()?,
             on: invocation(action, args.present(), text)?,
-            ready: ready.boolean()?.into(),
+            ready: ready.truth(&mut self.report)?.into(),
             origin: to.origin(),
             ..Transition::default()
         };
@@ -127,5 +130,5 @@ impl Loader {
 
 /// Real files repeat ids, and nothing refers to them, so they are assigned afresh.
 fn check_id(id: Json<'_>) -> Result<(), Diagnostic> {
-    id.read::<i64>("a whole number, the id").map(drop)
+    id.read::<f64>("a number, the id").map(drop)
 }

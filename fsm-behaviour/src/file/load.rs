@@ -33,7 +33,7 @@ impl Definition {
 
 #[derive(Default)]
 pub(crate) struct Loader {
-    pub report: Report,
+    pub(super) report: Report,
     /// The files being read, outermost first: as named, and canonical.
     open: Vec<(PathBuf, PathBuf)>,
     includes: usize,
@@ -41,10 +41,19 @@ pub(crate) struct Loader {
 }
 
 impl Loader {
-    pub fn finish(mut self, result: Result<Definition, Diagnostic>) -> Result<Definition, Error> {
+    fn finish(mut self, result: Result<Definition, Diagnostic>) -> Result<Definition, Error> {
         let mut definition = self.report.check(result).unwrap_or_default();
         definition.warnings.extend(self.report.finish()?);
         Ok(definition)
+    }
+
+    /// Adds one transition that a caller gave, which may leave every state, or enter a file.
+    pub fn add_one(definition: &mut Definition, transition: Transition) -> Result<(), Error> {
+        let mut loader = Self::default();
+        let result = loader.add(definition, transition, 0);
+        loader.report.check(result);
+        definition.warnings.extend(loader.report.finish()?);
+        Ok(())
     }
 
     /// Records the error of one entry, so that the next is still read, unless that is no use.
@@ -97,7 +106,7 @@ impl Loader {
     }
 
     /// Adds a transition of `bytes` bytes, which may leave every state, or enter a file.
-    pub fn add(
+    pub(super) fn add(
         &mut self,
         definition: &mut Definition,
         mut transition: Transition,
@@ -145,7 +154,7 @@ impl Loader {
         if part.states.is_empty() {
             return Err(Diagnostic::new(ErrorKind::Include, format!("{file} has no states"), at));
         }
-        let first = host.include(&part)?;
+        let first = host.include_apart(&part)?;
         Ok(host.name(first + part.initial).into())
     }
 }

@@ -33,7 +33,6 @@ impl<H> Behaviour<H> {
         only_requested: bool,
     ) -> Result<(), Error> {
         let (state, since) = (self.position.state, self.position.since.unwrap_or(now));
-        let waiting = self.graph.nodes[state].waiting.is_some_and(|time| now - since < time);
         self.position.candidates.clear();
         for index in 0..self.graph.definition.exits[state].len() {
             let exit = self.graph.definition.exits[state][index];
@@ -44,7 +43,7 @@ impl<H> Behaviour<H> {
             if edge.times[DELAY].is_some_and(|delay| now - since <= delay) {
                 continue;
             }
-            let unrequested = edge.ready && !waiting && !only_requested;
+            let unrequested = edge.ready && !only_requested;
             let requests = self.count_requests(host, exit.transition);
             if unrequested || requests > 0 {
                 self.position.candidates.push(Slot { exit, requests, attempts: 0 });

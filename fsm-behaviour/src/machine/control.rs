@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Behaviour, Position};
+use super::Behaviour;
 use crate::error::{Diagnostic, Error, ErrorKind, hint};
 use crate::origin::Origin;
 use crate::parts::{Invocation, Ready, Transition};
@@ -22,23 +22,16 @@ impl<H> Behaviour<H> {
     }
 
     /// Goes to the initial state, abandons any run, and discards every request.
-    /// Wildcards and ready flags stay.
+    /// Wildcards, ready flags and the [last completed action](Self::last_completed_action) stay.
     pub fn reset(&mut self) {
-        self.position = Position { state: self.graph.definition.initial, ..Position::default() };
+        self.position.jump(self.graph.definition.initial, None);
         self.graph.queues.discard_all();
     }
 
     /// Jumps to a state and abandons any run. The run's request stays queued.
     pub fn set_state(&mut self, name: &str) -> Result<(), Error> {
         let state = self.graph.definition.find(name, &Origin::NOWHERE)?;
-        let Position { state: previous, changed, last_completed, .. } = self.position;
-        self.position = Position {
-            state,
-            previous: Some(previous),
-            changed,
-            last_completed,
-            ..Position::default()
-        };
+        self.position.jump(state, Some(self.position.state));
         Ok(())
     }
 

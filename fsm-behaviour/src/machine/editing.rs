@@ -3,7 +3,7 @@
 use std::mem;
 use std::path::Path;
 
-use super::Behaviour;
+use super::{Behaviour, Position};
 use crate::actions::Actions;
 use crate::definition::{Definition, names_file};
 use crate::error::{Diagnostic, Error};
@@ -41,9 +41,9 @@ impl<H> Behaviour<H> {
         definition.warnings.iter().for_each(|warning| resolver.report.warn(warning.clone()));
         resolver.report.finish()?;
 
-        self.reset();
-        (self.position.state, self.position.previous) =
-            definition.position.unwrap_or((definition.initial, None));
+        let (state, previous) = definition.position.unwrap_or((definition.initial, None));
+        self.position = Position { state, previous, ..Position::default() };
+        self.graph.queues.discard_all();
         if let Some(role) = &definition.role {
             self.wildcards.insert(ROLE.into(), role.as_str().into());
         }
@@ -75,6 +75,11 @@ impl<H> Behaviour<H> {
         }
         let new = resolver.node(&state);
         resolver.report.finish()?;
+        self.declare(state, new)
+    }
+
+    /// Adds or changes a state, of which `new` is what it sets, resolved.
+    pub(super) fn declare(&mut self, state: State, new: Node) -> Result<(), Error> {
         let sets_waiting = state.waiting.is_some();
         let index = self.graph.definition.add_state(state)?;
 
@@ -94,11 +99,9 @@ impl<H> Behaviour<H> {
     /// Adds a transition, a teleport, or a teleport from every state.
     pub fn add_transition(&mut self, mut transition: Transition) -> Result<(), Error> {
         if transition.from == ALL || names_file(&transition.to) {
-            let (mut loader, mut definition) = (Loader::default(), self.graph.definition.clone());
-            let result = loader.add(&mut definition, transition, 0);
-            return self.grow_into(loader.finish(result.map(|()| definition))?);
+            let add = |definition: &mut Definition| Loader::add_one(definition, transition);
+            return self.grow(&wildcards::defaults(), add);
         }
-        // One transition is checked first and added in place, so that building takes linear time.
         let unapplied = wildcards::defaults();
         let mut resolver = Resolver::lenient(&self.actions, &unapplied);
         transition.take_times(&mut resolver.report);
@@ -112,31 +115,21 @@ impl<H> Behaviour<H> {
         Ok(())
     }
 
-    /// Copies in the states and transitions of `other`, and those of its wildcards that this
-    /// machine has no value for. A state whose name is taken becomes `name.1`, `name.2`, ...
-    ///
-    /// Gives the name that the initial state of `other` has here, to lead a transition to.
-    pub fn include<G>(&mut self, other: &Behaviour<G>) -> Result<Option<String>, Error> {
-        let (mut definition, part) = (self.graph.definition.clone(), other.definition());
-        let initial = definition.include(part)? + part.initial;
-        self.grow_into(definition)?;
-        for (placeholder, value) in &other.wildcards {
-            if self.wildcards.get(placeholder).is_none_or(|own| own == placeholder) {
-                self.wildcards.insert(placeholder.clone(), value.clone());
-            }
-        }
-        self.graph.queues.forget_arguments();
-        Ok(part.initial_state().map(|_| self.graph.definition.name(initial).into()))
-    }
-
-    /// Takes on a definition that only adds to the present one.
-    fn grow_into(&mut self, definition: Definition) -> Result<(), Error> {
-        let unapplied = wildcards::defaults();
-        let mut resolver = Resolver::lenient(&self.actions, &unapplied);
-        let (states, transitions) = (self.graph.nodes.len(), self.graph.queues.each.len());
-        let (nodes, edges) = resolver.rest(&definition, states, transitions);
-        resolver.report.finish()?;
-        self.graph.definition = definition;
+    /// Has `add` add to the definition, and makes the new parts run with these wildcards. After an
+    /// error they are taken out again.
+    pub(super) fn grow(
+        &mut self,
+        wildcards: &Wildcards,
+        add: impl FnOnce(&mut Definition) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let definition = &mut self.graph.definition;
+        let before = definition.extent();
+        let resolved = add(definition).and_then(|()| {
+            let mut resolver = Resolver::lenient(&self.actions, wildcards);
+            let parts = resolver.rest(definition, before.states, before.transitions);
+            resolver.report.finish().map(|_| parts)
+        });
+        let (nodes, edges) = resolved.inspect_err(|_| definition.shrink_to(before))?;
         self.append(nodes, edges);
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod attempts;
 mod control;
 mod editing;
+mod including;
 mod listening;
 mod queries;
 mod queueing;
@@ -60,6 +61,14 @@ struct Position {
     changed: bool,
     /// The index of an action.
     last_completed: Option<usize>,
+}
+
+impl Position {
+    /// Goes to a state without a transition, so what is known of the last transition stays.
+    fn jump(&mut self, state: usize, previous: Option<usize>) {
+        let Self { changed, last_completed, .. } = *self;
+        *self = Self { state, previous, changed, last_completed, ..Self::default() };
+    }
 }
 
 impl<H> Behaviour<H> {

@@ -105,6 +105,7 @@ impl<H> Behaviour<H> {
     }
 
     /// Whether the current state's waiting time has yet to pass.
+    #[inline]
     pub fn must_wait(&self, now: Time) -> bool {
         let waiting = self.state_index().and_then(|state| self.graph.nodes[state].waiting);
         waiting.is_some_and(|time| self.time_in_state(now).unwrap_or_default() < time)

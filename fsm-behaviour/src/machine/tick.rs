@@ -49,7 +49,8 @@ impl<H> Behaviour<H> {
     }
 
     /// Only the transition phase: tries candidates until one does not fail. With `only_requested`
-    /// it takes only those that have a request, as it does anyway while the state is waiting.
+    /// it takes only those that have a request. The state's waiting time counts only through that:
+    /// [`act`](Self::act) passes [`must_wait`](Self::must_wait).
     pub fn act_transitions(
         &mut self,
         host: &mut H,
@@ -81,7 +82,7 @@ impl<H> Behaviour<H> {
             if let Err(error) = self.act_states_async(host, now).await {
                 break Err(error);
             }
-            let status = self.act_transitions_async(host, now, false).await;
+            let status = self.act_transitions_async(host, now, self.must_wait(now)).await;
             changed |= self.state_index() != start;
             match status {
                 Ok(Status::Done) if !self.graph.nodes[self.position.state].blocking => steps += 1,
