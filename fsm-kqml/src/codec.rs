@@ -9,10 +9,13 @@ use serde::de::DeserializeOwned;
 use tokio_util::bytes::{Buf, BytesMut};
 use tokio_util::codec::{Decoder, Encoder};
 
+use crate::error::Error;
 use crate::frame::{Boundary, Scanner};
 use crate::labels::Labels;
-use crate::reader::is_space;
-use crate::{DEFAULT_MAX_BYTES, Error, MAX_DEPTH, Message};
+use crate::limits::{DEFAULT_MAX_BYTES, MAX_DEPTH};
+use crate::message::Message;
+use crate::reader::Reader;
+use crate::words::is_space;
 
 /// How many times the size limit a refused message may run on before the stream is given up.
 const MOST_SKIPPED: usize = 16;
@@ -136,14 +139,14 @@ impl<M: DeserializeOwned> Codec<M> {
         let mut faulty = text.is_empty().then(|| BytesMut::from(bytes));
         std::iter::from_fn(move || {
             if faulty.is_none() {
-                let mut reader = super::reader::Reader::new(text);
+                let mut reader = Reader::new(text);
                 reader.peek()?;
                 let length = reader.rest().len();
-                if let Ok(message) = Message::read(&mut reader, false)
-                    && length - reader.rest().len() <= self.max_bytes
-                {
+                let item = Message::read(&mut reader, false);
+                let is_sound = item.as_ref().err().is_none_or(|error| error.signal().is_some());
+                if is_sound && length - reader.rest().len() <= self.max_bytes {
                     text = reader.rest();
-                    return Some(self.numbered(message));
+                    return Some(item.and_then(|message| self.numbered(message)));
                 }
             }
             // Decoding gives up only on the rest of a message that it has reported.

@@ -6,9 +6,10 @@ use std::str::FromStr;
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Unexpected, Visitor};
 
-use crate::Error;
-use crate::message::{CONTENT_DEPTH, NIL};
+use crate::error::Error;
+use crate::message::CONTENT_DEPTH;
 use crate::reader::{Reader, Token};
+use crate::words::NIL;
 
 type Names = &'static [&'static str];
 
@@ -130,11 +131,13 @@ impl<'de> Deserializer<'de> for &mut Reader<'_> {
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let is_backquoted = self.eat(b'`');
         match self.unquoted_token()? {
             Token::Text(text) => visitor.visit_str(&text),
             Token::Word(word) => visit_word(word, visitor),
             Token::Open | Token::Quote(_) => self.rest_of_list(|reader| match reader.peek() {
                 Some(b':') => visitor.visit_map(reader),
+                Some(b')' | b'"') if is_backquoted => visitor.visit_map(reader),
                 _ => visitor.visit_seq(reader),
             }),
         }

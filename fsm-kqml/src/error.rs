@@ -2,7 +2,8 @@
 
 use std::{fmt, io};
 
-use crate::MAX_DEPTH;
+use crate::limits::MAX_DEPTH;
+use crate::signal::Signal;
 
 /// A message that cannot be read or written: the cause and, for one that was read, the place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +15,7 @@ struct Details {
     cause: String,
     /// An offset in the message, and the text from there on.
     place: Option<(usize, String)>,
+    signal: Option<Signal>,
 }
 
 /// The sort of fault that an [`Error`] reports.
@@ -30,6 +32,8 @@ pub enum ErrorKind {
     Address,
     /// Its content is missing, or does not fit the Rust type.
     Content,
+    /// It is sound, but for the host and not for a machine: see [`Error::signal`].
+    Signal,
 }
 
 impl Error {
@@ -38,7 +42,7 @@ impl Error {
     pub fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
         // A cause may quote a word of the sender's, which can be as long as a message.
         let cause = shortened(&cause.to_string(), 400);
-        Self(Box::new(Details { kind, cause, place: None }))
+        Self(Box::new(Details { kind, cause, place: None, signal: None }))
     }
 
     pub(crate) fn syntax(cause: impl fmt::Display) -> Self {
@@ -67,9 +71,22 @@ impl Error {
         self.0.kind
     }
 
+    /// The message, if its only fault is that no machine may run it.
+    pub fn signal(&self) -> Option<&Signal> {
+        self.0.signal.as_ref()
+    }
+
     /// Where reading failed, in bytes from the start of the message.
     pub fn offset(&self) -> Option<usize> {
         self.0.place.as_ref().map(|(offset, _)| *offset)
+    }
+}
+
+impl From<Signal> for Error {
+    fn from(signal: Signal) -> Self {
+        let mut error = Self::new(ErrorKind::Signal, &signal);
+        error.0.signal = Some(signal);
+        error
     }
 }
 

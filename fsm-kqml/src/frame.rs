@@ -1,6 +1,6 @@
 //! Finds where each message of a byte stream ends, looking at each byte once.
 
-use crate::reader::{is_space, is_word_byte};
+use crate::words::{is_space, is_word_byte};
 
 /// Where a scan stopped.
 pub(crate) enum Boundary {

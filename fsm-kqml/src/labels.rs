@@ -8,10 +8,11 @@ use std::hash::{BuildHasher, RandomState};
 
 use fsm_engine::MachineId;
 
-use crate::message::{DELIVER_TO_FSM, IN_REPLY_TO, REPLY_WITH};
+use crate::error::{Error, ErrorKind};
+use crate::message::{DELIVER_TO_FSM, IN_REPLY_TO, Message, REPLY_WITH};
 use crate::reader::Reader;
+use crate::value::Value;
 use crate::writer::Writer;
-use crate::{Error, ErrorKind, Message, Value};
 
 const MOST_LABELS: usize = 1 << 16;
 const LONGEST_LABEL: usize = 256;
@@ -68,11 +69,15 @@ impl Labels {
             );
             Error::new(ErrorKind::Address, cause)
         })?;
-        for key in [IN_REPLY_TO, DELIVER_TO_FSM] {
+        let label = Reader::new(text).value()?;
+        // `:deliver-to-fsm` takes only a machine's number. Without one it is written as -1.
+        let keys = [Some(IN_REPLY_TO), label.machine().map(|_| DELIVER_TO_FSM)];
+        for key in keys.into_iter().flatten() {
             if message.get(key).is_none() {
-                message.others.push((key.into(), Reader::new(text).value()?));
+                message.others.push((key.into(), label.clone()));
             }
         }
+        message.envelope.to.machine = None;
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A [`Message`] is an [`Envelope`](fsm_engine::Envelope) with a performative. Its content is any serde
 //! type, normally a protocol's enum of messages. [`Codec`] carries messages over a byte stream.
+//! A message that no machine may run, such as a `sorry` or an `untell`, is a [`Signal`].
 //!
 //! ```text
 //! (tell :sender ann :receiver bob :reply-with 7 :deliver-to-fsm -1 :content (cfp :size 3))
@@ -12,19 +13,18 @@ mod deserialize;
 mod error;
 mod frame;
 mod labels;
+mod limits;
 mod message;
 mod reader;
 mod serialize;
+mod signal;
 mod value;
+mod words;
 mod writer;
 
 pub use codec::Codec;
 pub use error::{Error, ErrorKind};
+pub use limits::{DEFAULT_MAX_BYTES, MAX_DEPTH};
 pub use message::Message;
+pub use signal::Signal;
 pub use value::{Quote, Value};
-
-/// How deep lists and quotations may nest, counting the message itself.
-pub const MAX_DEPTH: usize = 128;
-
-/// The size of the largest message that a [`Codec`] takes by default, in bytes.
-pub const DEFAULT_MAX_BYTES: usize = 1 << 20;

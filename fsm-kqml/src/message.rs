@@ -7,11 +7,13 @@ use fsm_engine::{Address, Agent, Envelope, MachineId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::error::{Error, ErrorKind};
 use crate::reader::{Reader, Token};
-use crate::writer::{Writer, is_word};
-use crate::{Error, ErrorKind, Value};
+use crate::signal::{self, Signal};
+use crate::value::{Value, find};
+use crate::words::{NIL, is_word};
+use crate::writer::Writer;
 
-pub(crate) const NIL: &str = "nil";
 /// The content stands inside one list, the message.
 pub(crate) const CONTENT_DEPTH: usize = 1;
 pub(crate) const REPLY_WITH: &str = "reply-with";
@@ -48,7 +50,7 @@ impl<M> From<Envelope<M>> for Message<M> {
 impl<M> Message<M> {
     /// The value of one of the [`others`](Self::others), by its key in any letter case.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.others.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
+        find(&self.others, key)
     }
 }
 
@@ -109,7 +111,8 @@ impl<M: DeserializeOwned> Message<M> {
     ///
     /// # Errors
     ///
-    /// If the bytes are not exactly one message, or its addresses or content do not fit.
+    /// If the bytes are not exactly one message, if its addresses or content do not fit, or if it
+    /// is a [`Signal`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let not_text = |at| Error::syntax("the message is not UTF-8 text").at(bytes, at);
         simdutf8::compat::from_utf8(bytes).map_err(|error| not_text(error.valid_up_to()))?.parse()
@@ -118,6 +121,7 @@ impl<M: DeserializeOwned> Message<M> {
     /// Reads one message, which may have to be all of the text.
     pub(crate) fn read(reader: &mut Reader<'_>, is_alone: bool) -> Result<Self, Error> {
         let performative = performative(reader)?;
+        let is_signal = performative != TELL && signal::is_signal(&performative);
         let (mut sender, mut receiver, mut content) = (None, None, None);
         let (mut reply_with, mut in_reply_to, mut target) = (None, None, None);
         let mut others = Vec::new();
@@ -126,7 +130,7 @@ impl<M: DeserializeOwned> Message<M> {
             let was_set = match key {
                 "sender" => sender.replace(agent(reader, key)?).is_some(),
                 "receiver" => receiver.replace(agent(reader, key)?).is_some(),
-                "content" => content.replace(M::deserialize(&mut *reader)?).is_some(),
+                "content" if !is_signal => content.replace(M::deserialize(&mut *reader)?).is_some(),
                 REPLY_WITH => reply_with.replace(Label::read(reader)?).is_some(),
                 IN_REPLY_TO => in_reply_to.replace(Label::read(reader)?).is_some(),
                 DELIVER_TO_FSM => target.replace(target_machine(reader)?).is_some(),
@@ -144,9 +148,6 @@ impl<M: DeserializeOwned> Message<M> {
             reader.finish()?;
         }
 
-        let body = content.ok_or_else(|| {
-            Error::new(ErrorKind::Content, format_args!("the `{performative}` has no `:content`"))
-        })?;
         let machine_in = |label: &Option<Label>| label.as_ref().and_then(Label::machine);
         let from = Address { agent: sender.unwrap_or_default(), machine: machine_in(&reply_with) };
         let machine = target.unwrap_or_else(|| machine_in(&in_reply_to));
@@ -162,6 +163,10 @@ impl<M: DeserializeOwned> Message<M> {
                 _ => {}
             }
         }
+        if is_signal {
+            return Err(Signal { performative: performative.into(), from, to, others }.into());
+        }
+        let body = content.ok_or_else(|| no_content(&performative))?;
         Ok(Self { performative, envelope: Envelope { from, to, body }, others })
     }
 }
@@ -171,7 +176,26 @@ impl<M: DeserializeOwned> FromStr for Message<M> {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut reader = Reader::new(text.strip_prefix('\u{feff}').unwrap_or(text));
-        Self::read(&mut reader, true).map_err(|error| reader.locate(error))
+        Self::read(&mut reader, true).map_err(|error| match error.kind() {
+            ErrorKind::Signal => error,
+            _ => reader.locate(error),
+        })
+    }
+}
+
+impl Signal {
+    /// The content as an `M`, for a host that knows what an `untell` of it should do.
+    ///
+    /// # Errors
+    ///
+    /// If there is none, or it does not fit the type.
+    pub fn content<M: DeserializeOwned>(&self) -> Result<M, Error> {
+        let content = self.get("content").ok_or_else(|| no_content(&self.performative))?;
+        let mut text = String::new();
+        Writer::new(&mut text).value(content)?;
+        let mut reader = Reader::new(&text);
+        reader.depth = CONTENT_DEPTH;
+        M::deserialize(&mut reader)
     }
 }
 
@@ -179,6 +203,8 @@ impl<M: DeserializeOwned> FromStr for Message<M> {
 enum Label {
     Machine(MachineId),
     Other(Value),
+    /// As if the key were absent.
+    Nil,
 }
 
 impl Label {
@@ -186,13 +212,18 @@ impl Label {
         // `007` is a label: as a number it would not come back as it was sent.
         let number = matches!(reader.peek(), Some(b'1'..=b'9'))
             .then(|| reader.eat_word_with(|word| MachineId::new(word.parse().ok()?)));
-        number.flatten().map_or_else(|| reader.value().map(Self::Other), |id| Ok(Self::Machine(id)))
+        match number.flatten() {
+            Some(machine) => Ok(Self::Machine(machine)),
+            None if reader.eat_word(NIL) => Ok(Self::Nil),
+            None => reader.value().map(Self::Other),
+        }
     }
 
     fn machine(&self) -> Option<MachineId> {
         match self {
             Self::Machine(machine) => Some(*machine),
-            Self::Other(value) => MachineId::new(value.as_str()?.parse().ok()?),
+            Self::Other(value) => value.machine(),
+            Self::Nil => None,
         }
     }
 }
@@ -227,6 +258,7 @@ fn target_machine(reader: &mut Reader<'_>) -> Result<Option<MachineId>, Error> {
         return Ok(None);
     }
     match Label::read(reader)? {
+        Label::Nil => Ok(None),
         Label::Other(value) if value.as_str() == Some("-1") => Ok(None),
         label => label.machine().map(Some).ok_or_else(|| {
             Error::new(ErrorKind::Address, "`:deliver-to-fsm` is a machine's number, or -1")
@@ -241,4 +273,8 @@ fn lower_case(word: &str) -> Cow<'_, str> {
 
 fn repeated(key: &str) -> Error {
     Error::syntax(format_args!("the message has `:{key}` twice"))
+}
+
+fn no_content(performative: &str) -> Error {
+    Error::new(ErrorKind::Content, format_args!("the `{performative}` has no `:content`"))
 }

@@ -2,19 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::writer::is_word;
-use crate::{Error, MAX_DEPTH, Quote, Value};
-
-#[inline]
-pub(crate) fn is_word_byte(byte: u8) -> bool {
-    byte > b' ' && !matches!(byte, b'(' | b')' | b'"' | b'#' | b'\'' | b'`')
-}
-
-/// Spaces and control characters separate tokens.
-#[inline]
-pub(crate) fn is_space(byte: u8) -> bool {
-    byte <= b' '
-}
+use crate::error::Error;
+use crate::limits::MAX_DEPTH;
+use crate::value::{Quote, Value};
+use crate::words::{is_space, is_word, is_word_byte};
 
 /// The start of an expression.
 pub(crate) enum Token<'a> {

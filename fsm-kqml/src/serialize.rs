@@ -2,15 +2,31 @@
 
 use serde::ser::{self, Error as _, Serialize};
 
-use crate::Error;
-use crate::message::{CONTENT_DEPTH, NIL};
-use crate::writer::{Writer, is_word};
+use crate::error::Error;
+use crate::message::CONTENT_DEPTH;
+use crate::words::{NIL, is_word};
+use crate::writer::Writer;
 
 impl Writer<'_> {
     fn open_variant(&mut self, variant: &str) -> Result<&mut Self, Error> {
         self.open()?;
         self.name(variant);
         Ok(self)
+    }
+
+    /// Tells a map that starts with no keyword from a sequence, by a backquote before its `(`. A
+    /// reader that knows the type passes over that.
+    fn mark_as_map(&mut self, parenthesis: usize) {
+        self.text.insert(parenthesis, '`');
+    }
+
+    /// Ends a map or a struct.
+    #[inline]
+    fn close_pairs(&mut self) {
+        if self.is_at_list_start() {
+            self.mark_as_map(self.text.len() - 1);
+        }
+        self.close();
     }
 
     /// Writes `value`, and tells where its text starts.
@@ -85,6 +101,7 @@ impl ser::Serializer for &mut Writer<'_> {
     }
 
     fn serialize_none(self) -> Result<(), Error> {
+        self.nil_is_unit = false;
         self.raw(NIL);
         Ok(())
     }
@@ -92,13 +109,19 @@ impl ser::Serializer for &mut Writer<'_> {
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Error> {
         let start = self.marked(value)?;
         if &self.text[start..] == NIL {
-            return Err(Error::custom("`Some(None)` would be read back as `None`"));
+            if !self.nil_is_unit {
+                return Err(Error::custom("`Some(None)` would be read back as `None`"));
+            }
+            // Only a bare `nil` is `None`.
+            self.text.insert(start, '\'');
         }
         Ok(())
     }
 
     fn serialize_unit(self) -> Result<(), Error> {
-        self.open().map(|()| self.close())
+        self.nil_is_unit = true;
+        self.raw(NIL);
+        Ok(())
     }
 
     fn serialize_unit_struct(self, _: &'static str) -> Result<(), Error> {
@@ -145,7 +168,7 @@ impl ser::Serializer for &mut Writer<'_> {
 }
 
 macro_rules! lists {
-    ($($list:ident::$method:ident($($key:ident)?))*) => {$(
+    ($($list:ident::$method:ident($($key:ident)?) $close:ident)*) => {$(
         impl ser::$list for &mut Writer<'_> {
             type Ok = ();
             type Error = Error;
@@ -160,7 +183,7 @@ macro_rules! lists {
             }
 
             fn end(self) -> Result<(), Error> {
-                self.close();
+                self.$close();
                 Ok(())
             }
         }
@@ -168,12 +191,12 @@ macro_rules! lists {
 }
 
 lists! {
-    SerializeSeq::serialize_element()
-    SerializeTuple::serialize_element()
-    SerializeTupleStruct::serialize_field()
-    SerializeTupleVariant::serialize_field()
-    SerializeStruct::serialize_field(key)
-    SerializeStructVariant::serialize_field(key)
+    SerializeSeq::serialize_element() close
+    SerializeTuple::serialize_element() close
+    SerializeTupleStruct::serialize_field() close
+    SerializeTupleVariant::serialize_field() close
+    SerializeStruct::serialize_field(key) close_pairs
+    SerializeStructVariant::serialize_field(key) close
 }
 
 impl ser::SerializeMap for &mut Writer<'_> {
@@ -182,11 +205,14 @@ impl ser::SerializeMap for &mut Writer<'_> {
 
     /// A key that is a plain name becomes a keyword, so that flattened fields look like others.
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
+        let is_first = self.is_at_list_start();
         let start = self.marked(key)?;
         let text = self.text[start..].strip_prefix('"').and_then(|text| text.strip_suffix('"'));
         if let Some(name) = text.filter(|text| is_plain_name(text)) {
             let keyword = format!(":{name}");
             self.text.replace_range(start.., &keyword);
+        } else if is_first && text.is_some() {
+            self.mark_as_map(start - 1);
         }
         Ok(())
     }
@@ -196,7 +222,7 @@ impl ser::SerializeMap for &mut Writer<'_> {
     }
 
     fn end(self) -> Result<(), Error> {
-        self.close();
+        self.close_pairs();
         Ok(())
     }
 }

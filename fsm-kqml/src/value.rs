@@ -23,6 +23,16 @@ impl Value {
             Self::List(_) | Self::Quoted(..) => None,
         }
     }
+
+    /// The machine that it names, if it is a number above zero, bare or in a string.
+    pub(crate) fn machine(&self) -> Option<MachineId> {
+        MachineId::new(self.as_str()?.parse().ok()?)
+    }
+}
+
+/// The value of `key`, in any letter case.
+pub(crate) fn find<'a>(pairs: &'a [(String, Value)], key: &str) -> Option<&'a Value> {
+    pairs.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
 }
 
 impl From<MachineId> for Value {

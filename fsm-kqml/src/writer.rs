@@ -1,29 +1,25 @@
 //! Prints tokens, so that no text of a user's can be read back as structure.
 
-use crate::reader::is_word_byte;
-use crate::{Error, MAX_DEPTH, Quote, Value};
+use crate::error::Error;
+use crate::limits::MAX_DEPTH;
+use crate::value::{Quote, Value};
+use crate::words::is_word;
 
 /// Keeps the marks that close a long string and its message from moving all the text.
 const ROOM_AFTER_STRING: usize = 32;
-
-/// Whether `text` reads back as one word, here and in readers that know Unicode's spaces.
-pub(crate) fn is_word(text: &str) -> bool {
-    !text.is_empty()
-        && !text.starts_with(',')
-        && text.bytes().all(is_word_byte)
-        && (text.is_ascii() || !text.contains(char::is_whitespace))
-}
 
 pub(crate) struct Writer<'a> {
     pub text: &'a mut String,
     pub depth: usize,
     /// Whether the next token follows `(` or a quotation mark, and so needs no space.
     adjoins: bool,
+    /// Whether the last `nil` of the content stands for `()`, and not for `None`.
+    pub nil_is_unit: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(text: &'a mut String) -> Self {
-        Self { text, depth: 0, adjoins: true }
+        Self { text, depth: 0, adjoins: true, nil_is_unit: false }
     }
 
     /// Writes `token` as it is.
@@ -55,6 +51,12 @@ impl<'a> Writer<'a> {
         self.text.push(')');
         self.depth -= 1;
         self.adjoins = false;
+    }
+
+    /// Whether nothing has been written in the innermost list.
+    #[inline]
+    pub fn is_at_list_start(&self) -> bool {
+        self.adjoins
     }
 
     #[inline]

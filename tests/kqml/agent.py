@@ -34,7 +34,7 @@ class Peer:
         assert message.get("content").head() == kind, message
         assert (message.gets("sender"), message.gets("receiver")) == ("rust", "python"), message
         assert message.gets("in-reply-to") == label, message
-        assert message.gets("deliver-to-fsm") == (label or "-1"), message
+        assert message.gets("deliver-to-fsm") == "-1", message
         return message
 
 

@@ -124,12 +124,31 @@ fn a_reply_carries_the_label_of_its_question() {
         let text = format!("(ask :sender ann :reply-with {label} :content accept-proposal)");
         decode(&mut reading, &text).unwrap()
     });
-    for (label, question) in labels.iter().zip(&questions) {
-        let keys = format!(":in-reply-to {label} :deliver-to-fsm {label}");
+    for (&label, question) in labels.iter().zip(&questions) {
+        let keys = match label {
+            "q1" | "0" | "(a \"b c\")" => format!(":deliver-to-fsm -1 :in-reply-to {label}"),
+            _ => format!(":in-reply-to {label} :deliver-to-fsm {label}"),
+        };
         let expected = format!("(tell :receiver ann {keys} :content (accept-proposal))\n");
         assert_eq!(answer(&mut writing, question).unwrap(), expected);
+        assert_eq!(
+            decode(&mut Codec::new(), &expected).unwrap().envelope.body,
+            Talk::AcceptProposal
+        );
     }
     assert!(answer(&mut Codec::new(), &questions[0]).is_err(), "another connection's label");
+}
+
+#[test]
+fn nil_is_no_label() {
+    let mut codec = Codec::new();
+    let [with, without] = [":reply-with NIL :in-reply-to nil", ""]
+        .map(|keys| decode(&mut codec, &format!("(ask :sender ann {keys} :content (say a))")));
+    assert_eq!(with, without);
+    assert_eq!(
+        answer(&mut codec, &with.unwrap()).unwrap(),
+        "(tell :receiver ann :deliver-to-fsm -1 :content (accept-proposal))\n"
+    );
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod market;
 mod python;
 mod reading;
 mod round_trip;
+mod signals;
 
 use fsm_runtime::kqml::{Error, Message};
 use fsm_runtime::{Address, MachineId};

@@ -47,6 +47,8 @@ fn the_target_is_deliver_to_fsm_or_else_in_reply_to() {
         (":deliver-to-fsm \"4\"", Some(4)),
         (":in-reply-to 5", Some(5)),
         (":in-reply-to q1", None),
+        (":in-reply-to nil", None),
+        (":deliver-to-fsm NIL", None),
         (":in-reply-to 5 :deliver-to-fsm 4", Some(4)),
         (":in-reply-to 5 :deliver-to-fsm -1", None),
         (":deliver-to-fsm 18446744073709551615", Some(u64::MAX)),
@@ -139,7 +141,7 @@ fn errors_name_the_cause_and_the_place() {
         ("(tell :x #9\"a)", "the string is shorter than its count, at byte 9"),
         ("(tell :x #a)", "expected a length and `\"` after `#`, at byte 9"),
         ("(tell :x 1) 2", "text follows the closing `)`, at byte 12"),
-        ("(sorry :sender a)", "the `sorry` has no `:content`"),
+        ("(tell :sender a)", "the `tell` has no `:content`"),
         ("(tell :sender a :SENDER b)", "the message has `:sender` twice"),
         ("(tell :deliver-to-fsm 0)", "`:deliver-to-fsm` is a machine's number, or -1, at byte 22"),
         (

@@ -59,6 +59,19 @@ fn value(rng: &mut Rng, depth: u8) -> Value {
     }
 }
 
+fn json(rng: &mut Rng, depth: u8) -> serde_json::Value {
+    match rng.u8(..if depth == 0 { 6 } else { 12 }) {
+        0 => ().into(),
+        1 => rng.bool().into(),
+        2 => rng.i64(..).into(),
+        3 => rng.u64(..).into(),
+        4 => [f64::from_bits(rng.u64(..)), 1e19, -0.0, 3.0][rng.usize(..4)].into(),
+        5 => text(rng).into(),
+        6..9 => several(rng, |rng| json(rng, depth - 1)),
+        _ => several(rng, |rng| (text(rng), json(rng, depth - 1))),
+    }
+}
+
 fn message(rng: &mut Rng) -> Message<Tree> {
     let mut address = || {
         let number = if rng.bool() { rng.u64(..1 << 63) } else { 0 };
@@ -79,6 +92,23 @@ fn a_message_reads_back_as_it_was_written() {
         let message = message(&mut rng);
         let text = message.to_text().unwrap();
         assert_eq!(text.parse(), Ok(message), "{text}");
+    }
+}
+
+#[test]
+fn any_json_value_reads_back() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Buffered {
+        Json(serde_json::Value),
+    }
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..3_000 {
+        let value = json(&mut rng, 3);
+        let body = (value.clone(), Some(value.clone()), Buffered::Json(value));
+        let message = Message::from(Envelope::from(body));
+        let text = message.to_text().unwrap();
+        assert_eq!(decode_in_pieces(Codec::new(), text.as_bytes(), || 9), [Ok(message)], "{text}");
     }
 }
 

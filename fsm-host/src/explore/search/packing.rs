@@ -135,7 +135,7 @@ impl Packer {
     }
 }
 
-/// Pads each state in `states` with zeros, in berth.
+/// Pads each state in `states` with zeros, in place.
 pub(super) fn widen(states: &mut Vec<u64>, from: usize, to: usize) {
     let count = states.len() / from;
     states.extend(iter::repeat_n(0, count * (to - from)));
