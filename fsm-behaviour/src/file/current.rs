@@ -65,10 +65,12 @@ impl Loader {
         let options = machine.require("options")?.object()?;
         options.check_keys(&OPTIONS, &[], &mut self.report);
 
-        let mut definition = Definition::default();
-        definition.role = machine.string("role")?;
-        definition.welcome = message(machine.get("msg"))?;
-        definition.options = message_options(&options, &mut self.report)?;
+        let mut definition = Definition {
+            role: machine.string("role")?,
+            welcome: message(machine.get("msg"))?,
+            options: message_options(&options, &mut self.report)?,
+            ..Definition::default()
+        };
         for (name, (key, json)) in top.require("states")?.object()?.members {
             definition.mention(&name, &key.origin())?;
             let result = self.state(name, json).and_then(|state| definition.add_state(state));
