@@ -4,9 +4,12 @@ use core::fmt;
 use core::ops::{Deref, DerefMut};
 use core::time::Duration;
 
-use crate::engine::Storage;
+use crate::call::{IdOf, has_calls};
+use crate::engine::{Bound, Storage};
 use crate::observe::Observation;
-use crate::{Address, Envelope, Mail, Observer, Output, OutputOf, Protocol, Time};
+use crate::{
+    Address, Call, CallId, Envelope, IfCalls, Mail, Observer, Output, OutputOf, Protocol, Time,
+};
 
 /// The time, the shared variables, and what comes out of the machines of protocol `P`.
 ///
@@ -25,6 +28,10 @@ pub struct Context<P: Protocol, S = <P as Protocol>::Shared> {
     pub(crate) raised: P::Raised,
     /// Items for which there was no room, and which no call has reported yet.
     pub(crate) overflow: usize,
+    /// The origin of calls, and the last number used. Without calls it takes no bytes.
+    last_call: Option<IdOf<P>>,
+    /// The calls that the running rule has cancelled, until the observer is told.
+    pub(crate) cancelled: <<P::Call as Call>::Most as Bound>::Names,
 }
 
 impl<P: Protocol, S: Default> Context<P, S> {
@@ -51,6 +58,8 @@ impl<P: Protocol, S> Context<P, S> {
             outbox: Storage::new(),
             raised: Storage::new(),
             overflow: 0,
+            last_call: None,
+            cancelled: Storage::new(),
         }
     }
 
@@ -87,6 +96,36 @@ impl<P: Protocol, S> Context<P, S> {
     #[inline]
     pub fn set_address(&mut self, address: impl Into<Address>) {
         self.address = address.into();
+    }
+
+    /// The [`CallId::origin`] of the calls that machines make here.
+    pub fn call_origin(&self) -> u64 {
+        self.last_call().origin
+    }
+
+    /// Sets the origin of the calls that follow. Where a service remembers ids for longer than a
+    /// context lives, give each context another, such as a random number.
+    pub fn set_call_origin(&mut self, origin: u64) {
+        self.set_last_call(CallId { origin, ..self.last_call() });
+    }
+
+    /// A new id, for a machine whose own last number is `above`.
+    #[inline]
+    pub(crate) fn next_call_id(&mut self, above: u64) -> CallId {
+        let last = self.last_call();
+        let id = CallId { number: last.number.max(above).wrapping_add(1), ..last };
+        self.set_last_call(id);
+        id
+    }
+
+    #[inline]
+    fn last_call(&self) -> CallId {
+        self.last_call.map_or(CallId { origin: 0, number: 0 }, Into::into)
+    }
+
+    #[inline]
+    fn set_last_call(&mut self, id: CallId) {
+        self.last_call = has_calls::<P>().then(|| IfCalls::certain(id));
     }
 
     /// Sends a message, as `Send` does.
@@ -214,7 +253,7 @@ impl<P: Protocol, S, O: Observer> Host<P, S> for Observed<Context<P, S>, O> {
 /// What a host needs that runs many machines on one context.
 pub mod hosting {
     use super::{Context, Protocol, Storage};
-    use crate::MachineId;
+    use crate::{CallId, MachineId};
 
     /// Makes `machine` the one that runs.
     #[inline(always)]
@@ -228,9 +267,20 @@ pub mod hosting {
         !cx.outbox.is_empty()
     }
 
+    /// The number of the last call that was made in this context.
+    pub fn last_call<P: Protocol>(cx: &Context<P>) -> u64 {
+        cx.last_call().number
+    }
+
+    /// Makes the numbers of the calls that follow higher than `number`.
+    pub fn set_last_call<P: Protocol>(cx: &mut Context<P>, number: u64) {
+        cx.set_last_call(CallId { number, ..cx.last_call() });
+    }
+
     /// Forgets what a step that will not be finished has left, but for its output.
     pub fn abandon_step<P: Protocol>(cx: &mut Context<P>) {
         while cx.raised.remove(0).is_some() {}
+        while cx.cancelled.remove(0).is_some() {}
         cx.overflow = 0;
     }
 }

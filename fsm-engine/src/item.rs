@@ -2,53 +2,63 @@
 
 use core::fmt::Debug;
 
-use crate::{Address, Envelope, Error, Protocol, Reason};
+use crate::{Address, Answer, Call, CallId, Envelope, Error, NoCall, Protocol, Reason, Reply};
 
-/// An event or a message. `M` is an [`Envelope`] in every protocol that has messages.
+/// An event, a message or an answer. `M` is an [`Envelope`] in every protocol that has messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Input<E, M> {
+pub enum Input<E, M, R: Reply = NoCall> {
     /// An event.
     Event(E),
     /// A message.
     Message(M),
+    /// The answer to a call.
+    Answer(Answer<R>),
 }
 
 /// The [`Input`] of protocol `P`.
-pub type InputOf<P> = Input<<P as Protocol>::Event, <P as Protocol>::Mail>;
+pub type InputOf<P> = Input<<P as Protocol>::Event, <P as Protocol>::Mail, <P as Protocol>::Reply>;
 
-impl<E, M> Input<E, M> {
+impl<E, M, R: Reply> Input<E, M, R> {
     /// The message, if this is one.
     #[inline(always)]
     pub fn as_message(&self) -> Option<&M> {
         match self {
             Self::Message(mail) => Some(mail),
-            Self::Event(_) => None,
+            Self::Event(_) | Self::Answer(_) => None,
         }
     }
 }
 
-impl<E: Debug, M: Mail<Body: Debug>> Input<E, M> {
+impl<E: Debug, M: Mail<Body: Debug>, R: Reply + Debug> Input<E, M, R> {
     /// What it holds, without any addresses, to be shown.
     pub fn content(&self) -> &dyn Debug {
         match self {
             Self::Event(event) => event,
             Self::Message(mail) => mail.body(),
+            Self::Answer(answer) => &answer.reply,
         }
     }
 }
 
-impl<E, M> From<Envelope<M>> for Input<E, Envelope<M>> {
+impl<E, M, R: Reply> From<Envelope<M>> for Input<E, Envelope<M>, R> {
     #[inline]
     fn from(envelope: Envelope<M>) -> Self {
         Self::Message(envelope)
     }
 }
 
+impl<E, M, R: Reply> From<Answer<R>> for Input<E, M, R> {
+    #[inline]
+    fn from(answer: Answer<R>) -> Self {
+        Self::Answer(answer)
+    }
+}
+
 /// What a machine leaves in its [`Context`](crate::Context) for the host.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Output<E, M, O, F> {
+pub enum Output<E, M, O, F, C: Call = NoCall> {
     /// A message to deliver, from `Send` or `Reply`.
     Send(M),
     /// An item for the host, from `Emit`.
@@ -58,12 +68,21 @@ pub enum Output<E, M, O, F> {
     /// Queued input that no rule took.
     Returned {
         /// The event or message.
-        item: Input<E, M>,
+        item: Input<E, M, C::Reply>,
         /// Why it came back.
         reason: Reason,
     },
     /// An error that the call could not return, because it returned another.
-    Failed(Error<Input<E, M>, F>),
+    Failed(Error<Input<E, M, C::Reply>, F>),
+    /// Work to start, from `Call`. Its result goes back as an [`Answer`] with the same id.
+    Call {
+        /// Its [`CallInfo`](crate::CallInfo).
+        info: C::Info,
+        /// Which call it is, with its arguments.
+        call: C,
+    },
+    /// The [`CallId`] of a call whose answer is no longer wanted.
+    Cancel(<C::Reply as Reply>::Id),
 }
 
 /// The [`Output`] of protocol `P`.
@@ -72,14 +91,15 @@ pub type OutputOf<P> = Output<
     <P as Protocol>::Mail,
     <P as Protocol>::Output,
     <P as Protocol>::Error,
+    <P as Protocol>::Call,
 >;
 
-/// An event, message or emitted item, which knows its declaration.
+/// An event, message, emitted item, call or reply, which knows its declaration.
 pub trait Item {
     /// Its name, as the script writes it.
     fn name(&self) -> &'static str;
 
-    /// The position of its declaration in the protocol, among events, messages and outputs alike.
+    /// The position of its declaration in the protocol, among items of all these sorts.
     fn kind(&self) -> usize;
 
     /// Who sent it, if it is a message.
@@ -87,14 +107,21 @@ pub trait Item {
     fn sender(&self) -> Option<Address> {
         None
     }
+
+    /// The call that it answers, if it is an [`Answer`].
+    #[inline(always)]
+    fn answers(&self) -> Option<CallId> {
+        None
+    }
 }
 
-impl<E: Item, M: Mail> Item for Input<E, M> {
+impl<E: Item, M: Mail, R: Reply> Item for Input<E, M, R> {
     #[inline]
     fn name(&self) -> &'static str {
         match self {
             Self::Event(event) => event.name(),
             Self::Message(mail) => mail.body().name(),
+            Self::Answer(answer) => answer.reply.name(),
         }
     }
 
@@ -103,14 +130,23 @@ impl<E: Item, M: Mail> Item for Input<E, M> {
         match self {
             Self::Event(event) => event.kind(),
             Self::Message(mail) => mail.body().kind(),
+            Self::Answer(answer) => answer.reply.kind(),
         }
     }
 
     #[inline]
     fn sender(&self) -> Option<Address> {
         match self {
-            Self::Event(_) => None,
+            Self::Event(_) | Self::Answer(_) => None,
             Self::Message(mail) => Some(*mail.from()),
+        }
+    }
+
+    #[inline(always)]
+    fn answers(&self) -> Option<CallId> {
+        match self {
+            Self::Event(_) | Self::Message(_) => None,
+            Self::Answer(answer) => Some(answer.id.into()),
         }
     }
 }

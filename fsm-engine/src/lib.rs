@@ -9,6 +9,7 @@
 extern crate alloc;
 
 mod address;
+mod call;
 mod context;
 mod coordinated;
 mod engine;
@@ -25,6 +26,7 @@ mod time;
 mod verdict;
 
 pub use address::{Address, Agent, AgentNameError, Envelope, MachineId};
+pub use call::{Answer, Call, CallId, CallInfo, IfCalls, LocallyServedBy, NoCall, Reply, ServedBy};
 pub use context::{Context, Host, Observed};
 pub use coordinated::{Coordinated, KeyOf};
 pub use engine::{EnabledTransitions, Transition, Undelivered};

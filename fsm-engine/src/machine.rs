@@ -1,7 +1,7 @@
 //! The traits through which code that is generic over scripts drives their machines.
 
 use crate::engine::{self, Definition, Rules, Storage};
-use crate::{ErrorOf, Host, InputOf, Item, Mail, OutputOf, Time};
+use crate::{Call, CallId, ErrorOf, Host, InputOf, Item, Mail, OutputOf, Reply, Time};
 
 /// The types that the scripts of a protocol have in common.
 ///
@@ -14,6 +14,10 @@ pub trait Protocol: Sized {
     type Message: Item;
     /// The enum of `out:` declarations.
     type Output: Item;
+    /// The enum of `call:` declarations, or [`NoCall`](crate::NoCall).
+    type Call: Call<Reply = Self::Reply>;
+    /// The enum of what those calls return, or [`NoCall`](crate::NoCall).
+    type Reply: Reply;
     /// A message on its way: an [`Envelope`](crate::Envelope), unless there are no messages.
     type Mail: Mail<Body = Self::Message>;
     /// The type of `cx.shared`.
@@ -85,8 +89,18 @@ pub trait Machine {
 
     /// Whether a pulse may do something with no new input and before the next deadline: its state
     /// has a condition without input or a `During` hook, input is waiting in its queue, or a due
-    /// timer's rule is held back by a false condition or a failed action.
+    /// timer's rule is held back by a false condition or a failed action. Or a `Done` holds, or a
+    /// call is still to be put out.
     fn polls(&self) -> bool;
+
+    /// Visits the calls that have been neither answered nor cancelled, in the order made.
+    #[inline]
+    fn calls(&self, _visit: impl FnMut(CallId, &<Self::Protocol as Protocol>::Call)) {}
+
+    /// Says that the host has lost this machine's running calls. At its end, the next pulse puts
+    /// out again each that is still outstanding, with the same id and with `is_repeat` set.
+    #[inline]
+    fn repeat_calls(&mut self) {}
 
     /// Delivers `item` and pulses.
     ///
@@ -146,9 +160,24 @@ where
 
     #[inline]
     fn polls(&self) -> bool {
-        M::facts(self.state()).polls
+        engine::polls(self)
+            || engine::owes_calls(self)
             || engine::has_waiting_input(self)
             || engine::any_held_back(self)
+    }
+
+    #[inline]
+    fn calls(&self, mut visit: impl FnMut(CallId, &P::Call)) {
+        if let Some(calls) = self.outstanding() {
+            calls.iter().for_each(|(id, call)| visit(id, call));
+        }
+    }
+
+    #[inline]
+    fn repeat_calls(&mut self) {
+        if let Some(calls) = self.outstanding_mut() {
+            calls.repeat();
+        }
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-/// Why an event or message was handed back.
+/// Why input was handed back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
@@ -18,6 +18,8 @@ pub enum Reason {
     Full,
     /// The machine has finished.
     Finished,
+    /// It answers no call that is outstanding: it is late, a second answer, or for another call.
+    Stale,
 }
 
 impl Reason {
@@ -29,6 +31,7 @@ impl Reason {
             Self::Filtered => "its filter turned it away",
             Self::Full => "the queue is full",
             Self::Finished => "the machine has finished",
+            Self::Stale => "it answers no call that is outstanding",
         }
     }
 }
@@ -41,6 +44,7 @@ impl fmt::Display for Reason {
             Self::Filtered => "filtered",
             Self::Full => "full",
             Self::Finished => "finished",
+            Self::Stale => "stale",
         })
     }
 }

@@ -2,8 +2,10 @@
 //!
 //! It compiles to nothing for the features that a script does not use.
 
+use super::calls::step::owes_calls;
 use super::clock::any_due;
 use super::{Definition, Lane, QueueSlot, Rules, Storage};
+use crate::call::has_calls;
 use crate::{Context, Protocol};
 
 /// When a short way asks. What it has just seen or done spares it some of the tests.
@@ -38,13 +40,20 @@ pub(super) fn has_work<M: Rules<I, S>, I, S>(
     cx: &Context<M::Protocol, S>,
 ) -> bool {
     let uses = M::USES;
-    let fills = uses.may_raise() || uses.output || uses.filters;
-    (moment.pick(true, true, false) && M::facts(machine.state()).polls)
+    let fills = uses.may_raise() || uses.output || uses.filters || has_calls::<M::Protocol>();
+    (moment.pick(true, true, false) && polls(machine))
+        || (moment.pick(true, true, true) && owes_calls(machine))
         || (moment.pick(false, true, true) && has_just_raised::<M, S>(cx))
         || (moment.pick(false, uses.parking, true) && M::facts(machine.state()).is_final)
         || (moment.pick(true, uses.parking, false) && has_waiting_input(machine))
         || (moment.pick(uses.timers, uses.instant_timers, false) && any_due(machine, cx.now))
         || (moment.pick(fills, fills, true) && is_bounded::<M>() && cx.overflow != 0)
+}
+
+/// Whether the current state has a `During` hook, or a rule without input that may be enabled.
+#[inline(always)]
+pub(crate) fn polls<M: Definition>(machine: &M) -> bool {
+    M::facts(machine.state()).polls || machine.holds_done()
 }
 
 #[inline(always)]
@@ -65,5 +74,7 @@ pub(super) fn has_just_raised<M: Definition, S>(cx: &Context<M::Protocol, S>) ->
 
 #[inline(always)]
 fn is_bounded<M: Definition>() -> bool {
-    M::Protocol::OUTBOX_BOUND != usize::MAX || M::LIMITS.queue != usize::MAX
+    M::Protocol::OUTBOX_BOUND != usize::MAX
+        || M::LIMITS.queue != usize::MAX
+        || has_calls::<M::Protocol>()
 }

@@ -5,7 +5,7 @@
 
 use core::time::Duration;
 
-use super::{ActionError, Clock, QueueSlot, Timer};
+use super::{ActionError, AtMost, Bound, Calls, Clock, QueueSlot, Timer};
 use crate::{Address, Context, Delivery, Protocol, Script};
 
 /// The enum of a script's states.
@@ -67,7 +67,7 @@ pub struct Facts {
     pub is_final: bool,
     /// It is `blocking`.
     pub is_blocking: bool,
-    /// It has a rule without input or a `During` hook.
+    /// It has a `During` hook, or a rule without input that does not wait for `Done`.
     pub polls: bool,
     /// It has an `At`, whose time is not in a clock.
     pub has_alarm: bool,
@@ -144,6 +144,9 @@ pub enum Fired<E> {
     NoRoom,
 }
 
+type CallsOf<M, B, O> =
+    Calls<<<M as Definition>::Protocol as Protocol>::Call, <M as Definition>::State, B, O>;
+
 /// The part of a script that does not depend on what input and shared variables borrow.
 pub trait Definition: Sized {
     /// The protocol.
@@ -197,6 +200,24 @@ pub trait Definition: Sized {
     /// Visits the timers of the active states.
     #[inline(always)]
     fn timers(&self, _visit: impl FnMut(Timer)) {}
+
+    /// The outstanding calls, if the script makes any.
+    #[inline(always)]
+    fn outstanding(&self) -> Option<&CallsOf<Self, impl Bound, impl Bound>> {
+        None::<&CallsOf<Self, AtMost<0>, AtMost<0>>>
+    }
+
+    /// The outstanding calls, if the script makes any.
+    #[inline(always)]
+    fn outstanding_mut(&mut self) -> Option<&mut CallsOf<Self, impl Bound, impl Bound>> {
+        None::<&mut CallsOf<Self, AtMost<0>, AtMost<0>>>
+    }
+
+    /// Whether a `Done` holds that a rule of the current state asks about.
+    #[inline(always)]
+    fn holds_done(&self) -> bool {
+        false
+    }
 
     /// The field `reply_to`, if the script needs one.
     #[inline(always)]

@@ -59,15 +59,17 @@ where
     Undelivered(items)
 }
 
-/// Why `item` cannot be delivered, if it cannot.
+/// Why `item` cannot be delivered, if it cannot. An answer needs no room, and is judged in its turn.
 #[inline]
-pub(super) fn obstacle<M: Rules<I, S>, I, S>(
+pub(super) fn obstacle<M: Rules<I, S>, I: Item, S>(
     machine: &M,
     item: &I,
     delivery: Delivery,
     cx: &Context<M::Protocol, S>,
 ) -> Option<Reason> {
-    if M::facts(machine.state()).is_final {
+    if item.answers().is_some() {
+        None
+    } else if M::facts(machine.state()).is_final {
         Some(Reason::Finished)
     } else if !machine.admits(item, delivery, cx) {
         Some(Reason::Filtered)

@@ -3,6 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
+use super::calls::step::show_calls;
 use super::clock::{Turn, next_due};
 use super::join::completed;
 use super::order::{Idle, in_order};
@@ -118,6 +119,7 @@ pub fn fire_transition<M: Rules<I, S>, I: Item, S>(
     transition: Transition<M::State>,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
+    show_calls(machine, host);
     match enabled_transitions(machine, host.context()).step_for(transition) {
         Some(step) => fire_one(machine, transition.branch, step, host),
         None => Err(Cause::NotEnabled.into()),

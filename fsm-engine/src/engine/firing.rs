@@ -1,5 +1,6 @@
 //! Firing one branch, and telling the observer: the same for every way of driving a machine.
 
+use super::calls::step::after_rule;
 use super::{ActionError, Definition, Fired, QueueSlot, Rules, State};
 use crate::observe::{Happening, Observation};
 use crate::{Cause, Context, Error, Host, Item, Reason};
@@ -131,6 +132,7 @@ fn fire<M: Rules<I, S>, I: Item, S>(
         to: moved.then(|| M::SCRIPT.state(machine.state().index())),
         input,
     });
+    after_rule(machine, host);
     Ok(moved)
 }
 

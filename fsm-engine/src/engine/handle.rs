@@ -4,9 +4,11 @@
 //! finish goes on in `pulse`.
 
 use super::busy::{Moment, has_work};
+use super::calls::step::show_calls;
 use super::firing::{Firing, Inlined, recall_parked, show, show_returned};
 use super::pulse::{Pulse, go_on, in_full};
 use super::{Choice, Entry, Lane, Outcome, QueueSlot, Rules};
+use crate::call::has_calls;
 use crate::observe::Happening;
 use crate::{Delivery, Error, Host, Item, Reason};
 
@@ -18,7 +20,9 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
     delivery: Delivery,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
-    if has_work(Moment::Start, machine, host.context()) {
+    show_calls(machine, host);
+    let is_answer = has_calls::<M::Protocol>() && item.answers().is_some();
+    if is_answer || has_work(Moment::Start, machine, host.context()) {
         // Wrapping makes a copy here, so that the short way can keep the item in registers.
         return handle_when_busy(machine, Entry::new(item), delivery, host);
     }

@@ -3,6 +3,7 @@
 //! Generated code reaches this module as `__private`. It is no part of the public API.
 
 mod busy;
+mod calls;
 mod clock;
 mod definition;
 mod deliver;
@@ -18,13 +19,18 @@ mod support;
 
 pub use core::convert::{From, Infallible, Into};
 pub use core::default::Default;
+pub use core::future::Future;
 pub use core::iter::IntoIterator;
 pub use core::marker::PhantomData;
 pub use core::option::Option::{self, None, Some};
 pub use core::result::Result::{self, Err, Ok};
 pub use core::time::Duration;
 
-pub(crate) use self::busy::has_waiting_input;
+pub(crate) use self::busy::{has_waiting_input, polls};
+#[cfg(feature = "serde")]
+pub(crate) use self::calls::Mark;
+pub(crate) use self::calls::step::owes_calls;
+pub use self::calls::{AtMost, Bound, Calls, Unbounded};
 pub(crate) use self::clock::any_held_back;
 pub use self::clock::{Clock, Timer, TimerKind, next_deadline};
 pub use self::definition::{
@@ -38,8 +44,9 @@ pub use self::queue::*;
 pub use self::storage::*;
 pub use self::support::*;
 pub use crate::{
-    Address, Context, Delivery, Envelope, Error, ErrorOf, Host, Input, InputOf, Item, Machine,
-    Mail, NoMail, OutputOf, Protocol, Script, Time, UnknownState,
+    Address, Answer, Call, CallId, CallInfo, Context, Delivery, Envelope, Error, ErrorOf, Host,
+    Input, InputOf, Item, LocallyServedBy, Machine, Mail, NoCall, NoMail, OutputOf, Protocol,
+    Reply, Script, ServedBy, Time, UnknownState,
 };
 
 /// The outcome of a call on a machine `M` that takes items of type `I`.

@@ -29,6 +29,36 @@ pub trait Storage<T> {
         self.len() == 0
     }
 
+    /// The items, from the front.
+    #[inline]
+    fn items<'a>(&'a self) -> impl Iterator<Item = &'a T>
+    where
+        T: 'a,
+    {
+        (0..).map_while(|index| self.get(index))
+    }
+
+    /// Lets `change` at each item, from the front.
+    #[inline]
+    fn for_each_mut(&mut self, mut change: impl FnMut(&mut T)) {
+        let mut index = 0;
+        while let Some(item) = self.get_mut(index) {
+            change(item);
+            index += 1;
+        }
+    }
+
+    /// `Clone::clone`, for code that cannot name that bound on the storage.
+    fn cloned(&self) -> Self
+    where
+        Self: Sized,
+        T: Clone,
+    {
+        let mut copy = Self::new();
+        self.items().for_each(|item| _ = copy.push_back(item.clone()));
+        copy
+    }
+
     /// Appends an item, unless there are `bound` already.
     #[inline(always)]
     fn push_within(&mut self, bound: usize, item: T) -> Result<(), T> {

@@ -63,7 +63,9 @@ pub fn handle_as<M: Rules<I, S>, I: Item, S, T>(
 
 /// A message, with or without its envelope, as input.
 #[inline(always)]
-pub fn message_input<E, M: Mail>(message: impl Into<crate::Envelope<M::Body>>) -> Input<E, M> {
+pub fn message_input<E, M: Mail, R: crate::Reply>(
+    message: impl Into<crate::Envelope<M::Body>>,
+) -> Input<E, M, R> {
     Input::Message(M::seal(message.into()))
 }
 
@@ -163,7 +165,7 @@ pub fn event_received<P: Protocol, M: Rules<InputOf<P>, S, Protocol = P>, S>(
 ) -> Option<P::Event> {
     match take_queued(machine, |item| matches!(item, Input::Event(event) if wanted(event)))? {
         Input::Event(event) => Some(event),
-        Input::Message(_) => None,
+        _ => None,
     }
 }
 

@@ -81,6 +81,16 @@ pub enum Happening<'a> {
         /// The rule's name, or else its text.
         rule: &'a str,
     },
+    /// A call was made. Its answer will be input of the same name.
+    Called {
+        /// The call.
+        call: &'a str,
+    },
+    /// A call was cancelled, because its state was left.
+    Cancelled {
+        /// The call.
+        call: &'a str,
+    },
 }
 
 impl fmt::Display for Happening<'_> {
@@ -97,6 +107,8 @@ impl fmt::Display for Happening<'_> {
             Self::Deferred { input } => write!(f, "{input} deferred"),
             Self::Returned { input, reason } => write!(f, "{input} handed back: {reason}"),
             Self::Failed { rule } => write!(f, "`{rule}` failed"),
+            Self::Called { call } => write!(f, "{call} called"),
+            Self::Cancelled { call } => write!(f, "{call} cancelled"),
         }
     }
 }

@@ -8,13 +8,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, de};
 
 use super::by_name::Symbol;
+use super::calls::{self, CallOf, SavedCalls};
 use super::data::Data;
 use super::queue::Waiting;
 use super::timers::{self, SavedTimer, TimerName};
 use super::variables::Variables;
 use super::{is_default, state_named};
-use crate::Address;
 use crate::engine::{Definition, State};
+use crate::{Address, Protocol};
 
 /// What snapshots need to know of a script. States are positions in `Script::states`.
 pub trait Layout: Definition {
@@ -28,6 +29,8 @@ pub trait Layout: Definition {
     const TIMERS: &'static [TimerName];
     /// The source and the name of each input that a rule defers or joins, in order.
     const PARKING: &'static [(Option<usize>, &'static str)];
+    /// Each state that can own a call and has rules for its answer, with the call's name.
+    const OWNED: &'static [(usize, &'static str)] = &[];
 
     /// The state whose data the machine holds.
     fn state_of_data(&self) -> Option<usize> {
@@ -49,10 +52,11 @@ pub trait Layout: Definition {
 #[derive(Serialize, Deserialize)]
 pub enum Nothing {}
 
-/// A machine with states `S`, variables `V`, state data `D`, events `E` and messages `M`.
+/// A machine with states `S`, variables `V`, state data `D`, events `E`, messages `M` and calls
+/// `C`.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Machine")]
-pub struct Saved<S, V, D, E, M> {
+pub struct Saved<S, V, D, E, M, C = Nothing> {
     state: S,
     #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
     data: Option<Data<S, D>>,
@@ -65,6 +69,8 @@ pub struct Saved<S, V, D, E, M> {
     timers: Vec<SavedTimer>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
     queue: Vec<Waiting<E, M>>,
+    #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
+    calls: Option<SavedCalls<C>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,7 +100,14 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
                 .collect(),
             timers: timers::save(machine),
             queue,
+            calls: None,
         }
+    }
+
+    /// The same, with the calls of `machine`.
+    #[inline]
+    pub fn with_calls<T: Layout>(self, machine: &T) -> Saved<S, V, D, E, M, &CallOf<T>> {
+        self.replace_calls(calls::save(machine)).0
     }
 
     /// The machine that `build` makes of the parts, if the script can run it.
@@ -118,6 +131,32 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
         Ok(machine)
     }
 }
+
+impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
+    /// As [`Saved::restore`], for a script that makes calls.
+    #[inline]
+    pub fn restore_with_calls<T: Layout<State = S, Protocol: Protocol<Call = C>>, F: de::Error>(
+        self,
+        build: impl FnOnce(S, V, Option<D>, Address) -> T,
+        enqueue: impl FnOnce(&mut T, Vec<Waiting<E, M>>) -> Result<(), String>,
+    ) -> Result<T, F>
+    where
+        S: DeserializeOwned,
+    {
+        let (rest, calls) = self.replace_calls(None);
+        let mut machine = rest.restore(build, enqueue)?;
+        calls.map_or(Ok(()), |calls| calls::restore(&mut machine, calls)).map_err(F::custom)?;
+        Ok(machine)
+    }
+
+    #[inline]
+    fn replace_calls<New>(self, new: Option<SavedCalls<New>>) -> Replaced<S, V, D, E, M, New, C> {
+        let Self { state, data, variables, reply_to, history, timers, queue, calls } = self;
+        (Saved { state, data, variables, reply_to, history, timers, queue, calls: new }, calls)
+    }
+}
+
+type Replaced<S, V, D, E, M, New, Old> = (Saved<S, V, D, E, M, New>, Option<SavedCalls<Old>>);
 
 /// `state` and the states around it, from the inside out.
 pub(super) fn path<T: Layout>(state: usize) -> impl Iterator<Item = usize> + Clone {

@@ -2,9 +2,11 @@
 
 mod by_name;
 mod by_script;
+mod calls;
 mod data;
 mod error;
 mod format;
+mod input;
 mod machine;
 mod queue;
 mod timers;
@@ -74,8 +76,8 @@ pub mod __private {
 
     pub use super::by_script::ByScript;
     pub use super::format::Format;
+    pub use super::input::{SavedInput, restore_envelope, save_envelope};
     pub use super::machine::{Layout, Nothing, Saved};
-    pub use super::queue::{SavedInput, restore_envelope, save_envelope};
     pub use super::queue::{enqueue, waiting};
     pub use super::timers::TimerName;
     pub use super::variables::Variables;

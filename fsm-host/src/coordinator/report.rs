@@ -144,6 +144,7 @@ where
     P::Event: fmt::Debug,
     P::Message: fmt::Debug,
     P::Mail: fmt::Debug,
+    P::Reply: fmt::Debug,
     P::Output: fmt::Debug,
     P::Error: fmt::Debug,
 {

@@ -339,6 +339,9 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                     self.published.push_back(event);
                     continue;
                 }
+                Output::Call { .. } | Output::Cancel(_) => {
+                    unimplemented!("calls under a coordinator")
+                }
                 _ => unreachable!("the crates pin each other's version"),
             });
         }

@@ -34,7 +34,7 @@ const LONGEST_SLEEP: Duration = Duration::from_secs(24 * 60 * 60);
 
 trait_alias! {
     /// A protocol whose machines and items can move between threads.
-    pub trait Drivable = Coordinated<Event: Send, Mail: Send, Output: Send> + Send + 'static
+    pub trait Drivable = Coordinated<Event: Send, Mail: Send, Output: Send, Call: Send, Reply: Send> + Send + 'static
 }
 
 /// Sets up a [`Driver`].

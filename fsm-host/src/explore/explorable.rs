@@ -21,6 +21,7 @@ trait_alias! {
         Event: Clone + Eq + Hash + Debug,
         Message: Debug,
         Mail: Clone + Eq + Hash,
+        Reply: Clone + Eq + Hash + Debug,
         Output: Debug,
         Shared: Clone + Eq + Hash,
         Error: Debug,

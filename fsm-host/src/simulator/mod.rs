@@ -64,7 +64,9 @@ impl fmt::Display for Unsettled {
 
 impl std::error::Error for Unsettled {}
 
-impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Error: Debug>> Simulator<P> {
+impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, Error: Debug>>
+    Simulator<P>
+{
     /// A simulator with no agents and a perfect network, at [`Time::ZERO`].
     pub fn new(seed: u64) -> Self {
         Self {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug, Display};
 
 use fsm_engine::observe::{Happening, Observation};
-use fsm_engine::{Agent, Input, Item, MachineId, Mail, Observer, Time};
+use fsm_engine::{Agent, Input, Item, MachineId, Mail, Observer, Reply, Time};
 
 use crate::{DeadReason, SequenceDiagram};
 
@@ -113,7 +113,9 @@ pub(super) fn label(item: &(impl Item + Debug)) -> String {
 }
 
 /// The [`label`] of an event or message.
-pub(super) fn input_label(input: &Input<impl Item + Debug, impl Mail<Body: Debug>>) -> String {
+pub(super) fn input_label(
+    input: &Input<impl Item + Debug, impl Mail<Body: Debug>, impl Reply + Debug>,
+) -> String {
     named(input.name(), input.content())
 }
 

@@ -24,6 +24,7 @@ trait_alias! {
         Event: Serialize + DeserializeOwned,
         Message: Serialize + DeserializeOwned,
         Output: Serialize + DeserializeOwned,
+        Reply: Serialize + DeserializeOwned,
         Shared: Serialize + DeserializeOwned,
     > + Save + Load
 }

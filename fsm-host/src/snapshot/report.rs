@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Abort, DeadReason, Report};
 
-/// A report about machines `P`, with events `E`, messages `M` and outputs `O`.
+/// A report about machines `P`, with events `E`, messages `M`, outputs `O` and replies `R`.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Report", rename_all = "snake_case")]
-pub(crate) enum SavedReport<P, E, M, O> {
+pub(crate) enum SavedReport<P, E, M, O, R> {
     Send(Envelope<Extensible<M>>),
     Emit { id: MachineId, item: Extensible<O> },
     Finished { id: MachineId, machine: P },
-    DeadLetter { id: Option<MachineId>, item: SavedInput<E, M>, reason: DeadReason },
+    DeadLetter { id: Option<MachineId>, item: SavedInput<E, M, R>, reason: DeadReason },
     Aborted { id: MachineId, cause: Abort },
 }
 
@@ -23,6 +23,7 @@ pub(crate) type Borrowed<'a, P> = SavedReport<
     &'a <P as Protocol>::Event,
     &'a <P as Protocol>::Message,
     &'a <P as Protocol>::Output,
+    &'a <P as Protocol>::Reply,
 >;
 
 pub(crate) type Owned<P> = SavedReport<
@@ -30,6 +31,7 @@ pub(crate) type Owned<P> = SavedReport<
     <P as Protocol>::Event,
     <P as Protocol>::Message,
     <P as Protocol>::Output,
+    <P as Protocol>::Reply,
 >;
 
 /// What is kept of `report`. An action's error need be no serde type, so of a failure only the

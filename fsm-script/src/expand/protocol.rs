@@ -58,6 +58,8 @@ fn implementation(types: &Types<'_>) -> TokenStream {
             type Mail = #mail;
             type Shared = #shared;
             type Error = #error;
+            type Call = fsm_rt::NoCall;
+            type Reply = fsm_rt::NoCall;
             type Outbox = #outbox_lane;
             type Raised = #raised_lane;
             const NAME: &'static str = #name;

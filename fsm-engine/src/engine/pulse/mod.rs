@@ -23,6 +23,7 @@
 //! `advance` finds nothing more, and the `Pulse` concludes.
 
 mod advance;
+mod answers;
 mod items;
 mod report;
 mod timers;
@@ -31,6 +32,7 @@ use core::marker::PhantomData;
 
 use self::advance::{Detour, Held, Pace, advance};
 use super::busy::{Moment, has_work};
+use super::calls::step::show_calls;
 use super::deliver::obstacle;
 use super::firing::{Inlined, OutOfLine, lend_reply_to, show, show_returned};
 use super::{ActionError, Choice, Entry, Lane, Outcome, QueueSlot, Rules, Timer};
@@ -61,6 +63,7 @@ pub fn pulse<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
+    show_calls(machine, host);
     if !has_work(Moment::Start, machine, host.context()) {
         return Ok(());
     }
@@ -211,6 +214,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
         loop {
             let held = self.held();
             match advance::<OutOfLine, M, I, S>(self.machine, self.host, &mut self.pace, held) {
+                Ok(()) if self.holds_answer() => self.offer_answer_last(),
                 Ok(()) => return self.conclude(),
                 detour => self.follow_up(detour),
             }
@@ -219,7 +223,8 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
 
     #[inline]
     fn held(&self) -> Held {
-        Held { own: self.own.is_some(), raised: self.raised.is_some(), error: self.error.is_some() }
+        let error = self.error.is_some() || self.reserves_result();
+        Held { own: self.own.is_some(), raised: self.raised.is_some(), error }
     }
 
     /// Takes the detour, if there is one.
@@ -227,6 +232,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     fn follow_up(&mut self, advanced: Result<(), Detour<I, ActionError<M>>>) {
         match advanced {
             Ok(()) => {}
+            Err(Detour::Offer(Spot::Own)) if self.holds_answer() => self.offer_answer(),
             Err(Detour::Offer(spot)) => self.offer(spot),
             Err(Detour::Follow(choice, spot, entry)) => {
                 self.put_back(spot, entry, true);

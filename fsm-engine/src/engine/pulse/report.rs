@@ -2,6 +2,7 @@
 
 use super::advance::next_raised;
 use super::{Pulse, Spot};
+use crate::engine::calls::step::send_owed;
 use crate::engine::deliver::enqueue;
 use crate::engine::{ActionError, Lane, Outcome, QueueSlot, Rules};
 use crate::{Cause, Error, Host, Item, Output, Reason};
@@ -12,7 +13,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     #[cold]
     pub(super) fn report(&mut self, error: Error<I, ActionError<M>>, about: Spot) {
         let own = if self.own_is_queued { Spot::Queued(Lane::Delivered, 0) } else { Spot::Own };
-        let displaced = if about == own || self.error.is_none() {
+        let displaced = if about == own || (self.error.is_none() && !self.reserves_result()) {
             self.error.replace(error)
         } else {
             Some(error)
@@ -59,6 +60,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             self.keep_own(finished);
         }
         let cx = self.host.context();
+        send_owed(self.machine, cx);
         match self.error.take() {
             Some(error) => Err(error),
             None if cx.overflow > 0 => {

@@ -1,0 +1,52 @@
+//! What has become of the calls of each active state, in its current visit.
+
+use super::Bound;
+use crate::engine::{State, Storage};
+
+/// How a state's calls have ended so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+pub(crate) enum Mark {
+    /// At least one has ended, and rules took all the answers.
+    Answered,
+    /// An answer was handed back or a call was not made, so `Done` does not hold in this visit.
+    Failed,
+}
+
+/// The marks of the states that have one, in the order of the states.
+pub(super) struct Visits<S, B: Bound>(B::List<(S, Mark)>);
+
+impl<S: State, B: Bound> Visits<S, B> {
+    pub fn new() -> Self {
+        Self(Storage::new())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (S, Mark)> {
+        self.0.items().copied()
+    }
+
+    #[inline]
+    pub fn get(&self, state: S) -> Option<Mark> {
+        self.iter().find(|&(marked, _)| marked == state).map(|(_, mark)| mark)
+    }
+
+    /// Gives `state` this mark or none. The compiler leaves room for all that can be active.
+    #[inline]
+    pub fn set(&mut self, state: S, mark: Option<Mark>) {
+        let index = self.iter().take_while(|(marked, _)| marked.index() < state.index()).count();
+        if self.0.get(index).is_some_and(|&(marked, _)| marked == state) {
+            self.0.remove(index);
+        }
+        if let Some(mark) = mark {
+            let inserted = self.0.insert(index, (state, mark)).is_ok();
+            debug_assert!(inserted, "only active states that own calls have a mark");
+        }
+    }
+}
+
+impl<S: State, B: Bound> Clone for Visits<S, B> {
+    fn clone(&self) -> Self {
+        Self(self.0.cloned())
+    }
+}
