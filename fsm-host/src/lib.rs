@@ -12,6 +12,10 @@ pub mod driver;
 pub mod explore;
 #[cfg(feature = "nats")]
 pub mod nats;
+#[cfg(feature = "tokio")]
+mod round;
+#[cfg(feature = "tokio")]
+mod running;
 mod sequence;
 pub mod simulator;
 #[cfg(feature = "serde")]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use fsm_runtime::driver::{Ending, Handle, NotSent, Stopped};
-use fsm_runtime::{Abort, Coordinator, Driver, MachineId, Report, Time, fsm_script};
+use fsm_runtime::{Abort, Coordinator, DeadReason, Driver, MachineId, Report, Time, fsm_script};
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::{Instant, sleep, timeout};
@@ -108,6 +108,7 @@ async fn a_backlog_of_results_is_taken_in_one_turn() {
     let (sender, reports) = std::sync::mpsc::channel();
     let (handle, driver) = Driver::with_callback(askers, move |report| drop(sender.send(report)))
         .on_emit(|_, _| async { Some(AskerEvent::Answer) })
+        .most_handlers(2000)
         .build();
     let driver = tokio::spawn(driver.run());
     handle.shutdown().await;
@@ -122,24 +123,26 @@ async fn a_backlog_of_results_is_taken_in_one_turn() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_timeout_counts_from_the_input_and_cancels_the_handler() {
-    let rig = rig();
+async fn a_timeout_counts_from_the_input_and_a_late_answer_is_a_dead_letter() {
+    let mut rig = rig();
     sleep(Duration::from_secs(1000)).await;
     let (start, id) = (Instant::now(), rig.go(1, 90).await);
     assert_eq!(rig.finished(id).await.state(), TaskState::Late);
     assert_eq!(start.elapsed().as_secs(), 60);
     sleep(Duration::from_secs(1000)).await;
-    assert_eq!(rig.fetched.load(SeqCst), 0);
+    assert_eq!(rig.fetched.load(SeqCst), 1);
+    let late = rig.reports.try_recv();
+    assert!(matches!(late, Ok(Report::DeadLetter { reason: DeadReason::NoSuchMachine, .. })));
 }
 
 #[tokio::test(start_paused = true)]
-async fn cancelling_a_machine_cancels_its_handler_and_tells_who_waits() {
+async fn cancelling_a_machine_tells_who_waits_and_leaves_its_handler_running() {
     let rig = rig();
     let id = rig.go(1, 9).await;
     let (ending, machine) = tokio::join!(rig.handle.wait(id), rig.handle.cancel(id));
     assert!(matches!((ending, machine), (Ok(Ending::Cancelled), Ok(Some(_)))));
     sleep(Duration::from_secs(20)).await;
-    assert_eq!(rig.fetched.load(SeqCst), 0);
+    assert_eq!(rig.fetched.load(SeqCst), 1);
 }
 
 #[tokio::test(start_paused = true)]

@@ -2,6 +2,7 @@
 
 mod accounting;
 mod driver;
+mod handlers;
 mod lifecycle;
 mod polling;
 mod routing;

@@ -2,50 +2,19 @@
 
 use std::time::Duration;
 
-use fsm_runtime::nats::async_nats::jetstream::stream;
+use fsm_runtime::nats::transport::Limits;
 use fsm_runtime::nats::{Network, Notice};
-use fsm_runtime::{Address, MachineId};
+use fsm_runtime::{Address, Coordinator, MachineId, Report, fsm_script};
+use tokio::time::timeout;
 
-use crate::server::Server;
-use crate::tape::{TapeNode, in_time, join, leave, next_line, say, waiting};
+use crate::post::{Mishap, Post};
+use crate::tape::{join_fake, leave, next_line, say};
 
-async fn until_retrying(node: &mut TapeNode, start: &str) -> String {
-    loop {
-        if let Notice::Retrying(error) = in_time(node.next()).await.unwrap()
-            && error.to_string().starts_with(start)
-        {
-            return error.to_string();
-        }
-    }
-}
-
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn messages_wait_for_their_agent_and_no_name_is_a_wildcard() {
-    let (server, network) = (Server::start("").await, Network::new("odd *.>"));
-    let names = ["*", ">", "a", "A", "a.b", "a~2Eb", "a b\r\nPUB", "é/..", "%s%d"];
-    let mut speaker = join(&server, &network, "speaker").await;
-    for name in names {
-        say(&mut speaker, name, 0, name);
-    }
-    leave(speaker).await;
-
-    for (heard, name) in (1..).zip(names) {
-        let mut listener = join(&server, &network, name).await;
-        assert_eq!(next_line(&mut listener).await, name);
-        leave(listener).await;
-        let left = names.len() as u64 - heard;
-        assert_eq!(waiting(&server, &network, left).await, left);
-    }
-}
-
-#[tokio::test]
-#[ignore = "needs nats-server"]
+#[tokio::test(start_paused = true)]
 async fn a_key_goes_to_one_worker_whoever_sends_it() {
-    let server = Server::start("").await;
-    let network = Network::new("n").split("ear", 3).unwrap();
+    let (post, network) = (Post::new(), Network::new("n").split("ear", 3).unwrap());
     for name in ["ann", "bob"] {
-        let mut speaker = join(&server, &network, name).await;
+        let mut speaker = join_fake(&post, &network, name);
         for topic in 0..60 {
             say(&mut speaker, "ear", topic, format!("{name} {topic}"));
         }
@@ -55,7 +24,7 @@ async fn a_key_goes_to_one_worker_whoever_sends_it() {
         let is_mine = |topic: &u32| network.worker_for("ear", topic).as_str() == worker;
         let topics: Vec<u32> = (0..60).filter(is_mine).collect();
         assert!(topics.len() > 10);
-        let mut listener = join(&server, &network, worker).await;
+        let mut listener = join_fake(&post, &network, worker);
         for name in ["ann", "bob"] {
             for topic in &topics {
                 assert_eq!(next_line(&mut listener).await, format!("{name} {topic}"));
@@ -65,142 +34,87 @@ async fn a_key_goes_to_one_worker_whoever_sends_it() {
     }
 }
 
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn order_holds_and_nothing_comes_twice_while_the_server_is_killed() {
-    const COUNT: u32 = 3_000;
-    let (mut server, network) = (Server::start("").await, Network::new("n"));
-    let mut speaker = join(&server, &network, "speaker").await;
-    let mut listener = join(&server, &network, "listener").await;
+#[tokio::test(start_paused = true)]
+async fn order_holds_and_nothing_comes_twice_whatever_fails() {
+    const COUNT: u32 = 300;
+    let (post, network) = (Post::new(), Network::new("n"));
+    let mut speaker = join_fake(&post, &network, "speaker");
+    let mut listener = join_fake(&post, &network, "listener");
+    let mut random = fastrand::Rng::with_seed(1);
     let speaking = async {
         for number in 0..COUNT {
+            match random.u8(..8) {
+                0 => post.fail([Mishap::Refused]),
+                1 => post.fail([Mishap::Unconfirmed]),
+                2 => post.interrupt(),
+                other => post.lose_acknowledgements(other % 2 == 0),
+            }
             say(&mut speaker, "listener", number % 7, number.to_string());
             let run = async { while speaker.next().await.is_ok() {} };
-            tokio::time::timeout(Duration::from_millis(1), run).await.unwrap_err();
+            timeout(Duration::from_millis(100), run).await.unwrap_err();
         }
         leave(speaker).await;
     };
     let listening = async {
         for number in 0..COUNT {
             assert_eq!(next_line(&mut listener).await, number.to_string());
-            if number == 100 || number == 1_500 {
-                server.kill();
-                server.restart().await;
-            }
         }
     };
     tokio::join!(speaking, listening);
+    post.lose_acknowledgements(false);
+    post.interrupt();
+    assert!(timeout(Duration::from_secs(1), next_line(&mut listener)).await.is_err());
+    assert_eq!(post.waiting(), 0);
 }
 
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn input_that_was_fetched_and_not_run_comes_again_at_once() {
-    let (server, network) = (Server::start("").await, Network::new("n"));
-    let mut speaker = join(&server, &network, "speaker").await;
-    say(&mut speaker, "listener", 0, "first");
-    leave(speaker).await;
-
-    let idle = join(&server, &network, "listener").await;
-    let stream = server.connect().await.get_stream(network.stream_name()).await.unwrap();
-    in_time(async {
-        while stream.consumer_info("listener").await.unwrap().num_ack_pending == 0 {}
-    })
-    .await;
-    drop(idle);
-
-    let mut speaker = join(&server, &network, "speaker").await;
-    say(&mut speaker, "listener", 0, "second");
-    leave(speaker).await;
-    let mut listener = join(&server, &network, "listener").await;
-    assert_eq!(next_line(&mut listener).await, "first");
-    assert_eq!(next_line(&mut listener).await, "second");
-}
-
-#[tokio::test]
-#[ignore = "needs nats-server"]
+#[tokio::test(start_paused = true)]
 async fn a_bad_message_is_reported_once_and_harms_no_other() {
-    let (server, network) = (Server::start("").await, Network::new("n"));
-    let mut listener = join(&server, &network, "listener").await;
-    let foreign = server.connect().await;
+    let post = Post::new();
+    let mut listener = join_fake(&post, &Network::new("n"), "listener");
     for text in ["(tell :content (note 1 a)) (tell :x \"", "{}", "(TELL :content (NOTE 1 b))"] {
-        foreign.publish("fsm.n.listener", text.into()).await.unwrap().await.unwrap();
+        post.put("listener", text);
     }
-    let mut lines = Vec::new();
-    for _ in 0..4 {
-        lines.push(next_line(&mut listener).await);
+    for expected in [
+        r#"a message cannot be read: the message has no closing `)`, at byte 0: "(tell :x \"""#,
+        r#"a message cannot be read: a message starts with `(`, at byte 0: "{}""#,
+        "a",
+        "b",
+    ] {
+        assert_eq!(next_line(&mut listener).await, expected);
     }
-    lines.sort();
-    assert_eq!(
-        lines,
-        [
-            "a",
-            r#"a message cannot be read: a message starts with `(`, at byte 0: "{}""#,
-            r#"a message cannot be read: the message has no closing `)`, at byte 0: "(tell :x \"""#,
-            "b"
-        ]
-    );
-    assert_eq!(waiting(&server, &network, 0).await, 0);
+    assert_eq!(post.waiting(), 0);
 }
 
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn what_cannot_be_sent_comes_back_and_the_rest_fits_the_payload_limit() {
-    let server = Server::start("max_payload: 2048").await;
-    let network = Network::new("n").split("ear", 2).unwrap();
-    let mut node = join(&server, &network, "me").await;
+#[tokio::test(start_paused = true)]
+async fn a_parcel_is_read_on_after_a_misfit_or_bytes_that_are_no_text() {
+    let post = Post::new();
+    let mut listener = join_fake(&post, &Network::new("n"), "listener");
+    for fault in [&b"(tell :content (note x y))"[..], b"(tell :content (note 1 \xff))"] {
+        let parcel = [b"(tell :content (note 1 a))\n", fault, b"(tell :content (note 1 b))"];
+        post.put("listener", parcel.concat());
+        assert!(next_line(&mut listener).await.starts_with("a message cannot be read"));
+        assert_eq!([next_line(&mut listener).await, next_line(&mut listener).await], ["a", "b"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_has_no_receiver_on_the_network_goes_to_the_host() {
+    let mut node = join_fake(&Post::new(), &Network::new("n").split("ear", 2).unwrap(), "me");
     say(&mut node, Address::new("ear").with_machine(MachineId::new(1).unwrap()), 0, "");
     assert!(next_line(&mut node).await.starts_with("`note` cannot be sent to ear#1: it names a"));
     say(&mut node, Address::HOST, 0, "");
     assert!(next_line(&mut node).await.ends_with("sends `note` to host"));
-
-    let mut refused = 0;
-    for length in 1_700..2_000 {
-        say(&mut node, "me", 0, "x".repeat(length));
-        let line = next_line(&mut node).await;
-        if line.len() != length {
-            assert_eq!(line, "`note` cannot be sent to me: the message is longer than 1920 bytes");
-            refused += 1;
-        }
-    }
-    assert!((100..250).contains(&refused), "{refused}");
-
-    (0..200).for_each(|number| say(&mut node, "me", 0, number.to_string()));
-    for number in 0..200 {
-        assert_eq!(next_line(&mut node).await, number.to_string());
-    }
 }
 
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn a_full_stream_holds_the_sender_back_and_drops_nothing() {
-    let (server, network) = (Server::start("").await, Network::new("n"));
-    let mut speaker = join(&server, &network, "speaker").await;
-    let operator = server.connect().await;
-    let config = operator.get_stream("fsm-n").await.unwrap().cached_info().config.clone();
-    assert_eq!(config.duplicate_window, Duration::from_secs(120));
-    operator.update_stream(stream::Config { max_messages: 1, ..config }).await.unwrap();
-
-    let texts = ["a", "b"].map(|letter| letter.repeat(600_000));
-    texts.iter().for_each(|text| say(&mut speaker, "listener", 0, text));
-    let complaint = until_retrying(&mut speaker, "could not send to `listener`").await;
-    assert!(complaint.contains("maximum messages exceeded"), "{complaint}");
-
-    let mut listener = join(&server, &network, "listener").await;
-    let listening = async { [next_line(&mut listener).await, next_line(&mut listener).await] };
-    assert!(tokio::join!(leave(speaker), listening).1 == texts);
-}
-
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn messages_are_not_packed_past_the_size_of_their_stream() {
-    let (server, network) = (Server::start("").await, Network::new("n"));
-    let mut listener = join(&server, &network, "listener").await;
-    let operator = server.connect().await;
-    let config = operator.get_stream("fsm-n").await.unwrap().cached_info().config.clone();
-    operator.update_stream(stream::Config { max_bytes: 20_000, ..config }).await.unwrap();
-
-    let mut speaker = join(&server, &network, "speaker").await;
+#[tokio::test(start_paused = true)]
+async fn a_full_stream_holds_the_sender_back_and_gets_no_parcel_too_large_for_it() {
+    let (post, network) =
+        (Post::with_limits(Limits { payload: 4096, stream: 2000 }), Network::new("n"));
+    let mut speaker = join_fake(&post, &network, "speaker");
     (0..300).for_each(|number| say(&mut speaker, "listener", 0, number.to_string()));
+    assert!(timeout(Duration::from_secs(5), speaker.flush()).await.is_err());
+
+    let mut listener = join_fake(&post, &network, "listener");
     let listening = async {
         for number in 0..300 {
             assert_eq!(next_line(&mut listener).await, number.to_string());
@@ -209,28 +123,27 @@ async fn messages_are_not_packed_past_the_size_of_their_stream() {
     tokio::join!(leave(speaker), listening);
 }
 
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn a_parcel_is_read_on_after_a_misfit_or_bytes_that_are_no_text() {
-    let (server, network) = (Server::start("").await, Network::new("n"));
-    let mut listener = join(&server, &network, "listener").await;
-    let foreign = server.connect().await;
-    for fault in [&b"(tell :content (note x y))"[..], b"(tell :content (note 1 \xff))"] {
-        let parcel = [b"(tell :content (note 1 a))\n", fault, b"(tell :content (note 1 b))"];
-        foreign.publish("fsm.n.listener", parcel.concat().into()).await.unwrap().await.unwrap();
-        assert!(next_line(&mut listener).await.starts_with("a message cannot be read"));
-        assert_eq!([next_line(&mut listener).await, next_line(&mut listener).await], ["a", "b"]);
-    }
+fsm_script! {
+    Script: Beacon
+    Derive: Serialize, Deserialize
+    States: <on>
+    StartState: on
+    Variables: beats: u32, heard: u32
+    Events: out:Beat msg:beat
+    Rules:
+        on | Every(20ms) -> { self.beats += 1 }, Emit(Beat), Send("beacon", beat)
+        on | MessageReceived(beat) -> { self.heard += 1 }
 }
 
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn a_stream_that_was_deleted_is_made_again() {
-    let (server, network) = (Server::start("").await, Network::new("n"));
-    let mut node = join(&server, &network, "me").await;
-    say(&mut node, "me", 0, "before");
-    assert_eq!(next_line(&mut node).await, "before");
-    server.connect().await.delete_stream("fsm-n").await.unwrap();
-    say(&mut node, "me", 0, "after");
-    assert_eq!(next_line(&mut node).await, "after");
+#[tokio::test(start_paused = true)]
+async fn input_and_messages_flow_while_a_slow_host_always_has_a_notice() {
+    let mut agent = Coordinator::<Beacon>::new("beacon");
+    let id = agent.start(Beacon::new).unwrap();
+    let mut node = Network::new("n").join_through(Post::new().connect("beacon".into()), agent);
+    for _ in 0..100 {
+        assert!(matches!(node.next().await, Ok(Notice::Report(Report::Emit { .. }))));
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+    let beacon = node.agent().get(id).unwrap();
+    assert!(beacon.beats == 100 && beacon.heard >= 97, "{} {}", beacon.beats, beacon.heard);
 }

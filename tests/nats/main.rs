@@ -1,9 +1,16 @@
-//! Agents on NATS. Most of these tests start a `nats-server`, and are left to `.ci/network`.
+//! Agents on a network. Most tests run on fakes. Those of what JetStream itself does start a
+//! `nats-server`, and are left to `.ci/network`.
 
 mod delivery;
+#[path = "../fakes/disk.rs"]
+mod disk;
+mod driven;
+mod jetstream;
 mod joining;
 mod market;
 mod names;
+#[path = "../fakes/post.rs"]
+mod post;
 mod processes;
 mod server;
 mod stores;

@@ -1,17 +1,17 @@
 //! The order of commit, acknowledgement and release.
 
-use std::path::Path;
+use std::time::Duration;
 
-use fsm_runtime::nats::{Network, Node, Notice};
+use fsm_runtime::nats::{Error, Network, Node, Notice};
 use fsm_runtime::{Report, Store};
-use tempfile::TempDir;
+use tokio::time::timeout;
 
-use crate::server::Server;
-use crate::tape::{Tape, TapeEvent, TapeOutput, agent, in_time, waiting};
+use crate::disk::Disk;
+use crate::post::Post;
+use crate::tape::{Tape, TapeEvent, TapeOutput, agent, in_time};
 
-async fn join(server: &Server, path: &Path, name: &str) -> Node<Store<Tape>> {
-    let store = Store::open(path, agent(name)).unwrap();
-    Network::new("n").join(server.connect().await, store).await.unwrap()
+fn join(post: &Post, disk: &Disk, name: &'static str) -> Node<Store<Tape>> {
+    Network::new("n").join_through(post.connect(name.into()), disk.open(agent(name)))
 }
 
 async fn heard(node: &mut Node<Store<Tape>>) -> String {
@@ -22,49 +22,78 @@ async fn heard(node: &mut Node<Store<Tape>>) -> String {
 }
 
 #[tokio::test]
-#[ignore = "needs nats-server"]
 async fn input_is_acknowledged_only_after_the_commit() {
-    let (server, folder) = (Server::start("").await, TempDir::new().unwrap());
-    let (network, path) = (Network::new("n"), folder.path().join("ear"));
-    let mut node = join(&server, &path, "ear").await;
+    let (post, disk) = (Post::new(), Disk::default());
+    let mut node = join(&post, &disk, "ear");
     // The notice about the stray `)` comes before the round ends.
-    let parcel = "(tell :content (note 1 kept)))".into();
-    server.connect().await.publish("fsm.n.ear", parcel).await.unwrap().await.unwrap();
+    post.put("ear", "(tell :content (note 1 kept)))");
     assert!(heard(&mut node).await.starts_with("a message cannot be read"));
-    assert_eq!(node.agent().len(), 1);
-    assert_eq!(waiting(&server, &network, 0).await, 1);
-    drop(node);
+    assert_eq!((node.agent().len(), post.waiting()), (1, 1));
 
-    let mut node = join(&server, &path, "ear").await;
+    let disk = disk.after_crash();
+    let mut node = join(&post, &disk, "ear");
     assert_eq!(node.agent().len(), 0);
     heard(&mut node).await;
-    assert_eq!(heard(&mut node).await, "kept");
-    assert_eq!(waiting(&server, &network, 0).await, 0);
+    assert_eq!((heard(&mut node).await, post.waiting()), ("kept".into(), 0));
     let id = node.output_id().unwrap();
-    drop(node);
 
-    let mut node = join(&server, &path, "ear").await;
+    let mut node = join(&post, &disk.after_crash(), "ear");
     assert_eq!((heard(&mut node).await, node.output_id()), ("kept".into(), Some(id)));
 }
 
 #[tokio::test]
-#[ignore = "needs nats-server"]
+async fn a_commit_that_fails_at_any_point_acknowledges_nothing_and_its_input_runs_once() {
+    for syncs in 0..2 {
+        let (post, disk) = (Post::new(), Disk::default());
+        let mut node = join(&post, &disk, "ear");
+        post.put("ear", "(tell :content (note 1 first))");
+        disk.fail_after(syncs);
+        for _ in 0..2 {
+            assert!(matches!(in_time(node.next()).await, Err(Error::Store(_))));
+        }
+        assert_eq!(post.waiting(), 1);
+
+        post.put("ear", "(tell :content (note 1 second))");
+        let mut node = join(&post, &disk.after_crash(), "ear");
+        assert_eq!([heard(&mut node).await, heard(&mut node).await], ["first", "second"]);
+    }
+}
+
+#[tokio::test]
+async fn a_slow_commit_blocks_no_task_and_survives_a_dropped_future() {
+    let (post, disk) = (Post::new(), Disk::default());
+    let mut node = join(&post, &disk, "ear");
+    let stalled = disk.stall();
+    post.put("ear", "(tell :content (note 1 first))");
+    while node.agent().is_empty() {
+        assert!(timeout(Duration::from_millis(20), node.next()).await.is_err());
+    }
+    assert_eq!(post.waiting(), 1);
+
+    let event = TapeEvent::Say { to: "ear".into(), topic: 1, text: "second".into() };
+    node.agent_mut().coordinator_mut().handle_event(event);
+    drop(stalled);
+    assert_eq!(heard(&mut node).await, "first");
+    assert!(heard(&mut node).await.contains("finished"));
+    assert_eq!(heard(&mut node).await, "second");
+}
+
+#[tokio::test]
 async fn a_message_that_its_sender_repeats_after_a_crash_runs_once() {
-    let (server, folder) = (Server::start("").await, TempDir::new().unwrap());
-    let [mouth, backup, ear] = ["mouth", "backup", "ear"].map(|name| folder.path().join(name));
+    let (post, mouth) = (Post::new(), Disk::default());
     let say = |store: &mut Store<Tape>, text: &str| {
         let event = TapeEvent::Say { to: "ear".into(), topic: 0, text: text.into() };
         store.coordinator_mut().handle_event(event);
         store.commit().unwrap();
     };
-    say(&mut Store::open(&mouth, agent("mouth")).unwrap(), "once");
-    // The copy is the file as a crash would leave it after the server took the message.
-    std::fs::copy(&mouth, &backup).unwrap();
-    in_time(join(&server, &mouth, "mouth").await.leave()).await.unwrap();
-    let mut again = join(&server, &backup, "mouth").await;
+    say(&mut mouth.open(agent("mouth")), "once");
+    // As a crash would leave it after the server took the message.
+    let crashed = mouth.after_crash();
+    in_time(join(&post, &mouth, "mouth").leave()).await.unwrap();
+    let mut again = join(&post, &crashed, "mouth");
     say(again.agent_mut(), "then");
     in_time(again.leave()).await.unwrap();
 
-    let mut node = join(&server, &ear, "ear").await;
+    let mut node = join(&post, &Disk::default(), "ear");
     assert_eq!([heard(&mut node).await, heard(&mut node).await], ["once", "then"]);
 }

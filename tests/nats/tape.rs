@@ -5,6 +5,7 @@ use std::time::Duration;
 use fsm_runtime::nats::{Network, Node, Notice};
 use fsm_runtime::{Address, Agent, Coordinator, Report, fsm_script};
 
+use crate::post::Post;
 use crate::server::Server;
 
 fsm_script! {
@@ -49,6 +50,10 @@ pub type TapeNode = Node<Coordinator<Tape>>;
 
 pub async fn join(server: &Server, network: &Network, name: &str) -> TapeNode {
     network.join(server.connect().await, agent(name)).await.unwrap()
+}
+
+pub fn join_fake(post: &Post, network: &Network, name: &str) -> TapeNode {
+    network.join_through(post.connect(Agent::new(name)), agent(name))
 }
 
 pub fn agent(name: &str) -> Coordinator<Tape> {

@@ -4,7 +4,7 @@ use std::future::pending;
 use std::time::Duration;
 
 use fsm_runtime::Driver;
-use fsm_runtime::driver::Closed;
+use fsm_runtime::driver::{Closed, Ending};
 use fsm_runtime::store::{ErrorKind, Handled};
 use tokio::sync::mpsc;
 
@@ -80,4 +80,15 @@ async fn a_failed_commit_stops_the_driver_and_answers_nobody() {
     let too_early = std::time::UNIX_EPOCH - Duration::from_secs(1);
     assert_eq!(handle.start(move |cx| Locked::new(too_early, cx)).await, Err(Closed(())));
     assert!(matches!(driver.await.unwrap().unwrap_err().kind(), ErrorKind::Unserializable { .. }));
+}
+
+#[tokio::test]
+async fn a_machine_that_finishes_in_the_commit_of_its_cancellation_has_finished() {
+    let place = Place::new();
+    let mut store = place.open();
+    let id = open_account(&mut store, 1);
+    let (bank, driver) = Driver::with_store(store, |_, _| {}).build();
+    tokio::spawn(driver.run());
+    let ends = tokio::join!(bank.run_to_end(AccountEvent::Close { number: 1 }), bank.cancel(id));
+    assert!(matches!(ends, (Ok(Ending::Finished(_)), Ok(None))), "{ends:?}");
 }

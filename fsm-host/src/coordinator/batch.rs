@@ -15,16 +15,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         &mut self,
         items: impl IntoIterator<Item = (Option<MachineId>, I)>,
     ) {
-        self.run_batch(items.into_iter().map(|(to, input)| (to, input.into())), |_| {});
-    }
-
-    /// Handles each item, and calls `then` after it.
-    #[inline]
-    pub(crate) fn run_batch(
-        &mut self,
-        mut items: impl Iterator<Item = (Option<MachineId>, InputOf<P>)>,
-        mut then: impl FnMut(&mut Self),
-    ) {
+        let mut items = items.into_iter().map(|(to, input)| (to, input.into()));
         let mut batch = std::mem::take(&mut self.batch);
         let mut may_have_more = true;
         while may_have_more {
@@ -41,7 +32,6 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
                 ahead = self.machines.prefetch_group(later);
                 for (to, input) in rest.by_ref().take(GROUP) {
                     self.router.handle(&mut self.machines, to, input);
-                    then(self);
                 }
             }
         }

@@ -1,15 +1,18 @@
 //! One agent: any number of machines of a protocol, with routing and timers.
 //!
 //! `route` decides who gets what and `step` runs one machine, both over any `Population`. `slab`
-//! is the population that is built for millions, and the only part that knows of indexes.
+//! is the population that is built for millions, and the only part that knows of indexes. Other
+//! modules use only the methods of [`Coordinator`], or for the explorer those of [`Router`].
 
 mod batch;
 mod key_table;
 mod keys;
+#[cfg(feature = "serde")]
+mod persist;
 mod population;
 mod report;
 mod route;
-pub(crate) mod slab;
+mod slab;
 mod slot_set;
 mod step;
 mod wheel;
@@ -22,12 +25,14 @@ use fsm_engine::{
     Observer, Protocol, Time,
 };
 
+#[cfg(feature = "serde")]
+pub(crate) use self::persist::{Common, SlotState};
 pub(crate) use self::population::{Among, Population};
 pub use self::report::{Abort, DeadReason, Report, StartError};
 use self::slab::{GROUP, Slab, slot_of};
+pub(crate) use self::step::Router;
 #[cfg(any(feature = "explore", feature = "store", feature = "tokio"))]
 pub(crate) use self::step::panic_message;
-pub(crate) use self::step::{Router, Stage};
 
 /// One agent, which holds any number of machines of protocol `P` and routes input to them.
 ///
@@ -36,8 +41,8 @@ pub(crate) use self::step::{Router, Stage};
 /// machines. All that comes out waits for [`drain`](Self::drain). It reads no clock and does no
 /// I/O.
 pub struct Coordinator<P: Protocol, O = ()> {
-    pub(crate) router: Router<P, O>,
-    pub(crate) machines: Slab<P>,
+    router: Router<P, O>,
+    machines: Slab<P>,
     /// Empty between calls, and kept for their memory.
     batch: Vec<(Option<MachineId>, InputOf<P>)>,
     round: Vec<(Time, MachineId)>,
@@ -77,9 +82,8 @@ impl<P: Coordinated> Coordinator<P> {
 
     /// This coordinator with an observer, which sees all that its machines do.
     pub fn observed_by<O: Observer>(self, observer: O) -> Coordinator<P, O> {
-        let Self { router: Router { stage, published, reports }, machines, batch, round } = self;
-        let stage = Stage { cx: stage.cx, observer, fired: stage.fired };
-        Coordinator { router: Router { stage, published, reports }, machines, batch, round }
+        let Self { router, machines, batch, round } = self;
+        Coordinator { router: router.observed_by(observer), machines, batch, round }
     }
 }
 
@@ -148,11 +152,29 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         self.run_round(now.into(), true)
     }
 
+    /// Moves the clock to `now`, if that is later, and runs nothing.
+    pub(crate) fn set_now(&mut self, now: Time) {
+        self.router.set_now(now);
+    }
+
+    /// Adds a report of the host's own making, after those that wait.
+    #[cfg(feature = "tokio")]
+    pub(crate) fn push_report(&mut self, report: Report<P>) {
+        self.router.reports.push_back(report);
+    }
+
+    /// Takes a machine out, if it is live, and reports why.
+    #[cfg(feature = "tokio")]
+    pub(crate) fn abort(&mut self, id: MachineId, cause: Abort) {
+        let machine = self.cancel(id);
+        self.push_report(Report::Aborted { id, machine, cause });
+    }
+
     /// A round, which leaves out the machines that only poll unless `poll` says otherwise.
     pub(crate) fn run_round(&mut self, now: Time, poll: bool) -> bool {
         self.router.stage.fired = false;
         self.router.route_published(&mut self.machines);
-        self.router.stage.cx.set_now(now);
+        self.set_now(now);
         self.machines.list_round(self.now(), poll, &mut self.round);
         for group in self.round.chunks(GROUP) {
             group.iter().for_each(|&(_, id)| self.machines.prefetch_slot(slot_of(id)));
@@ -218,7 +240,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
 
     /// The live machines.
     pub fn machines(&self) -> impl Iterator<Item = (MachineId, &P)> {
-        self.machines.iter().map(|(id, machine, _)| (id, machine))
+        self.machines.iter()
     }
 
     /// How many machines are live.

@@ -48,6 +48,9 @@ pub enum Report<P: Protocol> {
         /// Why.
         cause: Abort,
     },
+    /// Something went wrong on a driver's network: a message cannot be read or sent, or the server
+    /// failed to do something that will be tried again.
+    Network(String),
 }
 
 /// Why input became a [`Report::DeadLetter`].
@@ -72,6 +75,8 @@ pub enum DeadReason {
     NotClone,
     /// It was in a [`Report::Failed`] that was saved, without its error, and restored.
     Failed,
+    /// It is a message that the network cannot carry. A [`Report::Network`] tells why.
+    Unsendable,
 }
 
 /// Why a machine was [`Report::Aborted`].
@@ -110,6 +115,7 @@ impl fmt::Display for DeadReason {
             Self::KeyInUse => "a live machine has that key",
             Self::AtLimit => "the limit on live machines is reached",
             Self::Failed => "a rule failed on it",
+            Self::Unsendable => "the network cannot carry it",
             Self::NotClone => "it is for several machines, but a field is not `Clone`",
         })
     }
@@ -160,6 +166,7 @@ where
             Self::DeadLetter { id, item, reason } => tuple("DeadLetter", &[id, item, reason]),
             Self::Failed { id, error } => tuple("Failed", &[id, error]),
             Self::Aborted { id, machine, cause } => tuple("Aborted", &[id, machine, cause]),
+            Self::Network(what) => tuple("Network", &[what]),
         }
     }
 }
@@ -180,6 +187,7 @@ impl<P: fsm_engine::Coordinated<Error: fmt::Display>> fmt::Display for Report<P>
             }
             Self::Failed { id, error } => write!(f, "machine {id}: {error}"),
             Self::Aborted { id, cause, .. } => write!(f, "machine {id} was aborted: {cause}"),
+            Self::Network(what) => f.write_str(what),
         }
     }
 }

@@ -26,11 +26,15 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     ) -> Option<MachineId> {
         branch_on(input.kind());
         let taker = if self.is_for_another_agent(&input) {
-            self.bury(Err(Declined { id: None, item: input, reason: DeadReason::NoSuchAgent }))
+            self.report_if_declined(Err(Declined {
+                id: None,
+                item: input,
+                reason: DeadReason::NoSuchAgent,
+            }))
         } else if let Some(id) = addressee(machines, to, &input) {
             self.deliver(machines, id, input)
         } else {
-            self.route_or_bury(machines, input)
+            self.route_unnamed(machines, input)
         };
         self.route_published(machines);
         taker
@@ -48,7 +52,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     fn route_some_published(&mut self, machines: &mut impl Population<P>) {
         for _ in 0..self.published.len() + MOST_ECHOES {
             let Some(event) = self.published.pop_front() else { break };
-            self.route_or_bury(machines, Input::Event(event));
+            self.route_unnamed(machines, Input::Event(event));
         }
     }
 
@@ -60,7 +64,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
 
     /// Routes input that names no machine.
     #[inline(never)]
-    fn route_or_bury(
+    fn route_unnamed(
         &mut self,
         machines: &mut impl Population<P>,
         input: InputOf<P>,
@@ -74,7 +78,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             Input::Event(event) if !has_one_taker => self.broadcast(machines, event),
             input => self.route_to_one(machines, input),
         };
-        self.bury(routed)
+        self.report_if_declined(routed)
     }
 
     /// Tries the machines with the input's key, else standing machines, and then `initiate`.

@@ -8,7 +8,7 @@ use fsm_engine::__private::hosting;
 use fsm_engine::observe::{Happening, Observation};
 use fsm_engine::{
     Agent, Cause, Context, Coordinated, Delivery, Error, ErrorOf, Host, InputOf, MachineId, Mail,
-    Observer, Output, Protocol, Reason,
+    Observer, Output, Protocol, Reason, Time,
 };
 
 use super::{Abort, DeadReason, Population, Report, StartError};
@@ -22,14 +22,14 @@ type Outcome<P> = Result<Result<(), ErrorOf<P>>, String>;
 /// All of an agent but its machines. Between calls, only `stage.cx.shared`, the time and
 /// `published` bear on what happens next.
 pub(crate) struct Router<P: Protocol, O = ()> {
-    pub stage: Stage<P, O>,
+    pub(super) stage: Stage<P, O>,
     /// Events from `Publish` that have yet to be routed.
-    pub published: VecDeque<P::Event>,
-    pub reports: VecDeque<Report<P>>,
+    pub(super) published: VecDeque<P::Event>,
+    pub(super) reports: VecDeque<Report<P>>,
 }
 
 /// The [`Host`] of an agent's machines.
-pub(crate) struct Stage<P: Protocol, O> {
+pub(super) struct Stage<P: Protocol, O> {
     pub cx: Context<P>,
     pub observer: O,
     /// Set whenever a rule fires.
@@ -69,6 +69,36 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         cx.set_address(agent);
         let stage = Stage { cx, observer, fired: false };
         Self { stage, published: VecDeque::new(), reports: VecDeque::new() }
+    }
+
+    pub(super) fn observed_by<T>(self, observer: T) -> Router<P, T> {
+        let Self { stage: Stage { cx, fired, .. }, published, reports } = self;
+        Router { stage: Stage { cx, observer, fired }, published, reports }
+    }
+
+    /// Moves the clock to `now`, if that is later.
+    #[inline]
+    pub fn set_now(&mut self, now: Time) {
+        self.stage.cx.set_now(now);
+    }
+
+    /// Goes on from `now`, with events that were published and have yet to be routed.
+    #[cfg(any(feature = "explore", feature = "serde"))]
+    pub fn resume(&mut self, now: Time, published: impl IntoIterator<Item = P::Event>) {
+        self.set_now(now);
+        self.published.extend(published);
+    }
+
+    /// The reports that wait.
+    #[cfg(feature = "explore")]
+    pub fn reports_mut(&mut self) -> &mut VecDeque<Report<P>> {
+        &mut self.reports
+    }
+
+    /// Its context, its observer, and the events that wait to be routed.
+    #[cfg(feature = "explore")]
+    pub fn into_parts(self) -> (Context<P>, O, VecDeque<P::Event>) {
+        (self.stage.cx, self.stage.observer, self.published)
     }
 
     /// Builds a standing machine and gives it its first pulse.
@@ -136,7 +166,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         item: InputOf<P>,
     ) -> Option<MachineId> {
         let Some((machine, mark)) = machines.open(id) else {
-            return self.bury(Err(Declined::no_such_machine(id, item)));
+            return self.report_if_declined(Err(Declined::no_such_machine(id, item)));
         };
         match self.attempt(id, |stage| machine.handle(item, Delivery::Addressed, stage)) {
             None => {
@@ -146,7 +176,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             }
             Some(outcome) => {
                 let routed = self.conclude(machines, id, mark, outcome, Delivery::Addressed);
-                self.bury(routed)
+                self.report_if_declined(routed)
             }
         }
     }
@@ -178,7 +208,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             }
             Some(outcome) => {
                 let routed = self.conclude(machines, id, mark, outcome, Delivery::Addressed);
-                self.bury(routed);
+                self.report_if_declined(routed);
             }
         }
     }
@@ -193,7 +223,10 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
 
     /// Reports declined input as a dead letter.
     #[inline]
-    pub(super) fn bury(&mut self, outcome: Result<MachineId, Declined<P>>) -> Option<MachineId> {
+    pub(super) fn report_if_declined(
+        &mut self,
+        outcome: Result<MachineId, Declined<P>>,
+    ) -> Option<MachineId> {
         let report = |Declined { id, item, reason }| Report::DeadLetter { id, item, reason };
         outcome.map_err(|declined| self.reports.push_back(report(declined))).ok()
     }

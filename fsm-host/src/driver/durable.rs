@@ -1,108 +1,26 @@
-//! A driver around a store: each turn of its loop ends in a commit, which all output waits for.
+//! A driver around a store, whose answers and output wait for each round's commit.
 
 use std::fmt;
 use std::ops::Deref;
-use std::panic::resume_unwind;
-use std::sync::Arc;
-use std::time::Duration;
 
 use fsm_engine::{InputOf, MachineId, Observer, Protocol};
-use hashbrown::HashMap;
-use tokio::task::{self, JoinError};
 
-use super::agent::RunningAgent;
-use super::dispatch::{Handler, Sink};
-use super::{Builder, Closed, Drivable, Driver, Handle};
+use super::builder::Builder;
+use super::drivable::Drivable;
+use super::handle::{Closed, Handle};
+use super::run::Driver;
+use super::sink::Sink;
+use crate::round::{Loopback, Wire};
+use crate::running::Running;
 use crate::snapshot::Persistent;
-use crate::store::{Batch, Error, Handled, Journal, OutputId, handle_once};
-use crate::{Coordinator, Report, Store};
-
-/// The default size of the queue, and so of the largest commit's input.
-const CAPACITY: usize = 4096;
-
-type Prepare<P, O> = fn(&mut Journal<P>, &Coordinator<P, O>) -> Result<Batch, Error>;
-
-/// What a running agent has if it has a store.
-pub(super) struct Durable<P: Protocol, O> {
-    journal: Journal<P>,
-    /// Here so that the rest of the driver need not know that `P` can be saved.
-    prepare: Prepare<P, O>,
-    on_report: Box<dyn FnMut(OutputId, Report<P>) + Send>,
-    handler: Option<Box<dyn Fn(OutputId) -> Handler<P> + Send>>,
-    /// The item that each running handler deals with.
-    handling: HashMap<task::Id, OutputId>,
-    /// The answers to calls, which wait for the commit.
-    pub answers: Vec<Box<dyn FnOnce() + Send>>,
-    failure: Option<Error>,
-}
-
-impl<P: Protocol, O> Durable<P, O> {
-    /// Confirms a handler's item, in the same commit as the event that it gave.
-    pub fn handler_ended(&mut self, task: task::Id) {
-        if let Some(id) = self.handling.remove(&task) {
-            self.journal.confirm(id);
-        }
-    }
-}
-
-impl<P: Drivable, O: Observer> RunningAgent<P, O> {
-    /// Commits, and then lets out what has waited for that. Tells whether the driver can go on.
-    pub(super) async fn commit_and_release(&mut self) -> bool {
-        self.commit().await;
-        let Some(durable) = &mut self.durable else { return true };
-        if durable.failure.is_some() {
-            return false;
-        }
-        while let Some((id, report)) = durable.journal.released.pop_front() {
-            if let (Report::Emit { .. }, Some(handler)) = (&report, &durable.handler) {
-                self.dispatcher.handler = Some(handler(id));
-            }
-            match self.dispatcher.dispatch(report, &self.coordinator) {
-                Some(task) => _ = durable.handling.insert(task, id),
-                // A message to the agent itself has run by the next commit.
-                None => durable.journal.confirm(id),
-            }
-            if let Sink::Store(kept) = &mut self.dispatcher.sink
-                && let Some(report) = kept.take()
-            {
-                (durable.on_report)(id, report);
-            }
-        }
-        durable.answers.drain(..).for_each(|answer| answer());
-        true
-    }
-
-    async fn commit(&mut self) {
-        let Some(durable) = self.durable.as_mut().filter(|it| it.failure.is_none()) else { return };
-        let written = match (durable.prepare)(&mut durable.journal, &self.coordinator) {
-            Ok(batch) if !batch.is_empty() => {
-                let disk = Arc::clone(&durable.journal.disk);
-                match task::spawn_blocking(move || disk.write(batch))
-                    .await
-                    .map_err(JoinError::try_into_panic)
-                {
-                    Ok(written) => written,
-                    Err(Ok(panic)) => resume_unwind(panic),
-                    // The runtime is shutting down, and will drop this task.
-                    Err(Err(_)) => std::future::pending().await,
-                }
-            }
-            other => other.map(drop),
-        };
-        match written {
-            Ok(()) => durable.journal.committed(&mut self.coordinator),
-            Err(error) => durable.failure = Some(error),
-        }
-    }
-}
+use crate::store::{Error, Handled, OutputId};
+use crate::{Report, Store};
 
 /// Sets up a [`DurableDriver`].
-#[must_use]
-pub struct DurableBuilder<P: Protocol, O = ()>(Builder<P, O>);
+pub type DurableBuilder<P, O = (), W = Loopback<Store<P, O>>> = Builder<P, O, Store<P, O>, W>;
 
 /// A [`Driver`] around a [`Store`], on the store's [clock](Store::clock).
-#[must_use = "nothing happens until `run` is awaited"]
-pub struct DurableDriver<P: Protocol, O = ()>(Driver<P, O>);
+pub type DurableDriver<P, O = (), W = Loopback<Store<P, O>>> = Driver<P, O, Store<P, O>, W>;
 
 /// The [`Handle`] of a [`DurableDriver`]. Every call that has an answer gives it only after the
 /// commit; `send`, `send_to` and `try_send` have none, and so acknowledge nothing.
@@ -115,23 +33,14 @@ impl<P: Drivable + Persistent, O: Observer> Driver<P, O> {
         store: Store<P, O>,
         on_report: impl FnMut(OutputId, Report<P>) + Send + 'static,
     ) -> DurableBuilder<P, O> {
-        let mut builder = Builder::new(store.agent, Sink::Store(None)).capacity(CAPACITY);
-        builder.agent.durable = Some(Durable {
-            journal: store.journal,
-            prepare: Journal::prepare,
-            on_report: Box::new(on_report),
-            handler: None,
-            handling: HashMap::new(),
-            answers: Vec::new(),
-            failure: None,
-        });
-        DurableBuilder(builder)
+        Builder::new(store, Sink::Callback(Box::new(on_report)))
     }
 }
 
-impl<P: Drivable, O: Observer> DurableBuilder<P, O> {
-    /// As [`Builder::on_emit`], with the item's id. The item is confirmed in the commit that holds
-    /// the handler's event, so after a crash before that the handler runs again, with the same id.
+impl<P: Drivable + Persistent, O: Observer, W> DurableBuilder<P, O, W> {
+    /// As `on_emit` without a store, and with the item's id. The item is confirmed in the commit
+    /// that holds the handler's event, so after a crash before that the handler runs again, with
+    /// the same id.
     pub fn on_emit<F>(
         mut self,
         handler: impl Fn(OutputId, MachineId, P::Output) -> F + Send + Sync + 'static,
@@ -139,40 +48,20 @@ impl<P: Drivable, O: Observer> DurableBuilder<P, O> {
     where
         F: Future<Output = Option<P::Event>> + Send + 'static,
     {
-        let handler = Arc::new(handler);
-        if let Some(durable) = &mut self.0.agent.durable {
-            durable.handler = Some(Box::new(move |id| {
-                let handler = Arc::clone(&handler);
-                Arc::new(move |machine, item| Box::pin(handler(id, machine, item)))
-            }));
-        }
+        self.host.handlers.set(handler);
         self
     }
 
-    /// As [`Builder::capacity`]. The default is 4,096.
-    pub fn capacity(self, capacity: usize) -> Self {
-        Self(self.0.capacity(capacity))
-    }
-
-    /// As [`Builder::poll_interval`].
-    pub fn poll_interval(self, interval: Duration) -> Self {
-        Self(self.0.poll_interval(interval))
-    }
-
-    /// As [`Builder::grace`]. Handlers that it cuts short run again when the store is next driven.
-    pub fn grace(self, grace: Duration) -> Self {
-        Self(self.0.grace(grace))
-    }
-
-    /// The first handle, and the driver to [`run`](DurableDriver::run).
-    pub fn build(self) -> (DurableHandle<P, O>, DurableDriver<P, O>) {
-        let (handle, driver) = self.0.build();
-        (DurableHandle(handle), DurableDriver(driver))
+    /// The first handle, and the driver to run.
+    pub fn build(self) -> (DurableHandle<P, O>, DurableDriver<P, O, W>) {
+        let (handle, driver) = self.connect();
+        (DurableHandle(handle), driver)
     }
 }
 
-impl<P: Drivable, O: Observer> DurableDriver<P, O> {
-    /// As [`Driver::run`], and then closes the store.
+impl<P: Drivable + Persistent, O: Observer> DurableDriver<P, O> {
+    /// As `run` without a store, and then closes the store. Async work that the time of grace cuts
+    /// short runs again when the store is next driven.
     ///
     /// # Errors
     ///
@@ -180,18 +69,19 @@ impl<P: Drivable, O: Observer> DurableDriver<P, O> {
     ///
     /// # Panics
     ///
-    /// As [`Driver::run`].
+    /// Outside a tokio runtime with its time driver.
     pub async fn run(self) -> Result<(), Error> {
-        let Self(mut driver) = self;
-        if let Some(durable) = &driver.agent.durable {
-            driver.agent.coordinator.router.stage.cx.set_now(durable.journal.clock());
-        }
-        let mut agent = driver.run_until_stopped(CAPACITY).await;
-        agent.dispatcher.tasks.shutdown().await;
-        // Keeps the last confirmations. Whatever this releases stays in the file.
-        agent.loop_back();
-        agent.commit().await;
-        agent.durable.and_then(|durable| durable.failure).map_or(Ok(()), Err)
+        self.run_and_save().await.map(drop)
+    }
+}
+
+impl<P: Drivable + Persistent, O: Observer, W: Wire<Store<P, O>>> DurableDriver<P, O, W> {
+    pub(super) async fn run_and_save(self) -> Result<Running<Store<P, O>, W>, W::Error> {
+        let (mut running, mut host) = self.run_until_stopped().await?;
+        host.handlers.cut_short().await;
+        // Keeps the last confirmations.
+        running.save().await?;
+        Ok(running)
     }
 }
 
@@ -209,9 +99,9 @@ impl<P: Drivable, O: Observer + 'static> DurableHandle<P, O> {
         input: impl Into<InputOf<P>>,
     ) -> Result<Handled, Closed> {
         let input = input.into();
-        let handled = self.0.call(move |agent| {
-            let is_new = agent.durable.as_mut().is_none_or(|it| it.journal.admit(id.as_ref()));
-            handle_once(is_new, &mut agent.coordinator, to, input)
+        let handled = self.0.call(move |desk, _| match desk.is_new(id.as_ref()) {
+            true => Handled::by(desk.agent().handle(to, input)),
+            false => Handled::Repeat,
         });
         handled.await
     }
@@ -231,14 +121,8 @@ impl<P: Protocol, O> Clone for DurableHandle<P, O> {
     }
 }
 
-macro_rules! debug_as_inner {
-    ($($name:ident)*) => {$(
-        impl<P: Drivable, O: Observer> fmt::Debug for $name<P, O> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_tuple(stringify!($name)).field(&self.0).finish()
-            }
-        }
-    )*};
+impl<P: Protocol, O> fmt::Debug for DurableHandle<P, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("DurableHandle").field(&self.0).finish()
+    }
 }
-
-debug_as_inner!(DurableBuilder DurableDriver DurableHandle);

@@ -7,16 +7,9 @@ use fsm_engine::{Context, InputOf, MachineId, Observer, Protocol};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
 
-use super::Drivable;
-use super::agent::RunningAgent;
-use crate::{Abort, Coordinator, StartError};
-
-type Call<P, O> = Box<dyn FnOnce(&mut RunningAgent<P, O>) + Send>;
-
-pub(super) enum Command<P: Protocol, O> {
-    Input(Option<MachineId>, InputOf<P>),
-    Call(Call<P, O>),
-}
+use super::callers::{Callers, Command, Desk, Ending};
+use super::drivable::Drivable;
+use crate::{Coordinator, StartError};
 
 /// Gives work to a [`Driver`](super::Driver). Clones are cheap, and may go to any thread.
 ///
@@ -35,21 +28,6 @@ pub enum NotSent<T> {
     Full(T),
     /// The driver has stopped, or is stopping.
     Closed(T),
-}
-
-/// How the wait for a machine's end came out.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Ending<P> {
-    /// It reached a final state. It comes here, and not as a [`Report`](crate::Report).
-    Finished(P),
-    /// It was aborted, as is reported too.
-    Aborted(Abort),
-    /// The host cancelled it.
-    Cancelled,
-    /// There is no machine to hand over: it had ended, an earlier caller was waiting for it, or
-    /// the input was a dead letter.
-    NoMachine,
 }
 
 impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
@@ -106,7 +84,7 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
         input: impl Into<InputOf<P>>,
     ) -> Result<Option<MachineId>, Closed> {
         let input = input.into();
-        self.call(move |agent| agent.coordinator.handle(to, input)).await
+        self.call(move |desk, _| desk.agent().handle(to, input)).await
     }
 
     /// Routes an event or message, and waits for the end of the machine that takes it or that it
@@ -117,9 +95,8 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
     /// If the driver stops first.
     pub async fn run_to_end(&self, input: impl Into<InputOf<P>>) -> Result<Ending<P>, Closed> {
         let input = input.into();
-        self.ask(move |agent, answer| match agent.coordinator.handle(None, input) {
-            Some(id) => agent.dispatcher.add_waiter(id, answer),
-            None => agent.answer(move || drop(answer.send(Ending::NoMachine))),
+        self.ask(move |desk, callers, caller| {
+            callers.wait_for(desk.agent().handle(None, input), caller)
         })
         .await
     }
@@ -130,9 +107,8 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
     ///
     /// If the driver stops first.
     pub async fn wait(&self, id: MachineId) -> Result<Ending<P>, Closed> {
-        self.ask(move |agent, answer| match agent.coordinator.get(id) {
-            Some(_) => agent.dispatcher.add_waiter(id, answer),
-            None => agent.answer(move || drop(answer.send(Ending::NoMachine))),
+        self.ask(move |desk, callers, caller| {
+            callers.wait_for(desk.agent().get(id).map(|_| id), caller)
         })
         .await
     }
@@ -146,20 +122,17 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
         &self,
         build: impl FnOnce(&mut Context<P>) -> M + Send + 'static,
     ) -> Result<Result<MachineId, StartError>, Closed> {
-        self.call(|agent| agent.coordinator.start(build)).await
+        self.call(|desk, _| desk.agent().start(build)).await
     }
 
-    /// Runs [`Coordinator::cancel`], and cancels the handlers of the machine's items.
+    /// Runs [`Coordinator::cancel`].
     ///
     /// # Errors
     ///
     /// If the driver has stopped.
     pub async fn cancel(&self, id: MachineId) -> Result<Option<P>, Closed> {
-        self.call(move |agent| {
-            agent.dispatcher.end(id, || Ending::Cancelled);
-            agent.coordinator.cancel(id)
-        })
-        .await
+        self.call(move |desk, callers| desk.agent().cancel(id).inspect(|_| callers.cancelled(id)))
+            .await
     }
 
     /// Looks at the coordinator, once all that this task queued before has run.
@@ -171,7 +144,7 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
         &self,
         look: impl FnOnce(&Coordinator<P, O>) -> T + Send + 'static,
     ) -> Result<T, Closed> {
-        self.call(|agent| look(&agent.coordinator)).await
+        self.call(|desk, _| look(desk.agent())).await
     }
 
     /// Changes the shared variables.
@@ -183,14 +156,14 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
         &self,
         update: impl FnOnce(&mut P::Shared) -> T + Send + 'static,
     ) -> Result<T, Closed> {
-        self.call(|agent| update(agent.coordinator.shared_mut())).await
+        self.call(|desk, _| update(desk.agent().shared_mut())).await
     }
 
     /// Has the driver take nothing more, finish what it has, and return from
-    /// [`run`](super::Driver::run). Dropping every handle does the same.
+    /// `run`. Dropping every handle does the same.
     pub async fn shutdown(&self) {
         // An error means that it has stopped already.
-        _ = self.call(|agent| agent.is_stopping = true).await;
+        _ = self.call(|_, callers| callers.want_stop = true).await;
         self.0.closed().await;
     }
 
@@ -208,21 +181,21 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
     /// Runs `work` in the driver. If it panics, the caller does, and the driver goes on.
     pub(super) async fn call<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut RunningAgent<P, O>) -> T + Send + 'static,
+        work: impl FnOnce(&mut dyn Desk<P, O>, &mut Callers<P>) -> T + Send + 'static,
     ) -> Result<T, Closed> {
-        let outcome = self.ask(|agent, answer| {
-            let outcome = catch_unwind(AssertUnwindSafe(|| work(agent)));
-            agent.answer(move || drop(answer.send(outcome)));
+        let outcome = self.ask(|desk, callers, caller| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(desk, callers)));
+            callers.answer(caller, outcome);
         });
         Ok(outcome.await?.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 
     async fn ask<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut RunningAgent<P, O>, oneshot::Sender<T>) + Send + 'static,
+        work: impl FnOnce(&mut dyn Desk<P, O>, &mut Callers<P>, oneshot::Sender<T>) + Send + 'static,
     ) -> Result<T, Closed> {
-        let (answer, answered) = oneshot::channel();
-        let command = Command::Call(Box::new(|agent: &mut RunningAgent<P, O>| work(agent, answer)));
+        let (caller, answered) = oneshot::channel();
+        let command = Command::Request(Box::new(|desk, callers| work(desk, callers, caller)));
         self.0.send(command).await.map_err(|_| Closed(()))?;
         answered.await.map_err(|_| Closed(()))
     }

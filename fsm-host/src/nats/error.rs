@@ -1,5 +1,6 @@
 //! What can go wrong between an agent and the server.
 
+use std::convert::Infallible;
 use std::fmt;
 
 use fsm_engine::Agent;
@@ -35,6 +36,19 @@ pub enum Error {
 impl Error {
     pub(super) fn server(action: impl Into<String>, source: impl Into<async_nats::Error>) -> Self {
         Self::Server { action: action.into(), source: source.into() }
+    }
+}
+
+impl From<Infallible> for Error {
+    fn from(never: Infallible) -> Self {
+        match never {}
+    }
+}
+
+#[cfg(feature = "store")]
+impl From<crate::store::Error> for Error {
+    fn from(error: crate::store::Error) -> Self {
+        Self::Store(error)
     }
 }
 

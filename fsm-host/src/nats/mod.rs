@@ -1,25 +1,25 @@
 //! Agents in separate processes, which talk through NATS JetStream.
 //!
-//! Each process describes the same [`Network`] and [joins](Network::join) it with an agent. The
-//! [`Node`] that it gets back runs the agent's timers and carries its messages, as KQML text.
+//! Each process describes the same [`Network`], which carries messages as KQML text. An agent
+//! joins it under a [driver](crate::driver::Builder::join), or as a [`Node`] that its host runs.
 
 mod error;
-mod inbox;
+mod exchange;
+mod jetstream;
 mod member;
 mod network;
 mod node;
 mod notice;
 mod outbox;
-
-use std::time::Duration;
+#[doc(hidden)]
+pub mod transport;
 
 /// The client library, in the version that this module takes.
 pub use async_nats;
-pub use error::Error;
-pub use member::Member;
-pub use network::Network;
-pub use node::Node;
-pub use notice::Notice;
 
-/// The pause before another attempt at something that the server failed to do.
-const RETRY_PAUSE: Duration = Duration::from_millis(250);
+pub use self::error::Error;
+pub use self::exchange::Exchange;
+pub use self::member::Member;
+pub use self::network::Network;
+pub use self::node::Node;
+pub use self::notice::Notice;

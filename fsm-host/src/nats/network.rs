@@ -10,7 +10,7 @@ use fsm_engine::{Agent, Coordinated, Envelope, Input, Mail};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_stable_hash::StableSipHasher128;
 
-use super::Error;
+use super::error::Error;
 
 /// The version of the subjects, the payloads and the choice of workers.
 const FORMAT: u32 = 1;

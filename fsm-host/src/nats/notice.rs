@@ -5,7 +5,7 @@ use std::fmt;
 use fsm_engine::{Coordinated, Envelope, Item, Protocol};
 use fsm_kqml as kqml;
 
-use super::Error;
+use super::error::Error;
 use crate::Report;
 
 /// Something that a [`Node`](super::Node) hands to its host.
@@ -42,16 +42,23 @@ where
     }
 }
 
+impl<P: Protocol> Notice<P> {
+    /// One line for a log, in which `report` describes a report.
+    pub(super) fn describe(&self, report: impl FnOnce(&Report<P>) -> String) -> String {
+        match self {
+            Self::Report(it) => report(it),
+            Self::Unreadable(error) => format!("a message cannot be read: {error}"),
+            Self::Unsendable { envelope: Envelope { to, body, .. }, error } => {
+                format!("`{}` cannot be sent to {to}: {error}", body.name())
+            }
+            Self::Retrying(error) => format!("{error}; trying again"),
+        }
+    }
+}
+
 /// One line for a log.
 impl<P: Coordinated<Error: fmt::Display>> fmt::Display for Notice<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Report(report) => report.fmt(f),
-            Self::Unreadable(error) => write!(f, "a message cannot be read: {error}"),
-            Self::Unsendable { envelope: Envelope { to, body, .. }, error } => {
-                write!(f, "`{}` cannot be sent to {to}: {error}", body.name())
-            }
-            Self::Retrying(error) => write!(f, "{error}; trying again"),
-        }
+        f.write_str(&self.describe(Report::to_string))
     }
 }

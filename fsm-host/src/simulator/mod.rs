@@ -119,7 +119,7 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, E
     /// Adds an agent, in place of any with its name, as after a crash.
     pub fn add(&mut self, agent: Coordinator<P>) -> &mut Coordinator<P, Witness> {
         let mut agent = agent.observed_by(Witness::default());
-        agent.router.stage.cx.set_now(self.now);
+        agent.set_now(self.now);
         let position = *self.positions.entry(agent.agent()).or_insert(self.agents.len());
         if position == self.agents.len() {
             self.trace.agents.push(agent.agent());
@@ -217,7 +217,7 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, E
     fn run_until(&mut self, end: Option<Time>) -> Result<(), Unsettled> {
         (0..self.agents.len()).for_each(|position| self.collect(position));
         let outcome = self.run_moments(end);
-        self.agents.iter_mut().for_each(|agent| agent.router.stage.cx.set_now(self.now));
+        self.agents.iter_mut().for_each(|agent| agent.set_now(self.now));
         outcome
     }
 
@@ -276,7 +276,7 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, E
             self.record(to.agent, what, input_label(&input));
             match self.positions.get(&to.agent) {
                 Some(&position) => {
-                    self.agents[position].router.stage.cx.set_now(self.now);
+                    self.agents[position].set_now(self.now);
                     self.agents[position].handle(to.machine, input);
                     self.collect(position);
                 }
@@ -337,6 +337,7 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, E
             }
             Report::Failed { error, .. } => (agent, What::Failed, format!("{:?}", error.cause)),
             Report::Aborted { cause, .. } => (agent, What::Failed, format!("{cause}")),
+            Report::Network(what) => (agent, What::Failed, what.clone()),
         };
         self.record(at, what, text);
         self.reports.push_back((agent, report));

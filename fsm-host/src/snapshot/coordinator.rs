@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::report;
 use crate::Coordinator;
 use crate::alias::trait_alias;
-use crate::coordinator::slab::{Misfit, slot_of};
+use crate::coordinator::{Common, SlotState};
 
 trait_alias! {
     /// A protocol whose coordinators can be saved and restored: each of its scripts has
@@ -85,7 +85,8 @@ impl<'de, P: Persistent> Deserialize<'de> for Shared<P> {
 
 /// A live machine.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Member<M> {
+#[serde(rename = "Member")]
+pub(crate) struct SavedMachine<M> {
     pub id: MachineId,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub standing: bool,
@@ -106,19 +107,25 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for List<F> {
 /// Its machines with their ids, the time, the shared variables, and reports not yet drained.
 impl<P: Persistent, O: Observer> Serialize for Coordinator<P, O> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let (router, slab) = (&self.router, &self.machines);
-        let reports = || router.reports.iter().filter_map(report::save);
-        let member = |(id, machine, standing)| Member { id, standing, machine: ByScript(machine) };
+        let reports = || self.reports().filter_map(report::save);
+        let live = |state| match state {
+            SlotState::Live { id, machine, standing } => {
+                Some(SavedMachine { id, standing, machine: ByScript(machine) })
+            }
+            SlotState::Spent(_) => None,
+        };
+        let spent =
+            || self.slots().filter(|it| matches!(it, SlotState::Spent(_))).map(|it| it.id());
         let saved = Saved {
             format: Format,
             agent: self.agent(),
             now: self.now(),
-            limit: slab.limit as u64,
+            limit: self.limit() as u64,
             shared: SharedRef::<P>(self.shared()),
-            published: List(router.published.len(), || router.published.iter().map(Extensible)),
+            published: List(self.published().len(), || self.published().map(Extensible)),
             reports: List(reports().count(), reports),
-            machines: List(self.len(), || slab.iter().map(member)),
-            spent_ids: List(slab.spent_ids().count(), || slab.spent_ids()),
+            machines: List(self.len(), || self.slots().filter_map(live)),
+            spent_ids: List(spent().count(), spent),
         };
         by_name::serialize(&saved, to)
     }
@@ -132,64 +139,24 @@ impl<'de, P: Persistent> Deserialize<'de> for Coordinator<P> {
 
 impl<P: Persistent> Restore for Coordinator<P> {
     fn restore<'de>(from: impl Deserializer<'de>) -> Result<Self, Error> {
-        let saved: Saved<Shared<P>, Vec<Extensible<_>>, Vec<_>, Vec<Member<_>>, Vec<_>> =
+        let saved: Saved<Shared<P>, Vec<Extensible<_>>, Vec<_>, Vec<SavedMachine<_>>, Vec<_>> =
             by_name::deserialize(from)?;
         let limit = usize::try_from(saved.limit).unwrap_or(usize::MAX);
         let mut coordinator = Self::with_shared(saved.agent, saved.shared.0).with_limit(limit);
-        let router = &mut coordinator.router;
-        router.stage.cx.set_now(saved.now);
-        router.published.extend(saved.published.into_iter().map(|event| event.0));
-        router.reports.extend(saved.reports.into_iter().map(report::restore));
-
-        let mut refill =
-            Refill::new(&mut coordinator, saved.machines.len() + saved.spent_ids.len());
-        for (index, member) in saved.machines.into_iter().enumerate() {
-            refill.machine(member).map_err(|error| error.within(index).within("machines"))?;
+        let common = Common {
+            now: saved.now,
+            published: saved.published.into_iter().map(|event| event.0).collect(),
+            reports: saved.reports.into_iter().map(report::restore).collect(),
+        };
+        let mut refill = coordinator.refill(common, saved.machines.len() + saved.spent_ids.len());
+        for (index, saved) in saved.machines.into_iter().enumerate() {
+            let SavedMachine { id, standing, machine: ByScript(machine) } = saved;
+            let restored = refill.put(SlotState::Live { id, machine, standing });
+            restored.map_err(|error| error.within(index).within("machines"))?;
         }
         for id in saved.spent_ids {
-            refill.spent(id).map_err(|error| error.within("spent_ids"))?;
+            refill.put(SlotState::Spent(id)).map_err(|error| error.within("spent_ids"))?;
         }
         Ok(coordinator)
     }
-}
-
-/// Puts saved machines and ids back in a coordinator.
-pub(crate) struct Refill<'a, P: Persistent, O> {
-    coordinator: &'a mut Coordinator<P, O>,
-    slots: usize,
-}
-
-impl<'a, P: Persistent, O> Refill<'a, P, O> {
-    /// For at most `count` machines and spent ids.
-    pub fn new(coordinator: &'a mut Coordinator<P, O>, count: usize) -> Self {
-        // Every slot is saved, so a far larger one is damage, and must not be allocated. The
-        // margin is for a migration that leaves machines out.
-        Self { coordinator, slots: count.saturating_mul(2).saturating_add(4096) }
-    }
-
-    #[inline]
-    pub fn machine(&mut self, member: Member<ByScript<P>>) -> Result<(), Error> {
-        let Member { id, standing, machine } = member;
-        let checked = self.check(id);
-        let slab = &mut self.coordinator.machines;
-        checked.and_then(|()| slab.restore(id, machine.0, standing)).map_err(|it| explain(id, it))
-    }
-
-    pub fn spent(&mut self, id: MachineId) -> Result<(), Error> {
-        let restored = self.check(id).and_then(|()| self.coordinator.machines.restore_spent(id));
-        restored.map_err(|misfit| explain(id, misfit))
-    }
-
-    fn check(&self, id: MachineId) -> Result<(), Misfit> {
-        if (slot_of(id) as usize) < self.slots { Ok(()) } else { Err(Misfit::IdOutOfRange) }
-    }
-}
-
-fn explain(id: MachineId, misfit: Misfit) -> Error {
-    let why = match misfit {
-        Misfit::IdOutOfRange => "has an id that a coordinator of this size cannot have issued",
-        Misfit::IdInUse => "has an id that clashes with another's",
-        Misfit::KeyInUse => "has the same `Key:` as another",
-    };
-    Error::new(format_args!("machine {id} {why}"))
 }

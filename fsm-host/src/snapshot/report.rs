@@ -16,6 +16,7 @@ pub(crate) enum SavedReport<P, E, M, O, R> {
     Finished { id: MachineId, machine: P },
     DeadLetter { id: Option<MachineId>, item: SavedInput<E, M, R>, reason: DeadReason },
     Aborted { id: MachineId, cause: Abort },
+    Network(String),
 }
 
 pub(crate) type Borrowed<'a, P> = SavedReport<
@@ -50,6 +51,7 @@ pub(crate) fn save<P: Protocol>(report: &Report<P>) -> Option<Borrowed<'_, P>> {
             dead_letter(Some(*id), error.item.as_ref()?, DeadReason::Failed)
         }
         Report::Aborted { id, cause, .. } => SavedReport::Aborted { id: *id, cause: cause.clone() },
+        Report::Network(what) => SavedReport::Network(what.clone()),
     })
 }
 
@@ -62,5 +64,6 @@ pub(crate) fn restore<P: Protocol>(saved: Owned<P>) -> Report<P> {
             Report::DeadLetter { id, item: item.restore(), reason }
         }
         SavedReport::Aborted { id, cause } => Report::Aborted { id, machine: None, cause },
+        SavedReport::Network(what) => Report::Network(what),
     }
 }

@@ -12,7 +12,7 @@ use super::machines;
 use super::records::{Part, encode};
 
 #[derive(Default)]
-pub(crate) struct Batch {
+pub(super) struct Batch {
     bytes: Vec<u8>,
     /// Each record's place in `bytes`, or none to remove it.
     edits: Vec<(Part, u64, Option<Range<usize>>)>,

@@ -15,7 +15,7 @@ const CACHE_BYTES: usize = 32 << 20;
 
 /// A file that is locked for as long as a clone of this lives.
 #[derive(Clone, Debug)]
-pub(super) struct LockedFile(Arc<FileBackend>);
+pub(super) struct LockedFile(Arc<dyn StorageBackend>);
 
 impl LockedFile {
     /// Opens the store at `path`. If there is none, `fill` writes the first commit of a new one.
@@ -49,6 +49,18 @@ impl LockedFile {
             File::open(directory)?.sync_all()?;
         }
         Ok(draft)
+    }
+
+    /// As [`open`](Self::open), on something that is no file and needs no lock.
+    pub fn stand_in(
+        backend: impl StorageBackend,
+        fill: impl FnOnce(&Database) -> Result<(), Fault>,
+    ) -> Result<Self, Fault> {
+        let file = Self(Arc::new(backend));
+        if file.len()? == 0 {
+            fill(&file.database()?)?;
+        }
+        Ok(file)
     }
 
     fn lock(path: &Path) -> Result<Self, Fault> {

@@ -4,6 +4,7 @@
 //! that input, and then delivers and [confirms](Store::confirm) what the commit has released.
 
 mod batch;
+mod disk;
 mod error;
 mod file;
 mod header;
@@ -15,19 +16,19 @@ mod reader;
 mod records;
 mod rehearsal;
 mod shapes;
+#[cfg(feature = "tokio")]
+mod storage;
 mod tree;
 
 use std::fmt;
 use std::ops::Deref;
 use std::path::Path;
 
-use fsm_engine::{Coordinated, InputOf, MachineId, Observer, Protocol, Time};
+use fsm_engine::{InputOf, MachineId, Observer, Protocol, Time};
 
-#[cfg(feature = "tokio")]
-pub(crate) use self::batch::Batch;
 pub use self::error::{Error, ErrorKind};
 pub use self::ids::OutputId;
-pub(crate) use self::journal::Journal;
+use self::journal::Journal;
 pub use self::open::Options;
 pub use self::tree::Record;
 use crate::snapshot::Persistent;
@@ -41,8 +42,8 @@ const FORMAT: u32 = 1;
 /// What happens after the last [`commit`](Self::commit) is undone when the store is dropped or
 /// its process dies. The coordinator's methods that only look are the store's too.
 pub struct Store<P: Protocol, O = ()> {
-    pub(crate) agent: Coordinator<P, O>,
-    pub(crate) journal: Journal<P>,
+    agent: Coordinator<P, O>,
+    journal: Journal<P>,
 }
 
 /// What a [`Store`] did with input.
@@ -55,6 +56,13 @@ pub enum Handled {
     DeadLetter,
     /// Its id has been seen before, so it was ignored.
     Repeat,
+}
+
+impl Handled {
+    /// The outcome of new input, given the machine that took it.
+    pub(crate) fn by(taker: Option<MachineId>) -> Self {
+        taker.map_or(Self::DeadLetter, Self::Taken)
+    }
 }
 
 impl<P: Persistent, O: Observer> Store<P, O> {
@@ -79,14 +87,17 @@ impl<P: Persistent, O: Observer> Store<P, O> {
         to: Option<MachineId>,
         input: impl Into<InputOf<P>>,
     ) -> Handled {
-        handle_once(self.journal.admit(id.as_ref()), &mut self.agent, to, input.into())
+        if !self.admit(id) {
+            return Handled::Repeat;
+        }
+        Handled::by(self.agent.handle(to, input))
     }
 
     /// Notes the id of input that the caller is about to give to the coordinator, and tells
     /// whether it is new. One id may stand for several items, if they are in one commit.
     #[must_use = "input whose id is not new must be left out"]
     pub fn admit(&mut self, id: impl AsRef<[u8]>) -> bool {
-        self.journal.admit(id.as_ref())
+        self.journal.seen.admit(id.as_ref())
     }
 
     /// The coordinator, for all else that changes it; that is committed too. Leave its reports
@@ -113,36 +124,19 @@ impl<P: Persistent, O: Observer> Store<P, O> {
     /// If the disk fails or a value cannot be serialized. Then nothing is released, and the input
     /// must not be acknowledged.
     pub fn commit(&mut self) -> Result<(), Error> {
-        let batch = self.journal.prepare(&self.agent)?;
-        if !batch.is_empty() {
-            self.journal.disk.write(batch)?;
-        }
-        self.journal.committed(&mut self.agent);
-        Ok(())
+        self.journal.prepare(&mut self.agent)?;
+        self.journal.disk.write()
     }
 
     /// Takes the oldest report that has been committed. Until it is
     /// [confirmed](Self::confirm), it comes again each time that the store is opened.
     pub fn next_output(&mut self) -> Option<(OutputId, Report<P>)> {
-        self.journal.released.pop_front()
+        self.journal.next_output()
     }
 
     /// Says that a report has been dealt with, so that the next commit removes it from the file.
     pub fn confirm(&mut self, id: OutputId) {
         self.journal.confirm(id);
-    }
-}
-
-pub(crate) fn handle_once<P: Coordinated, O: Observer>(
-    is_new: bool,
-    agent: &mut Coordinator<P, O>,
-    to: Option<MachineId>,
-    input: InputOf<P>,
-) -> Handled {
-    if is_new {
-        agent.handle(to, input).map_or(Handled::DeadLetter, Handled::Taken)
-    } else {
-        Handled::Repeat
     }
 }
 
@@ -156,6 +150,6 @@ impl<P: Protocol, O> Deref for Store<P, O> {
 
 impl<P: Persistent, O: Observer> fmt::Debug for Store<P, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Store").field(&self.journal.disk.path).field(&self.agent).finish()
+        f.debug_tuple("Store").field(&self.journal.disk.path()).field(&self.agent).finish()
     }
 }

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use std::time::{Instant, UNIX_EPOCH};
 
 use fsm_engine::{Observer, Time};
-use redb::Database;
+use redb::{Database, StorageBackend};
 
 use super::batch::Batch;
+use super::disk::Disk;
 use super::error::{Error, ErrorKind, Fault};
 use super::file::{LockedFile, begin_write};
 use super::ids::Seen;
-use super::journal::{Disk, Journal, encode_common, put_changes, put_reports};
+use super::journal::{Journal, encode_common, put_reports, put_slots};
 use super::reader::{Migration, Reader};
 use super::records::{
     COMMON_KEY, FORMAT_KEY, IDENTITY_KEY, INPUTS, Identity, OUTBOX, PROGRESS_KEY, Part, Progress,
@@ -21,7 +22,6 @@ use super::records::{
 use super::shapes::Shapes;
 use super::{FORMAT, Record, Store, machines, rehearsal};
 use crate::Coordinator;
-use crate::coordinator::slab::Change;
 use crate::snapshot::Persistent;
 use fsm_engine::snapshot;
 
@@ -80,16 +80,31 @@ impl Options {
         initial: Coordinator<P, O>,
     ) -> Result<Store<P, O>, Error> {
         let path = path.as_ref();
-        self.open_file(path, initial).map_err(|fault| Error::new(path, fault.0))
+        let file = LockedFile::open(path, |database| create(database, &initial));
+        let store = file.and_then(|file| self.open_file(path, &file, initial));
+        store.map_err(|fault| Error::new(path, fault.0))
+    }
+
+    /// Opens a store on something that stands in for its file, for the project's own tests.
+    #[doc(hidden)]
+    pub fn open_on<P: Persistent, O: Observer>(
+        self,
+        backend: impl StorageBackend,
+        initial: Coordinator<P, O>,
+    ) -> Result<Store<P, O>, Error> {
+        let path = Path::new("in memory");
+        let file = LockedFile::stand_in(backend, |database| create(database, &initial));
+        let store = file.and_then(|file| self.open_file(path, &file, initial));
+        store.map_err(|fault| Error::new(path, fault.0))
     }
 
     fn open_file<P: Persistent, O: Observer>(
         self,
         path: &Path,
+        file: &LockedFile,
         mut agent: Coordinator<P, O>,
     ) -> Result<Store<P, O>, Fault> {
-        let file = LockedFile::open(path, |database| create(database, &agent))?;
-        let (contents, database) = rehearsal::open(&file, |transaction| {
+        let (contents, database) = rehearsal::open(file, |transaction| {
             let mut reader =
                 Reader { transaction, migration: self.migration, migrated: Batch::default() };
             match reader.meta(FORMAT_KEY, "its format")? {
@@ -116,12 +131,12 @@ impl Options {
         encode_common(&mut shapes, &agent, &mut common[0])?;
         let by_the_system = identity.made_at + (unix_time() - identity.made_at_unix);
         let journal = Journal {
-            disk: Arc::new(Disk { path: path.into(), database, has_failed: false.into() }),
+            disk: Arc::new(Disk::new(path, database, next_output)),
             store: identity.store,
             seen,
             shapes,
             next_output,
-            released,
+            output: released,
             confirmed: Vec::new(),
             common,
             opened: (Instant::now(), now.max(by_the_system)),
@@ -152,10 +167,9 @@ fn create<P: Persistent, O: Observer>(
         made_at: agent.now(),
         made_at_unix: unix_time(),
     };
-    let (mut batch, mut common, slab) = (Batch::default(), Vec::new(), &agent.machines);
-    let live = slab.iter().map(|(id, machine, standing)| Change::Live { id, machine, standing });
+    let (mut batch, mut common) = (Batch::default(), Vec::new());
     let shapes = &mut Shapes::default();
-    put_changes(&mut batch, shapes, live.chain(slab.spent_ids().map(Change::Spent)))?;
+    put_slots(&mut batch, shapes, agent.slots())?;
     let progress =
         Progress { now: agent.now(), next_output: put_reports(&mut batch, shapes, agent, 0)? };
     encode_common(shapes, agent, &mut common)?;

@@ -11,10 +11,12 @@ use super::batch::Batch;
 use super::error::{ErrorKind, Fault};
 use super::ids::{OutputId, Seen};
 use super::machines;
-use super::records::{COMMON_KEY, Common, INPUTS, META, OUTBOX, Part, decode};
-use crate::snapshot::coordinator::{Member, Refill, Shared};
+use super::records::{COMMON_KEY, CommonRecord, INPUTS, META, OUTBOX, Part, decode};
+use crate::coordinator::{Common, SlotState};
+use crate::snapshot::coordinator::{SavedMachine, Shared};
 use crate::snapshot::{Persistent, report};
 use crate::{Coordinator, Report};
+use fsm_engine::__private::snapshot::ByScript;
 use fsm_engine::__private::snapshot::by_name::Extensible;
 use fsm_engine::snapshot;
 
@@ -34,27 +36,23 @@ impl Reader<'_> {
         agent: &mut Coordinator<P, O>,
         now: Time,
     ) -> Result<(), Fault> {
-        let common: Common<Shared<P>, Extensible<_>> =
+        let CommonRecord::<Shared<P>, Extensible<_>> { shared, published } =
             self.meta(COMMON_KEY, "the record of the shared variables")?;
-        let empty = Coordinator::<P>::with_shared(agent.agent(), common.shared.0);
-        let empty = empty.with_limit(agent.machines.limit);
-        (agent.machines, agent.router.stage.cx) = (empty.machines, empty.router.stage.cx);
-        agent.router.stage.cx.set_now(now);
-        agent.router.reports.clear();
-        agent.router.published = common.published.into_iter().map(|event| event.0).collect();
-
-        let mut refill = Refill::new(agent, machines::most_slots(self.transaction)?);
+        agent.reset(shared.0);
+        let published = published.into_iter().map(|event| event.0).collect();
+        let common = Common { now, published, reports: Vec::new() };
+        let mut refill = agent.refill(common, machines::most_slots(self.transaction)?);
         machines::each_latest(self.transaction, iter::empty(), |(slot, bytes)| {
             let name = MachineName(bytes);
-            let Member { id, standing, machine } =
+            let SavedMachine { id, standing, machine } =
                 self.decode((Part::Machines, slot), bytes, &name)?;
-            let restored = match machine {
-                Some(machine) => refill.machine(Member { id, standing, machine }),
-                None => refill.spent(id),
+            let state = match machine {
+                Some(ByScript(machine)) => SlotState::Live { id, machine, standing },
+                None => SlotState::Spent(id),
             };
-            restored.map_err(|cause| misfit(&name, cause))
+            refill.put(state).map_err(|cause| misfit(&name, cause))
         })?;
-        agent.machines.track_changes();
+        agent.mark_saved();
         Ok(())
     }
 
@@ -112,8 +110,8 @@ struct MachineName<'a>(&'a [u8]);
 
 impl fmt::Display for MachineName<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match decode::<Member<IgnoredAny>>(self.0) {
-            Ok(member) => write!(f, "machine {}", member.id),
+        match decode::<SavedMachine<IgnoredAny>>(self.0) {
+            Ok(saved) => write!(f, "machine {}", saved.id),
             Err(_) => f.write_str("a machine"),
         }
     }

@@ -43,7 +43,7 @@ impl Part {
     }
 }
 
-/// The keys in [`META`]: of a number, an [`Identity`], a [`Progress`] and a [`Common`].
+/// The keys in [`META`]: of a number, an [`Identity`], a [`Progress`] and a [`CommonRecord`].
 pub(super) const FORMAT_KEY: u64 = 0;
 pub(super) const IDENTITY_KEY: u64 = 1;
 pub(super) const PROGRESS_KEY: u64 = 2;
@@ -68,7 +68,7 @@ pub(super) struct Progress {
 
 /// What the machines have in common.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Common<S, E> {
+pub(super) struct CommonRecord<S, E> {
     pub shared: S,
     pub published: Vec<E>,
 }

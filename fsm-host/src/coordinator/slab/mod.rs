@@ -1,7 +1,5 @@
 //! The machines of a coordinator: a generational slab, with indexes by key, script and deadline.
 
-#[cfg(feature = "store")]
-mod changes;
 #[cfg(feature = "serde")]
 mod persist;
 mod prefetch;
@@ -9,10 +7,10 @@ mod timers;
 
 use fsm_engine::{Coordinated, InputOf, KeyOf, Machine, MachineId};
 
-#[cfg(feature = "store")]
-pub(crate) use self::changes::Change;
 #[cfg(feature = "serde")]
-pub(crate) use self::persist::Misfit;
+pub(super) use self::persist::Misfit;
+#[cfg(feature = "serde")]
+pub(crate) use self::persist::SlotState;
 pub(super) use self::prefetch::GROUP;
 use super::key_table::Tag;
 use super::keys::Keys;
@@ -45,20 +43,20 @@ impl<P> Slot<P> {
 }
 
 /// The live machines of one script.
-struct Members {
+struct OfScript {
     /// Only for a script that listens for some input without its key, since nothing else walks it.
     all: Option<SlotSet>,
     standing: SlotSet,
     by_state: Vec<usize>,
 }
 
-pub(crate) struct Slab<P> {
+pub(super) struct Slab<P> {
     slots: Vec<Slot<P>>,
     /// After a restore, this may list slots that are in use.
     vacant: Vec<u32>,
     len: usize,
-    pub(crate) limit: usize,
-    scripts: Vec<Members>,
+    pub limit: usize,
+    scripts: Vec<OfScript>,
     keys: Keys,
     polling: SlotSet,
     wheel: Wheel,
@@ -69,7 +67,7 @@ pub(crate) struct Slab<P> {
 }
 
 /// What the indexes know a machine by.
-pub(crate) struct Mark {
+pub(super) struct Mark {
     state: usize,
     key: Option<u64>,
 }
@@ -83,7 +81,7 @@ fn id_of(slot: u32, generation: u32) -> MachineId {
 
 /// The slot of an id. Each holds one machine at a time.
 #[inline(always)]
-pub(crate) fn slot_of(id: MachineId) -> u32 {
+pub(super) fn slot_of(id: MachineId) -> u32 {
     (id.get() as u32).wrapping_sub(1)
 }
 
@@ -100,7 +98,7 @@ fn stale<T>() -> Option<T> {
 
 impl<P: Coordinated> Slab<P> {
     pub(super) fn new() -> Self {
-        let members = |(index, script): (usize, &&fsm_engine::Script)| Members {
+        let of_script = |(index, script): (usize, &&fsm_engine::Script)| OfScript {
             all: listens_without_key::<P>(index).then(SlotSet::default),
             standing: SlotSet::default(),
             by_state: vec![0; script.states.len()],
@@ -110,7 +108,7 @@ impl<P: Coordinated> Slab<P> {
             vacant: Vec::new(),
             len: 0,
             limit: DEFAULT_LIMIT,
-            scripts: P::SCRIPTS.iter().enumerate().map(members).collect(),
+            scripts: P::SCRIPTS.iter().enumerate().map(of_script).collect(),
             keys: Keys::default(),
             polling: SlotSet::default(),
             wheel: Wheel::default(),
@@ -130,11 +128,11 @@ impl<P: Coordinated> Slab<P> {
         slot.machine.as_ref().filter(|_| slot.generation == generation_of(id))
     }
 
-    /// Each live machine, with its id and whether it is standing.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (MachineId, &P, bool)> {
-        self.slots.iter().zip(0..).filter_map(|(slot, index)| {
-            let machine = slot.machine.as_ref()?;
-            Some((id_of(index, slot.generation), machine, slot.flags & STANDING != 0))
+    /// Each live machine, with its id.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (MachineId, &P)> {
+        let slots = self.slots.iter().zip(0..);
+        slots.filter_map(|(slot, index)| {
+            Some((id_of(index, slot.generation), slot.machine.as_ref()?))
         })
     }
 
@@ -235,14 +233,14 @@ impl<P: Coordinated> Population<P> for Slab<P> {
         if !Self::claim_key(&mut self.keys, &self.slots, index, &machine) {
             return Err(machine);
         }
-        let members = &mut self.scripts[machine.script_index()];
-        members.by_state[machine.state_index()] += 1;
-        if let Some(all) = &mut members.all {
+        let of_script = &mut self.scripts[machine.script_index()];
+        of_script.by_state[machine.state_index()] += 1;
+        if let Some(all) = &mut of_script.all {
             all.insert(index);
         }
         let slot = &mut self.slots[index as usize];
         if standing {
-            members.standing.insert(index);
+            of_script.standing.insert(index);
             slot.flags |= STANDING;
         }
         slot.machine = Some(machine);
@@ -288,13 +286,13 @@ impl<P: Coordinated> Population<P> for Slab<P> {
         let index = slot_of(id);
         let slot = &mut self.slots[index as usize];
         let machine = slot.machine.take()?;
-        let members = &mut self.scripts[machine.script_index()];
-        members.by_state[mark.state] -= 1;
-        if let Some(all) = &mut members.all {
+        let of_script = &mut self.scripts[machine.script_index()];
+        of_script.by_state[mark.state] -= 1;
+        if let Some(all) = &mut of_script.all {
             all.remove(index);
         }
         if slot.flags & STANDING != 0 {
-            members.standing.remove(index);
+            of_script.standing.remove(index);
             slot.flags &= !STANDING;
         }
         if let Some(hash) = mark.key {
@@ -314,8 +312,8 @@ impl<P: Coordinated> Population<P> for Slab<P> {
 
     #[inline]
     fn next_of(&self, script: usize, among: Among, after: Option<MachineId>) -> Option<MachineId> {
-        let members = &self.scripts[script];
-        let set = if among == Among::All { members.all.as_ref()? } else { &members.standing };
+        let of_script = &self.scripts[script];
+        let set = if among == Among::All { of_script.all.as_ref()? } else { &of_script.standing };
         set.first_from(after.map_or(0, |id| slot_of(id) + 1)).map(|slot| self.id_at(slot))
     }
 }

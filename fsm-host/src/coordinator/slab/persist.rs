@@ -5,12 +5,36 @@
 
 use fsm_engine::{Coordinated, MachineId};
 
-use super::{DEFAULT_LIMIT, Slab, Slot, generation_of, id_of, slot_of};
+use super::{DEFAULT_LIMIT, STANDING, Slab, Slot, generation_of, id_of, slot_of};
 use crate::coordinator::Population;
+
+/// What a slot holds. It replaces whatever was saved for that slot.
+pub(crate) enum SlotState<M> {
+    Live {
+        id: MachineId,
+        machine: M,
+        standing: bool,
+    },
+    /// No machine; this id and the slot's earlier ones are spent.
+    Spent(MachineId),
+}
+
+impl<M> SlotState<M> {
+    pub fn id(&self) -> MachineId {
+        let (Self::Live { id, .. } | Self::Spent(id)) = self;
+        *id
+    }
+
+    /// The number of the slot.
+    #[cfg(feature = "store")]
+    pub fn slot(&self) -> u32 {
+        slot_of(self.id())
+    }
+}
 
 /// Why a saved machine or id cannot be put back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Misfit {
+pub(in crate::coordinator) enum Misfit {
     /// No coordinator within this limit issues such an id.
     IdOutOfRange,
     /// The id's slot has a machine, or has spent the id.
@@ -20,19 +44,47 @@ pub(crate) enum Misfit {
 }
 
 impl<P: Coordinated> Slab<P> {
-    /// The last id of each slot that has had a machine and has none now.
-    pub(crate) fn spent_ids(&self) -> impl Iterator<Item = MachineId> + '_ {
-        let vacant = self.slots.iter().zip(0..).filter(|(slot, _)| slot.machine.is_none());
-        vacant.filter_map(|(slot, index)| Some(id_of(index, slot.generation.checked_sub(1)?)))
+    /// What each slot holds, unless it has never had a machine.
+    pub fn states(&self) -> impl Iterator<Item = SlotState<&P>> {
+        (0..self.slots.len() as u32).filter_map(|index| self.state_of(index))
     }
 
-    /// Puts back a machine, in any order, and runs nothing. The limit does not turn it away.
-    pub(crate) fn restore(
-        &mut self,
-        id: MachineId,
-        machine: P,
-        standing: bool,
-    ) -> Result<(), Misfit> {
+    #[inline]
+    fn state_of(&self, index: u32) -> Option<SlotState<&P>> {
+        let Slot { machine, generation, flags, .. } = &self.slots[index as usize];
+        Some(match machine {
+            Some(machine) => {
+                let standing = flags & STANDING != 0;
+                SlotState::Live { id: id_of(index, *generation), machine, standing }
+            }
+            None => SlotState::Spent(id_of(index, generation.checked_sub(1)?)),
+        })
+    }
+
+    /// The slots that have changed since [`mark_saved`](Self::mark_saved), each once.
+    #[cfg(feature = "store")]
+    pub fn changes(&self) -> impl Iterator<Item = SlotState<&P>> {
+        self.changed.iter().flatten().filter_map(|&index| self.state_of(index))
+    }
+
+    /// From now on, remembers the slots whose machines run, begin or end.
+    #[cfg(feature = "store")]
+    pub fn mark_saved(&mut self) {
+        for index in self.changed.get_or_insert_default().drain(..) {
+            self.slots[index as usize].flags &= !super::CHANGED;
+        }
+    }
+
+    /// Puts back what a slot held. The limit does not turn a machine away.
+    #[inline]
+    pub fn restore(&mut self, state: SlotState<P>) -> Result<(), Misfit> {
+        match state {
+            SlotState::Live { id, machine, standing } => self.restore_live(id, machine, standing),
+            SlotState::Spent(id) => self.restore_spent(id),
+        }
+    }
+
+    fn restore_live(&mut self, id: MachineId, machine: P, standing: bool) -> Result<(), Misfit> {
         let slot = self.reach(id)?;
         if slot.generation > generation_of(id) {
             return Err(Misfit::IdInUse);
@@ -47,8 +99,7 @@ impl<P: Coordinated> Slab<P> {
         Ok(())
     }
 
-    /// Puts back one of the [`spent_ids`](Self::spent_ids).
-    pub(crate) fn restore_spent(&mut self, id: MachineId) -> Result<(), Misfit> {
+    fn restore_spent(&mut self, id: MachineId) -> Result<(), Misfit> {
         let slot = self.reach(id)?;
         slot.generation = slot.generation.max(generation_of(id) + 1);
         Ok(())

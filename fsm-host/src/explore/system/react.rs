@@ -88,8 +88,7 @@ impl<P: Explorable> Agents<'_, P> {
             effects: effects.as_deref_mut(),
         };
         let mut router = Router::new(name, shared, witness);
-        router.stage.cx.set_now(now);
-        router.published.extend(published);
+        router.resume(now, published);
 
         let mut start_error = None;
         match stimulus {
@@ -110,24 +109,25 @@ impl<P: Explorable> Agents<'_, P> {
             }
             Stimulus::Poll(id) => pulse(&mut router, &mut berths, id),
             Stimulus::Timer(id, expiry) => {
-                router.stage.cx.set_now(berths.expire(id, expiry, now));
+                router.set_now(berths.expire(id, expiry, now));
                 pulse(&mut router, &mut berths, id);
             }
             Stimulus::Echo => router.route_published(&mut berths),
             Stimulus::Answer(..) | Stimulus::Request(..) => {}
         }
 
-        let Router { stage, published, reports } = router;
-        let now = stage.cx.now();
+        let reports = std::mem::take(router.reports_mut());
+        let (cx, witness, published) = router.into_parts();
+        let now = cx.now();
         for berth in &mut berths.berths {
             let Berth::Live { machine, timers, .. } = berth else { continue };
             timers.update(machine, now);
-            let unfired = &mut stage.observer.unfired[machine.script_index()];
-            if stage.observer.saw_deferral && !unfired.is_empty() {
-                machine.inside().deferring_rules(&stage.cx, &mut |rule| _ = unfired.remove(rule));
+            let unfired = &mut witness.unfired[machine.script_index()];
+            if witness.saw_deferral && !unfired.is_empty() {
+                machine.inside().deferring_rules(&cx, &mut |rule| _ = unfired.remove(rule));
             }
         }
-        let shared = stage.cx.shared;
+        let shared = cx.shared;
 
         let finding = start_error.map(|error: StartError| judge::start_error(name, error));
         let mut harvest = Harvest { agent, posts: Vec::new(), finding, has_output: false, effects };
@@ -172,6 +172,7 @@ impl<P: Explorable> Agents<'_, P> {
                 _ => harvest.fail(judge::error(name, error.cause)),
             },
             Report::Aborted { cause, .. } => harvest.fail(judge::abort(name, cause)),
+            Report::Network(_) => {}
         }
     }
 
@@ -225,7 +226,7 @@ fn withdraw<P: Explorable>(router: &mut Router<P, Witness<'_>>, input: &InputOf<
         }
         _ => false,
     };
-    if let Some(index) = router.reports.iter().rposition(is_it) {
-        router.reports.remove(index);
+    if let Some(index) = router.reports_mut().iter().rposition(is_it) {
+        router.reports_mut().remove(index);
     }
 }

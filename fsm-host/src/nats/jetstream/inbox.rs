@@ -5,8 +5,8 @@
 //! acknowledged, and a new consumer starts from the oldest.
 
 use std::hash::{BuildHasher, RandomState};
-use std::mem;
 use std::sync::atomic::Ordering;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{AckPolicy, pull};
@@ -20,8 +20,9 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::network::escaped;
-use super::{Error, Network, RETRY_PAUSE};
+use crate::nats::error::Error;
+use crate::nats::network::{Network, escaped};
+use crate::nats::transport::{Arrival, Parcel, Position, RETRY_PAUSE};
 
 const MOST_UNACKNOWLEDGED: usize = 256;
 /// Up to one and a half times this many parcels are on their way at once. At the default payload
@@ -34,31 +35,8 @@ const ACK_WAIT: Duration = Duration::from_secs(30);
 /// How long the last acknowledgements get to leave, when the server may be away.
 const CLOSING_WAIT: Duration = Duration::from_secs(3);
 
-/// The payload of one NATS message: any number of KQML messages.
-pub(super) struct Parcel {
-    /// Empty if this process has had it before, so that it only needs acknowledging.
-    pub text: Bytes,
-    pub place: Place,
-    receipt: Option<Subject>,
-}
-
-/// Where a parcel stands in the stream. The time tells apart the numbers of a stream made anew.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Place {
-    pub sequence: u64,
-    pub published: i128,
-}
-
-pub(super) enum Arrival {
-    Parcel(Parcel),
-    Interrupted(Error),
-    Ended(Error),
-}
-
 pub(super) struct Inbox {
     arrivals: mpsc::Receiver<Arrival>,
-    /// The receipts of the parcels handed out since the last acknowledgement.
-    taken: Vec<Subject>,
     receipts: mpsc::UnboundedSender<Vec<Subject>>,
     fetching: JoinSet<()>,
     acknowledging: JoinSet<()>,
@@ -78,7 +56,6 @@ impl Inbox {
             jetstream: jetstream.clone(),
             agent,
             owner: format!("process {:016x}", RandomState::new().hash_one(agent)),
-            newest: Place::default(),
             arrivals: sender,
         };
         fetcher.wait_for_vacancy(stream).await?;
@@ -89,33 +66,17 @@ impl Inbox {
         fetching.spawn(fetcher.run(attachment));
         acknowledging.spawn(send_receipts(jetstream.client(), to_send));
         let client = jetstream.client();
-        Ok(Self { arrivals, taken: Vec::new(), receipts, fetching, acknowledging, client })
+        Ok(Self { arrivals, receipts, fetching, acknowledging, client })
     }
 
-    /// Waits for an arrival. Nothing is lost if the future is dropped.
-    pub async fn next(&mut self) -> Arrival {
-        let arrival = self.arrivals.recv().await;
+    pub fn poll(&mut self, cx: &mut Context<'_>) -> Poll<Arrival> {
         let stopped = || Arrival::Ended(Error::server("receive", "the agent has left the network"));
-        self.noted(arrival.unwrap_or_else(stopped))
+        self.arrivals.poll_recv(cx).map(|arrival| arrival.unwrap_or_else(stopped))
     }
 
-    pub fn try_next(&mut self) -> Option<Arrival> {
-        self.arrivals.try_recv().ok().map(|arrival| self.noted(arrival))
-    }
-
-    fn noted(&mut self, mut arrival: Arrival) -> Arrival {
-        if let Arrival::Parcel(parcel) = &mut arrival {
-            self.taken.extend(parcel.receipt.take());
-        }
-        arrival
-    }
-
-    /// Lets the server forget every parcel that has been handed out.
-    pub fn acknowledge(&mut self) {
-        if !self.taken.is_empty() {
-            // An acknowledgement that goes nowhere only brings the parcel again.
-            self.receipts.send(mem::take(&mut self.taken)).ok();
-        }
+    pub fn acknowledge(&mut self, receipts: Vec<Subject>) {
+        // An acknowledgement that goes nowhere only brings the parcel again.
+        self.receipts.send(receipts).ok();
     }
 
     pub async fn close(mut self) {
@@ -143,7 +104,6 @@ struct Fetcher {
     agent: Agent,
     /// The description of the consumers that this process makes.
     owner: String,
-    newest: Place,
     arrivals: mpsc::Sender<Arrival>,
 }
 
@@ -190,21 +150,16 @@ impl Fetcher {
                 },
             };
             deliveries += 1;
-            let place = match message.info() {
-                Ok(info) if info.consumer_sequence == deliveries => Place {
+            let position = match message.info() {
+                Ok(info) if info.consumer_sequence == deliveries => Position {
                     sequence: info.stream_sequence,
                     published: info.published.unix_timestamp_nanos(),
                 },
                 Ok(_) => return interrupted("a delivery was lost".into()),
                 Err(error) => return interrupted(error),
             };
-            let async_nats::Message { mut payload, reply, .. } = message.message;
-            if place.sequence > self.newest.sequence || place.published > self.newest.published {
-                self.newest = place;
-            } else {
-                payload.clear();
-            }
-            let parcel = Parcel { text: payload, place, receipt: reply };
+            let async_nats::Message { payload, reply, .. } = message.message;
+            let parcel = Parcel { text: payload, position, receipt: reply };
             self.arrivals.send(Arrival::Parcel(parcel)).await.ok();
         }
     }

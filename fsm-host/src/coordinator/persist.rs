@@ -1,0 +1,93 @@
+//! What snapshots and stores read of a coordinator, and how they put it back.
+
+use fsm_engine::snapshot::Error;
+use fsm_engine::{Coordinated, MachineId, Observer, Protocol, Time};
+
+pub(crate) use super::slab::SlotState;
+use super::slab::{Misfit, Slab, slot_of};
+use super::{Coordinator, Report};
+
+/// What the machines of a saved coordinator have in common.
+pub(crate) struct Common<P: Protocol> {
+    pub now: Time,
+    pub published: Vec<P::Event>,
+    pub reports: Vec<Report<P>>,
+}
+
+impl<P: Coordinated, O: Observer> Coordinator<P, O> {
+    /// The limit on live machines.
+    pub(crate) fn limit(&self) -> usize {
+        self.machines.limit
+    }
+
+    /// The events that were published and have yet to be routed.
+    pub(crate) fn published(&self) -> impl ExactSizeIterator<Item = &P::Event> {
+        self.router.published.iter()
+    }
+
+    /// The reports that wait, oldest first.
+    pub(crate) fn reports(&self) -> impl ExactSizeIterator<Item = &Report<P>> {
+        self.router.reports.iter()
+    }
+
+    /// Every slot that has ever had a machine.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = SlotState<&P>> {
+        self.machines.states()
+    }
+
+    /// Puts what was saved in a coordinator that has no machines. The slots follow, of which
+    /// there are at most `count`.
+    pub(crate) fn refill(&mut self, common: Common<P>, count: usize) -> Refill<'_, P> {
+        self.router.reports = common.reports.into();
+        self.router.resume(common.now, common.published);
+        // Every slot is saved, so a far larger one is damage, and must not be allocated. The
+        // margin is for a migration that leaves machines out.
+        Refill { slab: &mut self.machines, slots: count.saturating_mul(2).saturating_add(4096) }
+    }
+}
+
+#[cfg(feature = "store")]
+impl<P: Coordinated, O: Observer> Coordinator<P, O> {
+    /// Starts again around `shared`, keeping only the name, the limit and the observer.
+    pub(crate) fn reset(&mut self, shared: P::Shared) {
+        let empty = Coordinator::with_shared(self.agent(), shared).with_limit(self.limit());
+        (self.machines, self.router.stage.cx) = (empty.machines, empty.router.stage.cx);
+        self.router.published.clear();
+    }
+
+    /// The slots whose machines ran, began or ended since [`mark_saved`](Self::mark_saved).
+    pub(crate) fn changed_slots(&self) -> impl Iterator<Item = SlotState<&P>> {
+        self.machines.changes()
+    }
+
+    /// Counts changes from now on.
+    pub(crate) fn mark_saved(&mut self) {
+        self.machines.mark_saved();
+    }
+}
+
+/// Puts saved slots back in a coordinator, in any order, and runs nothing.
+pub(crate) struct Refill<'a, P> {
+    slab: &'a mut Slab<P>,
+    slots: usize,
+}
+
+impl<P: Coordinated> Refill<'_, P> {
+    #[inline]
+    pub fn put(&mut self, state: SlotState<P>) -> Result<(), Error> {
+        let id = state.id();
+        let is_in_range = (slot_of(id) as usize) < self.slots;
+        let restored =
+            if is_in_range { self.slab.restore(state) } else { Err(Misfit::IdOutOfRange) };
+        restored.map_err(|misfit| explain(id, misfit))
+    }
+}
+
+fn explain(id: MachineId, misfit: Misfit) -> Error {
+    let why = match misfit {
+        Misfit::IdOutOfRange => "has an id that a coordinator of this size cannot have issued",
+        Misfit::IdInUse => "has an id that clashes with another's",
+        Misfit::KeyInUse => "has the same `Key:` as another",
+    };
+    Error::new(format_args!("machine {id} {why}"))
+}

@@ -1,0 +1,115 @@
+//! The tasks that handle emitted items. None is cancelled, whatever becomes of its machine.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::task::Context;
+
+use fsm_engine::{MachineId, Protocol};
+
+use super::drivable::Drivable;
+use super::tasks::Tasks;
+use crate::Abort;
+use crate::round::Storage;
+
+/// How many handlers run at once, unless set otherwise.
+const MOST_RUNNING: usize = 1024;
+
+/// An emitted item, with its id and its machine.
+pub(super) type Emitted<P, Id> = (Id, MachineId, <P as Protocol>::Output);
+type Handling<P, Id> = Tasks<(Id, MachineId), Option<<P as Protocol>::Event>>;
+type Spawn<P, Id> = Box<dyn Fn(&mut Handling<P, Id>, Emitted<P, Id>) + Send>;
+
+pub(super) struct Handlers<P: Protocol, Id> {
+    spawn: Option<Spawn<P, Id>>,
+    pub most_running: usize,
+    waiting: VecDeque<Emitted<P, Id>>,
+    /// How many items have left `waiting`.
+    started: u64,
+    running: Handling<P, Id>,
+}
+
+impl<P: Drivable, Id: Copy + Send + 'static> Handlers<P, Id> {
+    pub fn new() -> Self {
+        Self {
+            spawn: None,
+            most_running: MOST_RUNNING,
+            waiting: VecDeque::new(),
+            started: 0,
+            running: Tasks::new(),
+        }
+    }
+
+    pub fn set<F>(
+        &mut self,
+        handler: impl Fn(Id, MachineId, P::Output) -> F + Send + Sync + 'static,
+    ) where
+        F: Future<Output = Option<P::Event>> + Send + 'static,
+    {
+        let handler = Arc::new(handler);
+        self.spawn = Some(Box::new(move |tasks, (id, machine, item)| {
+            let handler = Arc::clone(&handler);
+            tasks.spawn((id, machine), async move { handler(id, machine, item).await });
+        }));
+    }
+
+    /// Whether emitted items come here, and not to the host.
+    pub fn are_set(&self) -> bool {
+        self.spawn.is_some()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.running.jobs().len() == 0 && self.waiting.is_empty()
+    }
+
+    /// How many items have been started, and how many have been taken in all.
+    pub fn progress(&self) -> (u64, u64) {
+        (self.started, self.started + self.waiting.len() as u64)
+    }
+
+    pub fn take(&mut self, emitted: Emitted<P, Id>) {
+        self.waiting.push_back(emitted);
+    }
+
+    /// Starts the oldest items that wait, as far as the bound allows.
+    pub fn start(&mut self) {
+        while self.running.jobs().len() < self.most_running
+            && let Some(spawn) = &self.spawn
+            && let Some(emitted) = self.waiting.pop_front()
+        {
+            spawn(&mut self.running, emitted);
+            self.started += 1;
+        }
+    }
+
+    /// Whether a handler has ended.
+    pub fn poll(&mut self, cx: &mut Context<'_>) -> bool {
+        self.running.poll(cx)
+    }
+
+    /// Gives each ended handler's event to its machine, in the commit that confirms its item.
+    pub fn conclude(&mut self, storage: &mut impl Storage<Protocol = P, OutputId = Id>) {
+        while let Some(((id, machine), outcome)) = self.running.next_ended() {
+            let agent = storage.coordinator_mut();
+            match outcome {
+                Ok(Some(event)) => _ = agent.handle_event_for(machine, event),
+                Ok(None) => {}
+                // Its machine might otherwise wait for an answer that cannot come.
+                Err(panic) => agent.abort(machine, Abort::HandlerPanicked(panic)),
+            }
+            storage.confirm(id);
+        }
+    }
+
+    /// Stops the handlers that run, for a storage that will release their items again.
+    #[cfg(feature = "store")]
+    pub async fn cut_short(&mut self) {
+        self.running.abort().await;
+    }
+
+    /// Leaves the handlers that run to the runtime. Gives their machines, and the items that wait.
+    pub fn abandon(self) -> (Vec<MachineId>, VecDeque<Emitted<P, Id>>) {
+        let machines = self.running.jobs().map(|&(_, machine)| machine).collect();
+        self.running.detach();
+        (machines, self.waiting)
+    }
+}

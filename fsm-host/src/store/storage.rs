@@ -1,0 +1,61 @@
+//! A store as the storage of an agent's round.
+
+use std::future::pending;
+use std::panic::resume_unwind;
+use std::sync::Arc;
+
+use fsm_engine::{Observer, Time};
+use tokio::task::{JoinError, spawn_blocking};
+
+use super::{Error, OutputId, Store};
+use crate::round::{Commit, Storage};
+use crate::snapshot::Persistent;
+use crate::{Coordinator, Report};
+
+impl<P: Persistent, O: Observer> Storage for Store<P, O> {
+    type Protocol = P;
+    type Observer = O;
+    type OutputId = OutputId;
+    type Error = Error;
+
+    const IS_DURABLE: bool = true;
+
+    fn coordinator(&self) -> &Coordinator<P, O> {
+        &self.agent
+    }
+
+    fn coordinator_mut(&mut self) -> &mut Coordinator<P, O> {
+        &mut self.agent
+    }
+
+    fn clock(&self) -> Time {
+        self.clock()
+    }
+
+    fn admit(&mut self, id: &[u8]) -> bool {
+        self.admit(id)
+    }
+
+    fn prepare(&mut self) -> Result<Option<Commit<Error>>, Error> {
+        if !self.journal.prepare(&mut self.agent)? {
+            return Ok(None);
+        }
+        let disk = Arc::clone(&self.journal.disk);
+        Ok(Some(Box::pin(async move {
+            match spawn_blocking(move || disk.write()).await.map_err(JoinError::try_into_panic) {
+                Ok(written) => written,
+                Err(Ok(panic)) => resume_unwind(panic),
+                // The runtime is shutting down, and will drop this task.
+                Err(Err(_)) => pending().await,
+            }
+        })))
+    }
+
+    fn released(&mut self) -> Option<(OutputId, Report<P>)> {
+        self.next_output()
+    }
+
+    fn confirm(&mut self, id: OutputId) {
+        self.confirm(id);
+    }
+}
