@@ -21,8 +21,8 @@ use std::fmt;
 use std::time::Duration;
 
 use fsm_engine::{
-    Agent, Context, Coordinated, Envelope, Input, InputOf, KeyOf, Machine, MachineId, Mail,
-    Observer, Protocol, Time,
+    Agent, Answer, CallId, Context, Coordinated, Envelope, Input, InputOf, KeyOf, Machine,
+    MachineId, Mail, Observer, Protocol, Time,
 };
 
 #[cfg(feature = "serde")]
@@ -146,6 +146,26 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         self.handle(None, Input::Message(Mail::seal(message.into())))
     }
 
+    /// Gives machine `id` what its call returned. An answer that comes too late, or twice, is a
+    /// dead letter. The result is that of [`handle`](Self::handle).
+    #[inline]
+    pub fn handle_answer(
+        &mut self,
+        id: MachineId,
+        call: CallId,
+        reply: P::Reply,
+    ) -> Option<MachineId> {
+        self.handle(Some(id), Input::Answer(Answer::new(call, reply)))
+    }
+
+    /// Says that the running calls of machine `id` are lost. The next round makes them again.
+    pub fn repeat_calls(&mut self, id: MachineId) {
+        if let Some((machine, mark)) = self.machines.open(id) {
+            machine.repeat_calls();
+            self.machines.close(id, mark);
+        }
+    }
+
     /// Moves the clock to `now`, if that is later, and runs a round: one pulse for each machine
     /// with a due timer, earliest first, and for each that polls. Tells whether any rule fired.
     pub fn advance_to(&mut self, now: impl Into<Time>) -> bool {
@@ -222,7 +242,8 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         std::iter::from_fn(|| self.next_report())
     }
 
-    /// Takes a machine out, running no hooks. Items that waited in it become dead letters.
+    /// Takes a machine out, running no hooks. Items that waited in it become dead letters, and its
+    /// calls are cancelled unless they must settle.
     pub fn cancel(&mut self, id: MachineId) -> Option<P> {
         self.router.cancel(&mut self.machines, id)
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fsm_engine::{Envelope, ErrorOf, InputOf, Item, MachineId, Protocol, Reason};
+use fsm_engine::{CallId, CallInfo, Envelope, ErrorOf, InputOf, Item, MachineId, Protocol, Reason};
 
 /// Something that a coordinator hands to its host.
 #[non_exhaustive]
@@ -15,6 +15,23 @@ pub enum Report<P: Protocol> {
         id: MachineId,
         /// The item.
         item: P::Output,
+    },
+    /// Async work from `Call`. Its result goes to
+    /// [`handle_answer`](crate::Coordinator::handle_answer).
+    Call {
+        /// The machine that asks.
+        id: MachineId,
+        /// The call's id, and whether it may have been made before.
+        info: CallInfo,
+        /// The call, with its arguments.
+        call: P::Call,
+    },
+    /// A call's answer is no longer wanted.
+    Cancel {
+        /// The machine that had asked.
+        id: MachineId,
+        /// The call.
+        call: CallId,
     },
     /// A machine reached a final state, and is no longer in the coordinator.
     Finished {
@@ -89,6 +106,8 @@ pub enum Abort {
     Panicked(String),
     /// The async handler of an item that it emitted panicked, with this message.
     HandlerPanicked(String),
+    /// The service panicked in one of its calls, with this message.
+    CallPanicked(String),
     /// It took a key that another live machine has.
     KeyInUse,
 }
@@ -126,6 +145,7 @@ impl fmt::Display for Abort {
         match self {
             Self::Panicked(message) => write!(f, "it panicked: {message}"),
             Self::HandlerPanicked(message) => write!(f, "its handler panicked: {message}"),
+            Self::CallPanicked(message) => write!(f, "its call panicked: {message}"),
             Self::KeyInUse => DeadReason::KeyInUse.fmt(f),
         }
     }
@@ -150,6 +170,7 @@ where
     P::Event: fmt::Debug,
     P::Message: fmt::Debug,
     P::Mail: fmt::Debug,
+    P::Call: fmt::Debug,
     P::Reply: fmt::Debug,
     P::Output: fmt::Debug,
     P::Error: fmt::Debug,
@@ -162,6 +183,8 @@ where
         match self {
             Self::Send(envelope) => tuple("Send", &[envelope]),
             Self::Emit { id, item } => tuple("Emit", &[id, item]),
+            Self::Call { id, info, call } => tuple("Call", &[id, info, call]),
+            Self::Cancel { id, call } => tuple("Cancel", &[id, call]),
             Self::Finished { id, machine } => tuple("Finished", &[id, machine]),
             Self::DeadLetter { id, item, reason } => tuple("DeadLetter", &[id, item, reason]),
             Self::Failed { id, error } => tuple("Failed", &[id, error]),
@@ -179,6 +202,8 @@ impl<P: fsm_engine::Coordinated<Error: fmt::Display>> fmt::Display for Report<P>
                 write!(f, "{from} sends `{}` to {to}", body.name())
             }
             Self::Emit { id, item } => write!(f, "machine {id} emits `{}`", item.name()),
+            Self::Call { id, call, .. } => write!(f, "machine {id} calls `{}`", call.name()),
+            Self::Cancel { id, call } => write!(f, "machine {id} cancels the call {call}"),
             Self::Finished { id, machine } => {
                 write!(f, "machine {id} finished in `{}`", machine.state_name())
             }

@@ -7,8 +7,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use fsm_engine::__private::hosting;
 use fsm_engine::observe::{Happening, Observation};
 use fsm_engine::{
-    Agent, Cause, Context, Coordinated, Delivery, Error, ErrorOf, Host, InputOf, MachineId, Mail,
-    Observer, Output, Protocol, Reason, Time,
+    Agent, Call, Cause, Context, Coordinated, Delivery, Error, ErrorOf, Host, InputOf, MachineId,
+    Mail, Observer, Output, Protocol, Reason, Time,
 };
 
 use super::{Abort, DeadReason, Population, Report, StartError};
@@ -213,11 +213,11 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         }
     }
 
-    /// Takes a machine out. What waited in its queue becomes dead letters.
+    /// Takes a machine out. Its calls are cancelled, and what waited in it becomes dead letters.
     pub fn cancel(&mut self, machines: &mut impl Population<P>, id: MachineId) -> Option<P> {
         let (_, mark) = machines.open(id)?;
         let mut machine = machines.remove(id, mark)?;
-        self.empty_queue(id, &mut machine);
+        self.wind_up(id, &mut machine);
         Some(machine)
     }
 
@@ -326,7 +326,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         self.collect(id);
         if finished {
             if let Some(mut machine) = machines.remove(id, mark) {
-                self.empty_queue(id, &mut machine);
+                self.wind_up(id, &mut machine);
                 self.reports.push_back(Report::Finished { id, machine });
             }
         } else if let Some(machine) = machines.close(id, mark) {
@@ -337,13 +337,18 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     #[cold]
     fn abort(&mut self, id: MachineId, mut machine: Option<P>, cause: Abort) {
         if let Some(machine) = &mut machine {
-            self.empty_queue(id, machine);
+            self.wind_up(id, machine);
         }
         self.reports.push_back(Report::Aborted { id, machine, cause });
     }
 
+    /// Reports what a machine that will not run again still holds. A call that must settle is left
+    /// to run, and its answer will be a dead letter.
     #[inline]
-    fn empty_queue(&mut self, id: MachineId, machine: &mut P) {
+    fn wind_up(&mut self, id: MachineId, machine: &mut P) {
+        machine.calls(|call, made| {
+            self.reports.extend((!made.settles()).then_some(Report::Cancel { id, call }));
+        });
         while let Some(item) = machine.take_waiting() {
             let reason = DeadReason::Returned(Reason::Finished);
             self.reports.push_back(Report::DeadLetter { id: Some(id), item, reason });
@@ -372,9 +377,8 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                     self.published.push_back(event);
                     continue;
                 }
-                Output::Call { .. } | Output::Cancel(_) => {
-                    unimplemented!("calls under a coordinator")
-                }
+                Output::Call { info, call } => Report::Call { id, info: info.into(), call },
+                Output::Cancel(call) => Report::Cancel { id, call: call.into() },
                 _ => unreachable!("the crates pin each other's version"),
             });
         }

@@ -5,10 +5,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::time::Duration;
 
-use fsm_engine::{MachineId, Observer, Protocol};
+use fsm_engine::{MachineId, Observer, Protocol, ServedBy};
 use tokio::sync::{Semaphore, mpsc};
 
 use super::callers::Callers;
+use super::calls::Calls;
 use super::drivable::Drivable;
 use super::handle::Handle;
 use super::handlers::Handlers;
@@ -52,14 +53,25 @@ impl<P: Drivable, O, S: Storage<Protocol = P>> Builder<P, O, S> {
         // A commit costs as much as thousands of inputs, so they share one.
         let (capacity, batch) = if S::IS_DURABLE { (4096, 4096) } else { (1024, 256) };
         let grace = Duration::from_secs(5);
-        let host = Host { sink, handlers: Handlers::new(), callers: Callers::new(), batch, grace };
+        let (handlers, calls, callers) = (Handlers::new(), Calls::new(), Callers::new());
+        let host = Host { sink, handlers, calls, callers, batch, grace };
         Self { round: Round::new(storage, Loopback::new()), host, capacity, handle: PhantomData }
     }
 }
 
 impl<P: Drivable, O, S: Storage<Protocol = P>, W> Builder<P, O, S, W> {
-    /// How many calls may be queued before a handle has to wait. The default is 1,024, or 4,096
-    /// with a store.
+    /// Runs each call as a task, on `service`, which implements the protocol's trait of calls. The
+    /// task is dropped if its call is cancelled. Without a service, calls are reported.
+    pub fn serving<T: Send + Sync + 'static>(mut self, service: T) -> Self
+    where
+        P: ServedBy<T>,
+    {
+        self.host.calls.serve_by(service);
+        self
+    }
+
+    /// How much of the handles' input may be queued before one has to wait. The default is 1,024,
+    /// or 4,096 with a store.
     pub fn capacity(self, capacity: usize) -> Self {
         Self { capacity: capacity.clamp(1, Semaphore::MAX_PERMITS), ..self }
     }

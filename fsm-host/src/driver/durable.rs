@@ -79,6 +79,7 @@ impl<P: Drivable + Persistent, O: Observer, W: Wire<Store<P, O>>> DurableDriver<
     pub(super) async fn run_and_save(self) -> Result<Running<Store<P, O>, W>, W::Error> {
         let (mut running, mut host) = self.run_until_stopped().await?;
         host.handlers.cut_short().await;
+        host.calls.cut_short().await;
         // Keeps the last confirmations.
         running.save().await?;
         Ok(running)

@@ -2,6 +2,7 @@
 
 mod builder;
 mod callers;
+mod calls;
 mod drivable;
 #[cfg(feature = "store")]
 mod durable;

@@ -7,6 +7,7 @@ use fsm_engine::{MachineId, Observer, Protocol, Time};
 use tokio::sync::mpsc;
 
 use super::callers::{Callers, Command};
+use super::calls::Calls;
 use super::drivable::Drivable;
 use super::handlers::Handlers;
 use super::sink::Sink;
@@ -30,6 +31,7 @@ pub struct Driver<P: Protocol, O = (), S: Storage = Coordinator<P, O>, W = Loopb
 pub(super) struct Host<S: Storage> {
     pub sink: Sink<S>,
     pub handlers: Handlers<S::Protocol, S::OutputId>,
+    pub calls: Calls<S::Protocol>,
     pub callers: Callers<S::Protocol>,
     /// How many commands a round takes.
     pub batch: usize,
@@ -41,7 +43,8 @@ pub struct Stopped<P: Protocol, O = ()> {
     /// The coordinator, with the machines that have not finished, and any reports that a closed
     /// channel did not take.
     pub coordinator: Coordinator<P, O>,
-    /// The machines whose async work had not ended when the time of grace ran out.
+    /// The machines whose async work had not ended when the time of grace ran out. Their calls
+    /// are dropped, and made again when the coordinator next runs. Their handlers run on.
     pub unanswered: Vec<MachineId>,
 }
 
@@ -82,10 +85,12 @@ impl<P: Drivable, O: Observer, S: Storage<Protocol = P, Observer = O>, W: Wire<S
             running.round.run(now, |Round { storage, wire, .. }| {
                 wire.report_notices(storage);
                 host.handlers.conclude(storage);
+                host.calls.conclude(storage.coordinator_mut());
                 host.callers.run_commands(storage, &mut commands);
             })?;
             running.commit(|storage, id, report| host.take(storage, id, report)).await?;
             host.handlers.start();
+            host.calls.start();
             host.callers.release_answers();
 
             if !host.sink.flush().await || host.callers.want_stop || !is_open {
@@ -95,7 +100,10 @@ impl<P: Drivable, O: Observer, S: Storage<Protocol = P, Observer = O>, W: Wire<S
             }
             let end = grace.as_ref().map(|grace| grace.end);
             let wire = &running.round.wire;
-            let is_idle = host.handlers.is_idle() && wire.is_flushed() && !wire.has_work();
+            let is_idle = host.handlers.is_idle()
+                && host.calls.is_idle()
+                && wire.is_flushed()
+                && !wire.has_work();
             if !is_open && (is_idle || end.is_some_and(|end| now >= end)) {
                 return Ok((running, host));
             }
@@ -104,7 +112,7 @@ impl<P: Drivable, O: Observer, S: Storage<Protocol = P, Observer = O>, W: Wire<S
                 let has_news =
                     is_open && receiver.poll_recv_many(cx, &mut commands, host.batch).is_ready();
                 is_open &= !(has_news && commands.is_empty());
-                has_news | host.handlers.poll(cx)
+                has_news | host.handlers.poll(cx) | host.calls.poll(cx)
             };
             running.wait(end, has_input).await;
         }
@@ -112,13 +120,17 @@ impl<P: Drivable, O: Observer, S: Storage<Protocol = P, Observer = O>, W: Wire<S
 }
 
 impl<P: Drivable, S: Storage<Protocol = P>> Host<S> {
-    /// Gives a released report to a handler, to a caller that waits for it, or to the host.
+    /// Gives a released report to async work, to a caller that waits for it, or to the host.
     #[inline]
     fn take(&mut self, storage: &mut S, id: S::OutputId, report: Report<P>) {
         match report {
             Report::Emit { id: machine, item } if self.handlers.are_set() => {
                 self.handlers.take((id, machine, item));
             }
+            Report::Call { id, info, call } if self.calls.are_served() => {
+                self.calls.take(id, info, call)
+            }
+            Report::Cancel { id, call } if self.calls.are_served() => self.calls.cancel(id, call),
             report => {
                 if let Some(report) = self.callers.hear(report) {
                     self.sink.hand_over(id, report);
@@ -142,6 +154,10 @@ impl<P: Drivable, O: Observer> Host<Coordinator<P, O>> {
     /// Ends a driver whose machines live in memory, so that nothing is lost in silence.
     pub async fn hand_back(mut self, mut coordinator: Coordinator<P, O>) -> Stopped<P, O> {
         let (mut unanswered, waiting) = self.handlers.abandon();
+        for machine in self.calls.cut_short().await {
+            unanswered.push(machine);
+            coordinator.repeat_calls(machine);
+        }
         for (id, machine, item) in waiting {
             unanswered.push(machine);
             self.sink.hand_over(id, Report::Emit { id: machine, item });

@@ -1,6 +1,7 @@
 //! Several agents in memory, on a virtual clock and a seeded network: for tests.
 
 mod agenda;
+mod host;
 mod link;
 mod trace;
 
@@ -10,7 +11,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use fsm_engine::{
-    Address, Agent, Coordinated, Envelope, Input, InputOf, Item, MachineId, Mail, Protocol, Time,
+    Address, Agent, CallId, CallInfo, Coordinated, Envelope, Input, InputOf, Item, Mail, Protocol,
+    Time,
 };
 
 use self::agenda::Agenda;
@@ -22,8 +24,13 @@ use crate::{Coordinator, DeadReason, Report};
 /// How soon machines that poll get another round after one in which something happened.
 const BUSY_POLL: Duration = Duration::from_millis(1);
 
-type Answer<P> = Option<(Duration, <P as Protocol>::Event)>;
-type Responder<P> = Box<dyn FnMut(Agent, &<P as Protocol>::Output) -> Answer<P>>;
+/// What the host gives back, and how much later.
+type Later<T> = Option<(Duration, T)>;
+type Responder<P> =
+    Box<dyn FnMut(Agent, &<P as Protocol>::Output) -> Later<<P as Protocol>::Event>>;
+type Service<P> = Box<dyn FnMut(CallInfo, &<P as Protocol>::Call) -> Later<<P as Protocol>::Reply>>;
+/// When input arrives, and its number among all that was sent.
+type Arrival = (Time, u64);
 
 /// Runs the agents of protocol `P` against each other. The clock jumps to whatever is due next, so
 /// an hour's timeout takes no time, and the same seed gives the same run.
@@ -35,11 +42,14 @@ pub struct Simulator<P: Protocol> {
     links: BTreeMap<(Agent, Agent), Link<P::Message>>,
     rng: Rng,
     responder: Option<Responder<P>>,
+    service: Option<Service<P>>,
     poll_interval: Option<Duration>,
     step_limit: usize,
     now: Time,
     /// Input on its way, by when it arrives and then by when it was sent.
-    in_flight: BTreeMap<(Time, u64), (Address, InputOf<P>)>,
+    in_flight: BTreeMap<Arrival, (Address, InputOf<P>)>,
+    /// The calls that have been neither answered nor cancelled: their names, and their answers.
+    calls: BTreeMap<(Address, CallId), (&'static str, Option<Arrival>)>,
     sent: u64,
     reports: VecDeque<(Agent, Report<P>)>,
     trace: Trace,
@@ -64,8 +74,16 @@ impl fmt::Display for Unsettled {
 
 impl std::error::Error for Unsettled {}
 
-impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, Error: Debug>>
-    Simulator<P>
+impl<
+    P: Coordinated<
+            Event: Debug,
+            Message: Debug,
+            Output: Debug,
+            Call: Debug,
+            Reply: Debug,
+            Error: Debug,
+        >,
+> Simulator<P>
 {
     /// A simulator with no agents and a perfect network, at [`Time::ZERO`].
     pub fn new(seed: u64) -> Self {
@@ -77,10 +95,12 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, E
             links: BTreeMap::new(),
             rng: Rng::with_seed(seed),
             responder: None,
+            service: None,
             poll_interval: None,
             step_limit: 1_000_000,
             now: Time::ZERO,
             in_flight: BTreeMap::new(),
+            calls: BTreeMap::new(),
             sent: 0,
             reports: VecDeque::new(),
             trace: Trace::default(),
@@ -116,6 +136,16 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, E
         Self { responder: Some(Box::new(respond)), ..self }
     }
 
+    /// Plays the service: for a call, `serve` gives the reply and how long it takes, or `None` for
+    /// a call that hangs. The answer to a call that is cancelled meanwhile never comes.
+    #[must_use]
+    pub fn on_call(
+        self,
+        serve: impl FnMut(CallInfo, &P::Call) -> Option<(Duration, P::Reply)> + 'static,
+    ) -> Self {
+        Self { service: Some(Box::new(serve)), ..self }
+    }
+
     /// Adds an agent, in place of any with its name, as after a crash.
     pub fn add(&mut self, agent: Coordinator<P>) -> &mut Coordinator<P, Witness> {
         let mut agent = agent.observed_by(Witness::default());
@@ -126,6 +156,13 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, E
             self.agents.push(agent);
         } else {
             self.collect(position);
+            // Its running calls die with it.
+            let running = self.calls.keys().filter(|(asker, _)| asker.agent == agent.agent());
+            running
+                .copied()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|call| _ = self.drop_call(call));
             self.agents[position] = agent;
         }
         &mut self.agents[position]
@@ -272,6 +309,7 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, E
         while let Some(entry) = self.in_flight.first_entry().filter(|entry| *entry.key() <= last) {
             let (to, input) = entry.remove();
             count += 1;
+            input.answers().into_iter().for_each(|call| _ = self.calls.remove(&(to, call)));
             let what = input.sender().map_or(What::Event, |it| What::Message { from: it.agent });
             self.record(to.agent, what, input_label(&input));
             match self.positions.get(&to.agent) {
@@ -319,33 +357,6 @@ impl<P: Coordinated<Event: Debug, Message: Debug, Output: Debug, Reply: Debug, E
                 }
                 None => self.record(to.agent, What::Lost { from: from.agent }, label(&body)),
             }
-        }
-    }
-
-    fn report(&mut self, agent: Agent, report: Report<P>) {
-        let (at, what, text) = match &report {
-            Report::Send(sent) => (Agent::HOST, What::Message { from: agent }, label(&sent.body)),
-            Report::Emit { id, item } => {
-                self.answer(agent, *id, item);
-                (agent, What::Emitted, label(item))
-            }
-            Report::Finished { machine, .. } => {
-                (agent, What::Finished, machine.state_name().into())
-            }
-            Report::DeadLetter { item, reason, .. } => {
-                (agent, What::DeadLetter(*reason), input_label(item))
-            }
-            Report::Failed { error, .. } => (agent, What::Failed, format!("{:?}", error.cause)),
-            Report::Aborted { cause, .. } => (agent, What::Failed, format!("{cause}")),
-            Report::Network(what) => (agent, What::Failed, what.clone()),
-        };
-        self.record(at, what, text);
-        self.reports.push_back((agent, report));
-    }
-
-    fn answer(&mut self, agent: Agent, id: MachineId, item: &P::Output) {
-        if let Some((delay, event)) = self.responder.as_mut().and_then(|it| it(agent, item)) {
-            self.schedule(delay, Address::from(agent).with_machine(id), Input::Event(event));
         }
     }
 

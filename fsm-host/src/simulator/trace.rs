@@ -41,12 +41,16 @@ pub enum What {
         /// Its sender.
         from: Agent,
     },
-    /// An event came from the host.
+    /// An event or an answer came from the host.
     Event,
     /// A timer or a polled condition fired a rule.
     Woke,
     /// A machine emitted an item.
     Emitted,
+    /// A machine made a call.
+    Called,
+    /// A machine cancelled a call.
+    Cancelled,
     /// A machine reached a final state.
     Finished,
     /// Nobody took an event or message.
@@ -86,6 +90,8 @@ impl Display for Record {
             What::Lost { .. } => write!(f, "{text} is lost"),
             What::Event => write!(f, "gets {text}"),
             What::Emitted => write!(f, "emits {text}"),
+            What::Called => write!(f, "calls {text}"),
+            What::Cancelled => write!(f, "cancels {text}"),
             What::Finished => write!(f, "finishes: {text}"),
             What::DeadLetter(reason) => write!(f, "dead letter {text}: {reason}"),
             What::Failed => write!(f, "fails: {text}"),
@@ -121,8 +127,8 @@ pub(super) fn input_label(
 
 fn named(name: &str, item: &dyn Debug) -> String {
     let debug = format!("{item:?}");
-    let fields = debug.find(" { ").filter(|_| debug != name).map_or("", |at| &debug[at..]);
-    format!("{}{fields}", name)
+    let fields = debug.find([' ', '(']).filter(|_| debug != name).map_or("", |at| &debug[at..]);
+    format!("{name}{fields}")
 }
 
 /// The observer of a simulator's agents. It notes the rule with which each machine wakes.

@@ -51,6 +51,8 @@ pub(crate) fn save<P: Protocol>(report: &Report<P>) -> Option<Borrowed<'_, P>> {
             dead_letter(Some(*id), error.item.as_ref()?, DeadReason::Failed)
         }
         Report::Aborted { id, cause, .. } => SavedReport::Aborted { id: *id, cause: cause.clone() },
+        // A restored machine makes its calls again by itself.
+        Report::Call { .. } | Report::Cancel { .. } => return None,
         Report::Network(what) => SavedReport::Network(what.clone()),
     })
 }

@@ -172,7 +172,7 @@ impl<P: Explorable> Agents<'_, P> {
                 _ => harvest.fail(judge::error(name, error.cause)),
             },
             Report::Aborted { cause, .. } => harvest.fail(judge::abort(name, cause)),
-            Report::Network(_) => {}
+            Report::Call { .. } | Report::Cancel { .. } | Report::Network(_) => {}
         }
     }
 
