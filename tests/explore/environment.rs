@@ -1,7 +1,7 @@
 //! Events, answers, faults of the network, and machines that come and go.
 
 use fsm_runtime::explore::{Explorer, Limit, Problem, Verdict};
-use fsm_runtime::{DeadReason, fsm_script};
+use fsm_runtime::{DeadReason, Input, fsm_script};
 
 use crate::{alone, failure, labels};
 
@@ -34,8 +34,9 @@ fn an_event_that_may_not_come_rescues_no_deadlock() {
 #[test]
 fn a_given_event_must_be_taken_and_an_optional_one_need_not() {
     let going = || upload().give("a", UploadEvent::Go);
-    going().may_repeat("a", UploadEvent::Cancel).must_terminate().check().assert_passed();
-    let late = failure(&going().give("a", UploadEvent::Cancel), Problem::Orphaned);
+    let lenient = || going().tolerate(|item, _| *item == Input::Event(UploadEvent::Stored));
+    lenient().may_repeat("a", UploadEvent::Cancel).must_terminate().check().assert_passed();
+    let late = failure(&lenient().give("a", UploadEvent::Cancel), Problem::Orphaned);
     assert_eq!(labels(&late), ["a gets Go", "a's Upload gets the answer Stored", "a gets Cancel"]);
 }
 

@@ -1,5 +1,6 @@
 //! The explorer: known verdicts, seeded bugs, and agreement with a naive search.
 
+mod emits;
 mod environment;
 mod limits;
 mod naive;

@@ -20,7 +20,7 @@ pub enum Problem {
     FullQueue,
     /// A `?` action returned an error.
     ActionFailed,
-    /// A condition, action or hook panicked.
+    /// A condition, action or hook panicked, or one of the test's services did.
     Panicked,
     /// Rules kept firing in one pulse, past the step limit.
     Spin,
@@ -32,6 +32,8 @@ pub enum Problem {
     BadEnd,
     /// The run can go on forever, though it [must terminate](super::Explorer::must_terminate).
     Endless,
+    /// A machine made a call to which the test [gives](super::Explorer::answer_calls) no reply.
+    NoReply,
 }
 
 /// A shortest run that shows a [`Problem`].
@@ -49,7 +51,7 @@ pub struct Counterexample {
     pub(super) standing: Vec<String>,
 }
 
-/// One agent's whole reaction to one thing.
+/// One agent's whole reaction to one thing, or the host's running of one call or emitted item.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub(super) label: String,
@@ -63,7 +65,7 @@ pub struct Step {
 pub(super) enum Cause {
     Arrival { from: Agent, item: String },
     Loss { from: Agent, item: String },
-    Timer(String),
+    Note(String),
     Nothing,
 }
 
@@ -76,6 +78,8 @@ pub(super) enum Effect {
     },
     /// An item for the host.
     Output(String),
+    Call(String),
+    Cancel(String),
     Remark(String),
 }
 
@@ -136,7 +140,7 @@ impl Step {
         &self.label
     }
 
-    /// The agent to which it happens.
+    /// The agent to which it happens, or [`Agent::HOST`].
     pub fn agent(&self) -> Agent {
         self.agent
     }
@@ -153,13 +157,18 @@ impl Step {
         match &self.cause {
             Cause::Arrival { from, item } => diagram.message(from, self.agent, item),
             Cause::Loss { from, item } => diagram.lost(from, self.agent, item),
-            Cause::Timer(text) => diagram.note(self.agent, text),
+            Cause::Note(text) => diagram.note(self.agent, text),
             Cause::Nothing => {}
         }
         for effect in &self.effects {
             match effect {
                 Effect::Fired { change, moved: true, .. } => diagram.note(self.agent, change),
-                Effect::Output(item) => diagram.message(self.agent, Agent::HOST, item),
+                Effect::Output(item) | Effect::Call(item) => {
+                    diagram.message(self.agent, Agent::HOST, item)
+                }
+                Effect::Cancel(call) => {
+                    diagram.lost(self.agent, Agent::HOST, format_args!("cancel {call}"))
+                }
                 _ => {}
             }
         }
@@ -170,6 +179,8 @@ impl Step {
         self.effects.iter().try_for_each(|effect| match effect {
             Effect::Fired { rule, change, .. } => writeln!(f, "       {change}, by `{rule}`"),
             Effect::Output(item) => writeln!(f, "       gives the host {item}"),
+            Effect::Call(call) => writeln!(f, "       calls {call}"),
+            Effect::Cancel(call) => writeln!(f, "       cancels {call}"),
             Effect::Remark(text) => writeln!(f, "       {text}"),
         })
     }
@@ -217,6 +228,7 @@ impl fmt::Display for Problem {
             Self::BrokenInvariant => "broken invariant",
             Self::BadEnd => "bad end",
             Self::Endless => "endless run",
+            Self::NoReply => "no reply",
         })
     }
 }

@@ -21,8 +21,9 @@ trait_alias! {
         Event: Clone + Eq + Hash + Debug,
         Message: Debug,
         Mail: Clone + Eq + Hash,
+        Output: Clone + Eq + Hash + Debug,
+        Call: Eq + Hash + Debug,
         Reply: Clone + Eq + Hash + Debug,
-        Output: Debug,
         Shared: Clone + Eq + Hash,
         Error: Debug,
     > + Coordinated + Inspected + Clone + Eq + Hash

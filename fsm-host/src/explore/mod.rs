@@ -48,6 +48,7 @@ mod explorer;
 mod report;
 mod scenario;
 mod search;
+mod services;
 mod state;
 mod system;
 mod world;

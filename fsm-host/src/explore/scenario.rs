@@ -1,9 +1,10 @@
 //! What the user has said of the agents, their input and what must hold.
 
-use fsm_engine::{Agent, Context, InputOf, Protocol};
+use fsm_engine::{Agent, Context, InputOf};
 
 use super::explorable::Explorable;
 use super::search::Id;
+use super::services::Services;
 use super::state::Roster;
 use super::world::World;
 use crate::DeadReason;
@@ -15,18 +16,19 @@ pub(super) struct Scenario<P: Explorable> {
     pub standing: Vec<(Id, Build<P>)>,
     pub given: Vec<(Id, InputOf<P>)>,
     pub optional: Vec<(Id, InputOf<P>, Option<u32>)>,
-    pub answers: Vec<Answers<P>>,
+    pub services: Services<P>,
     pub invariants: Vec<Condition<P>>,
     pub end_conditions: Vec<Condition<P>>,
     pub waiters: Vec<Test<P>>,
     pub tolerated: Vec<Tolerance<P>>,
+    pub tolerated_by_machine: Vec<MachineTolerance<P>>,
     pub forget_finished: bool,
 }
 
 type Build<P> = Box<dyn Fn(&mut Context<P>) -> P>;
-type Answers<P> = Box<dyn Fn(&<P as Protocol>::Output) -> Vec<<P as Protocol>::Event>>;
 type Test<P> = Box<dyn Fn(&P) -> bool>;
 type Tolerance<P> = Box<dyn Fn(&InputOf<P>, DeadReason) -> bool>;
+type MachineTolerance<P> = Box<dyn Fn(&P, &InputOf<P>, DeadReason) -> bool>;
 pub(super) type Condition<P> = (String, Box<dyn Fn(&World<'_, P>) -> bool>);
 
 impl<P: Explorable> Scenario<P> {
@@ -44,20 +46,34 @@ impl<P: Explorable> Scenario<P> {
             standing: Vec::new(),
             given: Vec::new(),
             optional: Vec::new(),
-            answers: Vec::new(),
+            services: Services::new(),
             invariants: Vec::new(),
             end_conditions: Vec::new(),
             waiters: Vec::new(),
             tolerated: Vec::new(),
+            tolerated_by_machine: Vec::new(),
             forget_finished: false,
         }
     }
 
     pub fn keeps_finished(&self) -> bool {
-        !(self.forget_finished || self.invariants.is_empty() && self.end_conditions.is_empty())
+        let onlookers =
+            self.invariants.len() + self.end_conditions.len() + self.tolerated_by_machine.len();
+        onlookers > 0 && !self.forget_finished
     }
 
-    pub fn tolerates(&self, item: &InputOf<P>, reason: DeadReason) -> bool {
+    /// Whether `item` may be a dead letter, if it was meant for one of these machines.
+    pub fn tolerates<'a>(
+        &self,
+        mut machines: impl Iterator<Item = &'a P>,
+        item: &InputOf<P>,
+        reason: DeadReason,
+    ) -> bool
+    where
+        P: 'a,
+    {
         self.tolerated.iter().any(|test| test(item, reason))
+            || machines
+                .any(|it| self.tolerated_by_machine.iter().any(|test| test(it, item, reason)))
     }
 }

@@ -5,7 +5,7 @@ use fsm_engine::{Agent, Mail};
 
 use super::explorable::Explorable;
 use super::search::{Position, Source};
-use super::state::{Known, Local};
+use super::state::{Kept, Known, Local};
 
 /// The whole system in one state.
 ///
@@ -53,6 +53,16 @@ impl<'a, P: Explorable> World<'a, P> {
         &self.local(agent.into()).shared
     }
 
+    /// The state of this type that the host [keeps](super::Explorer::keep).
+    ///
+    /// # Panics
+    ///
+    /// If it keeps none.
+    #[track_caller]
+    pub fn kept<S: 'static>(&self) -> &'a S {
+        self.all_kept().get()
+    }
+
     /// The messages that agents have sent and that have not arrived.
     pub fn in_flight(&self) -> impl Iterator<Item = &'a P::Message> + use<'a, P> {
         self.mail().map(Mail::body)
@@ -61,6 +71,10 @@ impl<'a, P: Explorable> World<'a, P> {
     pub(super) fn agents(&self) -> impl Iterator<Item = (Agent, &'a Local<P>)> + use<'a, P> {
         let known = self.known;
         (0..).zip(known.locals(self.position)).map(|(number, it)| (known.agents.name(number), it))
+    }
+
+    pub(super) fn all_kept(&self) -> &'a Kept {
+        self.known.kept(self.known.kept_at(self.position))
     }
 
     pub(super) fn mail(&self) -> impl Iterator<Item = &'a P::Mail> + use<'a, P> {

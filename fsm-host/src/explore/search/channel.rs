@@ -14,7 +14,7 @@ pub(in crate::explore) enum Source {
     Agent(Id),
     /// The input that the user has listed, in order.
     Given,
-    /// Emitted items that await an answer, in no order.
+    /// Emitted items that await their handler or its answer, in no order.
     Answers,
 }
 

@@ -4,13 +4,14 @@
 use std::convert::Infallible;
 use std::num::NonZeroU32;
 use std::ops::Range;
+use std::rc::Rc;
 
 use hashbrown::HashMap;
 
 use super::channel::Source;
 use super::cycles::lowest_on_a_cycle;
 use super::numbers::Id;
-use super::terms::{Finding, Move, Outlook, System};
+use super::terms::{Finding, Move, Outcome, Outlook, System};
 
 /// A [`Reaction`](super::terms::Reaction), in a form that is quick to copy.
 #[derive(Clone, Copy)]
@@ -57,11 +58,16 @@ impl OfAgent {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Memory {
     agents: Vec<OfAgent>,
     posts: Vec<(u32, Id)>,
     findings: Vec<Finding>,
+    /// By job and the host's state.
+    outcomes: HashMap<(Id, Id), Rc<[Outcome]>>,
     outlooks: usize,
+    /// Whether any agent has had a call open.
+    pub has_jobs: bool,
     /// Whether a step that leaves its agent as it was could keep a run going.
     may_idle: bool,
 }
@@ -69,7 +75,7 @@ pub(super) struct Memory {
 impl Memory {
     pub fn new(agents: usize) -> Self {
         let agents = (0..agents).map(|_| OfAgent::default()).collect();
-        Self { agents, posts: Vec::new(), findings: Vec::new(), outlooks: 0, may_idle: false }
+        Self { agents, ..Self::default() }
     }
 
     #[inline]
@@ -113,6 +119,7 @@ impl Memory {
         for unseen in agent.outlooks.len() as Id..=reaction.local {
             let outlook = system.outlook(action.agent, unseen);
             self.outlooks += usize::from(outlook.is_some());
+            self.has_jobs |= outlook.as_ref().is_some_and(|it| it.jobs.is_some());
             agent.outlooks.push(outlook.map(Box::new));
         }
         match action.spare {
@@ -125,6 +132,11 @@ impl Memory {
     #[inline]
     pub fn outlook(&self, agent: Id, local: Id) -> Option<&Outlook> {
         self.agents[agent as usize].outlooks[local as usize].as_deref()
+    }
+
+    pub fn outcomes(&mut self, system: &mut dyn System, job: Id, kept: Id) -> Rc<[Outcome]> {
+        let known = self.outcomes.entry((job, kept));
+        known.or_insert_with(|| system.outcomes(job, kept).into()).clone()
     }
 
     /// A channel, and the item that goes into it.
@@ -145,12 +157,16 @@ impl Memory {
 
     pub fn bytes(&self) -> usize {
         const ENTRY: usize = 36;
-        const OUTLOOK: usize = 96;
+        const OUTLOOK: usize = 104;
+        const OUTCOMES: usize = 72;
         let of_agent = |agent: &OfAgent| {
             (agent.effects.capacity() + agent.reusing.capacity()) * ENTRY
                 + size_of_val(&*agent.outlooks)
         };
         let agents: usize = self.agents.iter().map(of_agent).sum();
-        agents + size_of_val(&*self.posts) + self.outlooks * OUTLOOK
+        agents
+            + size_of_val(&*self.posts)
+            + self.outlooks * OUTLOOK
+            + self.outcomes.len() * OUTCOMES
     }
 }

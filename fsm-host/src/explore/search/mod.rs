@@ -20,7 +20,7 @@ pub(super) use self::channel::Source;
 pub(super) use self::meter::Limits;
 pub(super) use self::numbers::{Id, Interner};
 pub(super) use self::terms::{
-    Cast, Finding, Manner, Move, Outlook, Position, Reaction, Setting, System,
+    Cast, Finding, Manner, Move, Outcome, Outlook, Position, Reaction, Setting, System,
 };
 pub(super) use self::trace::replay;
 pub(super) use self::walk::search;

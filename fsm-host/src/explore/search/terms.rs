@@ -12,8 +12,11 @@ pub(in crate::explore) trait System {
     fn react(&mut self, local: Id, action: &Move) -> Reaction;
     /// `None` if it would be empty.
     fn outlook(&mut self, agent: Id, local: Id) -> Option<Outlook>;
-    /// The stimuli that may answer an item from a channel of [`Source::Answers`].
+    /// The stimuli that may answer an item from a channel of [`Source::Answers`]. If there are
+    /// none, the item is a job.
     fn answers(&self, request: Id) -> &[Id];
+    /// The ways in which a job may go on while the host keeps the state with this number.
+    fn outcomes(&mut self, job: Id, kept: Id) -> Vec<Outcome>;
     /// One bit for each berth of the moving agent whose id occurs in the stimulus or the position.
     fn mentioned(&self, action: &Move, position: Position<'_>) -> u64;
     fn broken_invariant(&self, position: Position<'_>) -> Option<Finding>;
@@ -58,7 +61,7 @@ pub(in crate::explore) struct Cast {
 /// A state of the whole system.
 #[derive(Clone, Copy)]
 pub(in crate::explore) struct Position<'a> {
-    /// Each agent's state, and then fields that only the search can read.
+    /// Each agent's state, the host's, and then fields that only the search can read.
     pub values: &'a [Id],
     pub channels: &'a [Channel],
 }
@@ -109,12 +112,31 @@ pub(in crate::explore) struct Reaction {
 pub(in crate::explore) struct Outlook {
     pub polls: Vec<Id>,
     pub timers: Vec<Id>,
+    pub jobs: Option<Box<Jobs>>,
     /// One bit for each berth whose machine has been forgotten.
     pub vacant: u64,
 }
 
+/// An agent's open calls.
+#[derive(Default, PartialEq)]
+pub(in crate::explore) struct Jobs {
+    /// Those that the host has yet to run or to answer.
+    pub sure: Vec<Id>,
+    /// The cancelled ones, which the host may still run, or not.
+    pub late: Vec<Id>,
+}
+
+/// One way in which a job goes on.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::explore) struct Outcome {
+    /// What the host keeps afterwards.
+    pub kept: Id,
+    /// What this is to the job's agent.
+    pub stimulus: Id,
+}
+
 /// A problem, before the way to it is known.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::explore) struct Finding {
     pub problem: Problem,
     pub explanation: String,

@@ -4,6 +4,7 @@ use std::mem;
 
 use fsm_engine::{InputOf, MachineId, Time};
 
+use super::job::OpenCall;
 use super::timers::{Expiry, Timers};
 use crate::coordinator::{Among, Population};
 use crate::explore::explorable::Explorable;
@@ -20,6 +21,8 @@ pub(in crate::explore) struct Local<P: Explorable> {
     pub now: Time,
     pub published: Vec<P::Event>,
     pub berths: Vec<Berth<P>>,
+    /// Its open calls, in the order of their fingerprints, so that their history does not count.
+    pub calls: Box<[OpenCall<P>]>,
 }
 
 /// The room for the machine with one id, and what has become of that machine.
@@ -32,7 +35,13 @@ pub(in crate::explore) enum Berth<P> {
 
 impl<P: Explorable> Local<P> {
     pub fn new(shared: P::Shared) -> Self {
-        Self { shared, now: Time::ZERO, published: Vec::new(), berths: Vec::new() }
+        Self {
+            shared,
+            now: Time::ZERO,
+            published: Vec::new(),
+            berths: Vec::new(),
+            calls: Box::default(),
+        }
     }
 
     /// The machines, live and finished.
@@ -61,6 +70,7 @@ pub(in crate::explore) fn machine_id(agent: Id, berth: usize) -> MachineId {
 }
 
 /// The agent and the berth that a number would stand for as a machine id.
+#[inline]
 pub(in crate::explore) fn locate(number: u64) -> Option<(Id, usize)> {
     let agent = (number / IDS_PER_AGENT).checked_sub(1)?.try_into().ok()?;
     Some((agent, (number % IDS_PER_AGENT) as usize))
@@ -77,12 +87,16 @@ pub(in crate::explore) struct Berths<P> {
 
 impl<P: Explorable> Berths<P> {
     pub fn berth(&mut self, id: MachineId) -> Option<&mut Berth<P>> {
-        let (_, berth) = locate(id.get()).filter(|&(agent, _)| agent == self.agent)?;
-        self.berths.get_mut(berth)
+        self.index(id).and_then(|index| self.berths.get_mut(index))
     }
 
-    pub fn is_live(&mut self, id: MachineId) -> bool {
-        self.open(id).is_some()
+    /// The machine with this id, live or finished.
+    pub fn machine(&self, id: MachineId) -> Option<&P> {
+        self.berths.get(self.index(id)?)?.machine()
+    }
+
+    fn index(&self, id: MachineId) -> Option<usize> {
+        locate(id.get()).filter(|&(agent, _)| agent == self.agent).map(|(_, berth)| berth)
     }
 
     /// Makes a timer due, and gives the time at which to pulse.

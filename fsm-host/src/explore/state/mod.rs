@@ -1,5 +1,7 @@
 //! The user's agents as values that can be copied, compared and numbered.
 
+mod job;
+mod kept;
 mod known;
 mod local;
 mod roster;
@@ -7,8 +9,10 @@ mod stimulus;
 mod survey;
 mod timers;
 
+pub(super) use self::job::{Caller, Job, OpenCall, Stage};
+pub(super) use self::kept::Kept;
 pub(super) use self::known::Known;
-pub(super) use self::local::{Berth, Berths, Local, locate, machine_id};
+pub(super) use self::local::{Berth, Berths, Local, locate};
 pub(super) use self::roster::Roster;
-pub(super) use self::stimulus::Stimulus;
+pub(super) use self::stimulus::{Due, Progress, Stimulus, fingerprint};
 pub(super) use self::timers::Expiry;

@@ -28,11 +28,14 @@ impl Survey {
 }
 
 impl Hasher for Survey {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
         self.bytes += bytes.len();
         // A `u64` comes alone, and a slice of them all at once.
         let numbers = bytes.as_chunks().0.iter().map(|&number| u64::from_ne_bytes(number));
-        self.machines.extend(numbers.filter_map(locate).filter(|&(_, berth)| berth < 64));
+        for (agent, berth) in numbers.filter_map(locate).filter(|&(_, berth)| berth < 64) {
+            self.machines.push((agent, berth));
+        }
     }
 
     fn finish(&self) -> u64 {

@@ -16,7 +16,8 @@ pub(in crate::explore) struct Agents<'a, P: Explorable> {
 
 impl<'a, P: Explorable> Agents<'a, P> {
     pub fn new(scenario: &'a Scenario<P>) -> (Self, Cast) {
-        let mut known = Known::new(scenario.agents.clone(), &scenario.shared);
+        let mut known =
+            Known::new(scenario.agents.clone(), &scenario.shared, scenario.services.kept.clone());
         let start = known.number(Stimulus::Start);
         let given = scenario.given.iter().cloned();
         let given = given.map(|(to, input)| (to, known.number(Stimulus::Input(input)))).collect();

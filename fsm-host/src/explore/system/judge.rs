@@ -1,6 +1,7 @@
 //! What counts as wrong.
 
 use std::fmt::Debug;
+use std::iter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fsm_engine::{Agent, Cause, Reason};
@@ -70,7 +71,9 @@ pub(super) fn end<P: Explorable>(scenario: &Scenario<P>, world: &World<'_, P>) -
                 stuck.push(format!("{} is in `{}`", who(), machine.state_name()));
             } else if parked.is_none() {
                 let mut waiting = tell::waiting(machine);
-                let item = waiting.find(|item| !scenario.tolerates(item, DeadReason::NoTaker));
+                let item = waiting.find(|item| {
+                    !scenario.tolerates(iter::once(machine), item, DeadReason::NoTaker)
+                });
                 parked = item.map(|item| (tell::input::<P>(&item), who()));
             }
         }

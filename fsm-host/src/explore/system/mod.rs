@@ -1,18 +1,21 @@
 //! The user's agents, behind the numbers by which the search knows them.
 
 mod agents;
+mod calls;
+mod harvest;
 mod judge;
 mod react;
 mod tell;
-
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+mod witness;
 
 pub(super) use self::agents::Agents;
 use super::counterexample::Step;
 use super::explorable::Explorable;
 use super::report::Rule;
-use super::search::{Finding, Id, Interner, Manner, Move, Outlook, Position, Reaction, System};
-use super::state::{Berth, Stimulus, machine_id};
+use super::search::{
+    Finding, Id, Interner, Manner, Move, Outcome, Outlook, Position, Reaction, System,
+};
+use super::state::{Progress, Stimulus, fingerprint};
 use super::world::World;
 
 impl<P: Explorable> System for Agents<'_, P> {
@@ -21,26 +24,7 @@ impl<P: Explorable> System for Agents<'_, P> {
     }
 
     fn outlook(&mut self, agent: Id, local: Id) -> Option<Outlook> {
-        let local = self.known.local(agent, local);
-        let (mut polls, mut timers, mut vacant) = (Vec::new(), Vec::new(), 0);
-        if !local.published.is_empty() {
-            polls.push(Stimulus::Echo);
-        }
-        for (index, berth) in local.berths.iter().enumerate() {
-            let id = machine_id(agent, index);
-            match berth {
-                Berth::Live { machine, timers: running, .. } => {
-                    polls.extend(machine.polls().then_some(Stimulus::Poll(id)));
-                    timers.extend(running.next().map(|expiry| Stimulus::Timer(id, expiry)));
-                }
-                Berth::Vacant if index < 64 => vacant |= 1 << index,
-                _ => {}
-            }
-        }
-        let [polls, timers] =
-            [polls, timers].map(|all| all.into_iter().map(|it| self.known.number(it)).collect());
-        let outlook = Outlook { polls, timers, vacant };
-        (outlook != Outlook::default()).then_some(outlook)
+        self.known.outlook(agent, local)
     }
 
     fn answers(&self, request: Id) -> &[Id] {
@@ -48,6 +32,23 @@ impl<P: Explorable> System for Agents<'_, P> {
             Stimulus::Request(_, answers) => answers,
             _ => &[],
         }
+    }
+
+    fn outcomes(&mut self, job: Id, kept: Id) -> Vec<Outcome> {
+        let Stimulus::Job(job) = self.known.stimulus(job).clone() else { return Vec::new() };
+        let mut outcomes = Vec::new();
+        for progress in self.scenario.services.progress(&job, self.known.kept(kept)) {
+            let kept = match &progress {
+                Progress::Ran(after, _) => self.known.number_kept(after.clone()),
+                Progress::Answered(_) | Progress::Failed(_) => kept,
+            };
+            let stimulus =
+                self.known.number(Stimulus::Progress(Box::new((*job.clone(), progress))));
+            if !outcomes.contains(&Outcome { kept, stimulus }) {
+                outcomes.push(Outcome { kept, stimulus });
+            }
+        }
+        outcomes
     }
 
     fn mentioned(&self, action: &Move, position: Position<'_>) -> u64 {
@@ -71,7 +72,7 @@ impl<P: Explorable> System for Agents<'_, P> {
     }
 
     fn fingerprint(&self, stimulus: Id) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::new().hash_one(self.known.stimulus(stimulus))
+        fingerprint(self.known.stimulus(stimulus))
     }
 
     fn narrate(&mut self, local: Id, action: &Move, label: String) -> Step {
@@ -79,8 +80,7 @@ impl<P: Explorable> System for Agents<'_, P> {
         if !matches!(action.manner, Manner::Lost(_)) {
             self.run(local, action, Some(&mut effects));
         }
-        let (agent, cause) =
-            (self.known.agents.name(action.agent), tell::cause(&self.known, action));
+        let (agent, cause) = tell::cause(&self.known, action);
         Step { label, agent, cause, effects }
     }
 

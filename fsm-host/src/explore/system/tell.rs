@@ -7,7 +7,9 @@ use fsm_engine::{Agent, InputOf, Item, MachineId, Mail};
 use crate::explore::counterexample::Cause;
 use crate::explore::explorable::Explorable;
 use crate::explore::search::{Id, Manner, Move};
-use crate::explore::state::{Expiry, Known, Local, Stimulus, locate};
+use crate::explore::state::{
+    Due, Expiry, Job, Known, Local, OpenCall, Progress, Stage, Stimulus, locate,
+};
 use crate::explore::world::World;
 
 /// An event, or a message with its sender.
@@ -31,6 +33,51 @@ pub(super) fn machine<P: Explorable>(agent: Agent, local: &Local<P>, berth: usiz
     }
 }
 
+fn machine_with_id<P: Explorable>(agent: Agent, local: &Local<P>, id: MachineId) -> String {
+    machine(agent, local, locate(id.get()).map_or(0, |(_, berth)| berth))
+}
+
+/// What the host is to run.
+fn work<P: Explorable>(job: &Job<P>) -> String {
+    match job {
+        Job::Call(OpenCall { call, stage: Stage::Cancelled }) => format!("the cancelled {call:?}"),
+        Job::Call(OpenCall { call, .. }) => format!("{call:?}"),
+        Job::Item(_, item) => format!("{item:?}"),
+    }
+}
+
+/// Whose job it is.
+fn client<P: Explorable>(agent: Agent, local: &Local<P>, job: &Job<P>) -> String {
+    let id = match job {
+        Job::Call(open) => open.caller().map(|caller| caller.machine),
+        Job::Item(id, _) => Some(*id),
+    };
+    id.map_or_else(|| agent.to_string(), |id| machine_with_id(agent, local, id))
+}
+
+fn job_line<P: Explorable>(agent: Agent, local: &Local<P>, job: &Job<P>) -> String {
+    let (work, client) = (work(job), client(agent, local, job));
+    match job {
+        Job::Call(OpenCall { stage: Stage::Ran(_, reply), .. }) => {
+            format!("the answer {reply:?} is on its way to {client}")
+        }
+        Job::Call(OpenCall { stage: Stage::Cancelled, .. }) => {
+            format!("the host may still run {work} for {client}")
+        }
+        _ => format!("the host has yet to run {work} for {client}"),
+    }
+}
+
+fn progress_label<P: Explorable>(client: &str, job: &Job<P>, progress: &Progress<P>) -> String {
+    let running = format!("the host runs {} for {client}", work(job));
+    match progress {
+        Progress::Answered(reply) => format!("{client} gets the answer {reply:?}"),
+        Progress::Ran(_, Due::Reply(reply)) => format!("{running}, and will answer {reply:?}"),
+        Progress::Ran(_, Due::Event(event)) => format!("{running}, and will answer {event:?}"),
+        Progress::Ran(_, Due::Nothing) | Progress::Failed(_) => running,
+    }
+}
+
 /// The items in a machine's queue.
 pub(super) fn waiting<P: Explorable>(machine: &P) -> impl Iterator<Item = InputOf<P>> + use<P> {
     let mut machine = machine.clone();
@@ -47,10 +94,8 @@ fn timer(expiry: Expiry) -> String {
 /// The name by which a step is replayed.
 pub(super) fn label<P: Explorable>(known: &Known<P>, local: Id, action: &Move) -> String {
     let agent = known.agents.name(action.agent);
-    let who = |id: &MachineId| {
-        let berth = locate(id.get()).map_or(0, |(_, berth)| berth);
-        machine(agent, known.local(action.agent, local), berth)
-    };
+    let local = known.local(action.agent, local);
+    let who = |id: &MachineId| machine_with_id(agent, local, *id);
     let overtaking = |count| match count {
         0 => String::new(),
         _ => format!(", with {count} ahead of it"),
@@ -73,13 +118,17 @@ pub(super) fn label<P: Explorable>(known: &Known<P>, local: Id, action: &Move) -
         Stimulus::Poll(id) => format!("{} is pulsed", who(id)),
         Stimulus::Timer(id, expiry) => format!("{} of {} fires", timer(*expiry), who(id)),
         Stimulus::Echo => format!("{agent} routes published events"),
+        Stimulus::Job(job) => job_line(agent, local, job),
+        Stimulus::Progress(step) => {
+            progress_label(&client(agent, local, &step.0), &step.0, &step.1)
+        }
     }
 }
 
-/// What sets a step off, for its diagram.
-pub(super) fn cause<P: Explorable>(known: &Known<P>, action: &Move) -> Cause {
+/// Who takes a step and what sets it off, for its diagram.
+pub(super) fn cause<P: Explorable>(known: &Known<P>, action: &Move) -> (Agent, Cause) {
     let is_lost = matches!(action.manner, Manner::Lost(_));
-    match known.stimulus(action.stimulus) {
+    let cause = match known.stimulus(action.stimulus) {
         Stimulus::Input(input) | Stimulus::Offer(input) => {
             let (from, item) = (input.sender().unwrap_or_default().agent, body::<P>(input));
             if is_lost { Cause::Loss { from, item } } else { Cause::Arrival { from, item } }
@@ -87,12 +136,19 @@ pub(super) fn cause<P: Explorable>(known: &Known<P>, action: &Move) -> Cause {
         Stimulus::Answer(_, event) => {
             Cause::Arrival { from: Agent::HOST, item: format!("{event:?}") }
         }
-        Stimulus::Timer(_, expiry) => Cause::Timer(format!("{} fires", timer(*expiry))),
+        Stimulus::Timer(_, expiry) => Cause::Note(format!("{} fires", timer(*expiry))),
+        Stimulus::Progress(step) => match &**step {
+            (_, Progress::Answered(reply)) => {
+                Cause::Arrival { from: Agent::HOST, item: format!("{reply:?}") }
+            }
+            (job, _) => return (Agent::HOST, Cause::Note(format!("runs {}", work(job)))),
+        },
         _ => Cause::Nothing,
-    }
+    };
+    (known.agents.name(action.agent), cause)
 }
 
-/// A line for each machine and each message on its way.
+/// A line for each machine, each open call and each message on its way, and for the host's state.
 pub(super) fn standing<P: Explorable>(world: &World<'_, P>) -> Vec<String> {
     let mut lines = Vec::new();
     for (agent, local) in world.agents() {
@@ -103,6 +159,9 @@ pub(super) fn standing<P: Explorable>(world: &World<'_, P>) -> Vec<String> {
             lines.push(format!("{who} {verb} in `{}`", held.state_name()));
             lines.extend(waiting(held).map(|item| "  and holds ".to_string() + &input::<P>(&item)));
         }
+        lines.extend(
+            local.calls.iter().map(|open| job_line(agent, local, &Job::Call(open.clone()))),
+        );
     }
     let mut mail: Vec<_> = world.mail().collect();
     // Channels are in the order of their discovery, which a replay does not share.
@@ -111,5 +170,8 @@ pub(super) fn standing<P: Explorable>(world: &World<'_, P>) -> Vec<String> {
         let (from, to) = (mail.from().agent, mail.to().agent);
         format!("{:?} from {from} is on its way to {to}", mail.body())
     }));
+    if !world.all_kept().is_empty() {
+        lines.push(format!("the host keeps {}", world.all_kept()));
+    }
     lines
 }

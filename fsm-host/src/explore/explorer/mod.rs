@@ -1,5 +1,7 @@
 //! Saying what to explore.
 
+mod host;
+
 use std::time::Duration;
 
 use fsm_engine::__private::Member;
@@ -100,13 +102,6 @@ impl<P: Explorable> Explorer<P> {
         self.scenario.optional.push((agent, input.into(), None));
         self
     }
-
-    /// The events that may answer an emitted item. Unless there are none, one of them reaches the
-    /// emitting machine at some later moment, if that is still live.
-    pub fn answer(mut self, answers: impl Fn(&P::Output) -> Vec<P::Event> + 'static) -> Self {
-        self.scenario.answers.push(Box::new(answers));
-        self
-    }
 }
 
 /// The network and the timers. A budget is for the whole of a run.
@@ -184,8 +179,20 @@ impl<P: Explorable> Explorer<P> {
         self
     }
 
+    /// As [`tolerate`](Self::tolerate), with the machine that the item was for, as the step has
+    /// left it. That may be a finished one, unless those are [forgotten](Self::forget_finished).
+    pub fn tolerate_at<S: Member<P>>(
+        mut self,
+        test: impl Fn(&S, &InputOf<P>, DeadReason) -> bool + 'static,
+    ) -> Self {
+        self.scenario.tolerated_by_machine.push(Box::new(move |machine, item, reason| {
+            S::of(machine).is_some_and(|machine| test(machine, item, reason))
+        }));
+        self
+    }
+
     /// Hides finished machines from conditions, so that a protocol which keeps starting new ones
-    /// can come back to a known state. Without conditions they are forgotten anyway.
+    /// can come back to a known state. If nothing looks at them, they are forgotten anyway.
     pub fn forget_finished(mut self) -> Self {
         self.scenario.forget_finished = true;
         self

@@ -1,5 +1,7 @@
 //! The moves from a state, and where each leads.
 
+mod moves;
+
 use hashbrown::DefaultHashBuilder;
 use indexmap::IndexMap;
 
@@ -7,7 +9,7 @@ use super::channel::{Channel, Channels, Source};
 use super::memory::{Effect, Memory};
 use super::numbers::Id;
 use super::packing::{Field, Packer};
-use super::sleep::{Sleep, Sleeping};
+use super::sleep::Sleep;
 use super::terms::{Cast, Finding, Manner, Move, Outlook, Position, Setting, System};
 use crate::explore::counterexample::Problem;
 
@@ -29,6 +31,8 @@ pub(super) struct Graph<'a> {
     /// The moves that go wrong, and have no successor.
     pub faults: Vec<(Move, Finding)>,
     cast: &'a Cast,
+    /// The field for the state that the host keeps.
+    kept: Field,
     spent: Spent,
     /// The first of the fields that count the optional events.
     offered: Field,
@@ -45,13 +49,14 @@ impl<'a> Graph<'a> {
         Self {
             system,
             setting,
-            packer: Packer::new(agents + 3 + cast.optional.len()),
+            packer: Packer::new(agents + 4 + cast.optional.len()),
             sleep: Sleep::new(agents),
             moves: None,
             faults: Vec::new(),
             cast,
-            spent: Spent { losses: agents, duplicates: agents + 1, reorderings: agents + 2 },
-            offered: agents + 3,
+            kept: agents,
+            spent: Spent { losses: agents + 1, duplicates: agents + 2, reorderings: agents + 3 },
+            offered: agents + 4,
             channels: Channels::default(),
             memory: Memory::new(agents),
             can_move: false,
@@ -99,33 +104,6 @@ impl<'a> Graph<'a> {
         Position { values: self.packer.values(), channels: &self.channels }
     }
 
-    /// Loads `state` and adds every move from it but the deliveries that are `asleep`. Tells
-    /// whether a run may stop here: nothing is left but what the environment need not do.
-    pub fn expand(&mut self, state: &[u64], asleep: Sleeping) -> bool {
-        self.packer.load(state);
-        self.sleep.load(asleep);
-        (self.can_move, self.jammed) = (asleep != 0, None);
-        for first in (0..self.channels.len()).step_by(64) {
-            let mut awake = self.channels.busy(first, self.packer.values());
-            awake &= if first == 0 { !asleep } else { !0 };
-            while awake != 0 {
-                self.deliveries(first + awake.trailing_zeros() as usize);
-                awake &= awake - 1;
-            }
-        }
-        self.unprompted(|outlook| &outlook.polls);
-        if !(self.setting.slow_timers && self.can_move) {
-            self.unprompted(|outlook| &outlook.timers);
-        }
-        let (stops, jammed) = (!self.can_move, self.jammed);
-        self.optional_events();
-        if self.setting.losses | self.setting.duplicates | self.setting.reorderings != 0 {
-            (0..self.channels.len()).for_each(|channel| self.mishaps(channel));
-        }
-        self.jammed = jammed;
-        stops
-    }
-
     /// What is wrong with the state that was last expanded.
     pub fn judge(&self, stops: bool) -> Option<Finding> {
         self.system.broken_invariant(self.position()).or_else(|| match self.jammed {
@@ -149,108 +127,8 @@ impl<'a> Graph<'a> {
     }
 
     #[inline]
-    fn spend(&mut self, field: Field) {
-        self.packer.set(field, self.value(field) + 1);
-    }
-
-    #[inline]
-    fn deliveries(&mut self, channel: usize) {
-        let Channel { source, receiver, field, .. } = self.channels[channel];
-        let contents = self.value(field);
-        if source == Source::Answers {
-            self.answers(channel, contents);
-        } else {
-            let front = self.channels[channel].front(contents);
-            self.packer.set(field, front.rest);
-            self.attempt(plain(receiver, front.first));
-        }
-        self.sleep.settle(channel, receiver);
-    }
-
-    fn answers(&mut self, channel: usize, contents: Id) {
-        let Channel { receiver, field, .. } = self.channels[channel];
-        for position in 0..self.channels[channel].front(contents).len {
-            let (earlier, rest) =
-                self.channels[channel].items(self.packer.values()).split_at(position as usize);
-            let request = rest[0];
-            if earlier.last() == Some(&request) {
-                continue;
-            }
-            let rest = self.channels[channel].without(contents, position);
-            for index in 0..self.system.answers(request).len() {
-                self.packer.set(field, rest);
-                self.attempt(plain(receiver, self.system.answers(request)[index]));
-            }
-        }
-    }
-
-    /// The moves in which the network misbehaves.
-    fn mishaps(&mut self, channel: usize) {
-        let Channel { source, receiver: agent, field, .. } = self.channels[channel];
-        let contents = self.value(field);
-        if contents == 0 || !matches!(source, Source::Agent(_)) {
-            return;
-        }
-        let may_overtake = self.value(self.spent.reorderings) < self.setting.reorderings;
-        let reach = if may_overtake { self.channels[channel].front(contents).len } else { 1 };
-        for position in 0..reach {
-            let stimulus = self.channels[channel].items(self.packer.values())[position as usize];
-            let rest = self.channels[channel].without(contents, position);
-            let action = |manner| Move { agent, stimulus, manner, spare: 0 };
-            if position > 0 {
-                self.spend(self.spent.reorderings);
-                self.packer.set(field, rest);
-                self.attempt(action(Manner::Overtaking(position)));
-            }
-            if self.value(self.spent.duplicates) < self.setting.duplicates {
-                if position > 0 {
-                    self.spend(self.spent.reorderings);
-                }
-                self.spend(self.spent.duplicates);
-                self.attempt(action(Manner::Repeated(position)));
-            }
-            if self.value(self.spent.losses) < self.setting.losses {
-                self.spend(self.spent.losses);
-                self.packer.set(field, rest);
-                self.commit(action(Manner::Lost(position)));
-            }
-        }
-    }
-
-    /// The moves for the stimuli that `choose` picks from each agent's outlook.
-    #[inline]
-    fn unprompted(&mut self, choose: impl Fn(&Outlook) -> &[Id]) {
-        for agent in 0..self.cast.agents as Id {
-            let mut index = 0;
-            while let Some(&stimulus) = self.outlook(agent).and_then(|it| choose(it).get(index)) {
-                self.attempt_unless_inert(plain(agent, stimulus));
-                index += 1;
-            }
-        }
-    }
-
-    fn optional_events(&mut self) {
-        for (field, &(agent, stimulus, most)) in (self.offered..).zip(&self.cast.optional) {
-            match most {
-                Some(most) if self.value(field) >= most => continue,
-                Some(_) => self.spend(field),
-                None => {}
-            }
-            self.attempt_unless_inert(plain(agent, stimulus));
-        }
-    }
-
-    #[inline]
     fn outlook(&self, agent: Id) -> Option<&Outlook> {
         self.memory.outlook(agent, self.value(agent as Field))
-    }
-
-    fn attempt_unless_inert(&mut self, action: Move) {
-        if self.effect(&action).inert {
-            self.packer.undo();
-        } else {
-            self.attempt(action);
-        }
     }
 
     /// Completes a move whose stimulus the packer has taken from its channel.

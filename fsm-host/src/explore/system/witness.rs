@@ -1,0 +1,46 @@
+//! Watching the rules of a step.
+
+use fsm_engine::observe::{Happening, Observation};
+use fsm_engine::{Observer, Script};
+use hashbrown::HashSet;
+
+use crate::explore::counterexample::Effect;
+
+/// Strikes off the rules that fire, and tells of them if that is wanted.
+pub(super) struct Witness<'a> {
+    pub scripts: &'static [&'static Script],
+    pub unfired: &'a mut [HashSet<&'static str>],
+    pub saw_deferral: bool,
+    pub effects: Option<&'a mut Vec<Effect>>,
+}
+
+impl Observer for Witness<'_> {
+    fn observe(&mut self, Observation { script, what, .. }: Observation<'_>) {
+        match what {
+            Happening::Fired { rule, from, to, .. } => {
+                if let Some(index) = self.scripts.iter().position(|known| known.name == script) {
+                    self.unfired[index].remove(rule);
+                }
+                note(&mut self.effects, || {
+                    let change = match to {
+                        Some(to) => format!("{script} goes from {from} to {to}"),
+                        None => format!("{script} stays in {from}"),
+                    };
+                    Effect::Fired { rule: rule.to_string(), change, moved: to.is_some() }
+                });
+            }
+            Happening::Deferred { input } => {
+                self.saw_deferral = true;
+                note(&mut self.effects, || Effect::Remark(format!("{script} parks {input}")));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Adds an effect, if the step is being told.
+pub(super) fn note(effects: &mut Option<&mut Vec<Effect>>, effect: impl FnOnce() -> Effect) {
+    if let Some(effects) = effects {
+        effects.push(effect());
+    }
+}
