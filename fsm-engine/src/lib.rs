@@ -16,6 +16,8 @@ mod engine;
 mod error;
 mod inspect;
 mod item;
+#[cfg(feature = "defmt")]
+mod logging;
 mod machine;
 mod macros;
 pub mod observe;
@@ -41,9 +43,12 @@ pub use verdict::Verdict;
 /// What generated code and the project's other crates need. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "defmt")]
+    pub use defmt;
     #[cfg(feature = "serde")]
     pub use serde;
 
+    pub use crate::__format_for_defmt as format_for_defmt;
     pub use crate::__require_storage as require_storage;
     pub use crate::context::hosting;
     pub use crate::coordinated::{
@@ -52,6 +57,8 @@ pub mod __private {
     };
     pub use crate::engine::*;
     pub use crate::inspect::{Inside, Inspected, Member};
+    #[cfg(feature = "defmt")]
+    pub use crate::logging::format_name;
     #[cfg(feature = "serde")]
     pub use crate::snapshot::__private as snapshot;
     pub use crate::verdict::Verdict;

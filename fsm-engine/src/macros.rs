@@ -22,3 +22,25 @@ macro_rules! __require_storage {
 macro_rules! __require_storage {
     ($storage:ident { $($error:tt)* }) => { $($error)* };
 }
+
+/// Lets defmt show a script's states, if that feature is on.
+#[doc(hidden)]
+#[macro_export]
+#[cfg(feature = "defmt")]
+macro_rules! __format_for_defmt {
+    ($state:ty) => {
+        impl $crate::__private::defmt::Format for $state {
+            #[inline]
+            fn format(&self, f: $crate::__private::defmt::Formatter<'_>) {
+                $crate::__private::format_name(self.name(), f);
+            }
+        }
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+#[cfg(not(feature = "defmt"))]
+macro_rules! __format_for_defmt {
+    ($state:ty) => {};
+}

@@ -34,17 +34,21 @@ impl Reason {
             Self::Stale => "it answers no call that is outstanding",
         }
     }
-}
 
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
             Self::Unhandled => "unhandled",
             Self::Refused => "refused",
             Self::Filtered => "filtered",
             Self::Full => "full",
             Self::Finished => "finished",
             Self::Stale => "stale",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }

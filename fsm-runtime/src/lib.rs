@@ -6,6 +6,8 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `runner`, `runner-tokio`, `runner-embassy` | `runner`, the async loop for one machine, and its clocks |
+//! | `defmt` | `defmt::Format` for states and errors |
 //! | `coordinator` | `Coordinator`, which holds many machines, and `simulator` |
 //! | `tokio` | `driver`, which runs a coordinator as a task |
 //! | `explore` | `explore`, which checks every interleaving |
@@ -30,6 +32,9 @@ pub use fsm_host::*;
 #[cfg(feature = "kqml")]
 #[doc(inline)]
 pub use fsm_kqml as kqml;
+#[cfg(feature = "runner")]
+#[doc(inline)]
+pub use fsm_runner as runner;
 
 /// Saving and restoring machines and coordinators, in any serde format.
 ///

@@ -130,6 +130,8 @@ impl MachineExpander<'_> {
                 }
             }
 
+            fsm_rt::format_for_defmt!(#ty);
+
             impl ::core::str::FromStr for #ty {
                 type Err = fsm_rt::UnknownState;
 
