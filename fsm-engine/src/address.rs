@@ -65,6 +65,29 @@ impl From<&'static str> for Agent {
     }
 }
 
+/// `==` between an agent and text, either way round.
+macro_rules! compare_with_text {
+    ($($text:ty),*) => {$(
+        impl PartialEq<$text> for Agent {
+            #[inline]
+            fn eq(&self, name: &$text) -> bool {
+                *self.as_str() == name[..]
+            }
+        }
+
+        impl PartialEq<Agent> for $text {
+            #[inline]
+            fn eq(&self, agent: &Agent) -> bool {
+                agent == self
+            }
+        }
+    )*};
+}
+
+compare_with_text!(str, &str);
+#[cfg(feature = "alloc")]
+compare_with_text!(alloc::string::String);
+
 impl FromStr for Agent {
     type Err = AgentNameError;
 

@@ -25,6 +25,12 @@ impl Time {
         Self(NonZeroU64::MIN.saturating_add(if nanos < LATEST { nanos } else { LATEST }))
     }
 
+    /// The time `micros` microseconds after the origin.
+    #[inline]
+    pub const fn from_micros(micros: u64) -> Self {
+        Self::from_nanos(micros.saturating_mul(1_000))
+    }
+
     /// The time `millis` milliseconds after the origin.
     #[inline]
     pub const fn from_millis(millis: u64) -> Self {
@@ -41,6 +47,24 @@ impl Time {
     #[inline]
     pub const fn as_nanos(self) -> u64 {
         self.0.get() - 1
+    }
+
+    /// Whole microseconds since the origin.
+    #[inline]
+    pub const fn as_micros(self) -> u64 {
+        self.as_nanos() / 1_000
+    }
+
+    /// Whole milliseconds since the origin.
+    #[inline]
+    pub const fn as_millis(self) -> u64 {
+        self.as_micros() / 1_000
+    }
+
+    /// Whole seconds since the origin.
+    #[inline]
+    pub const fn as_secs(self) -> u64 {
+        self.as_millis() / 1_000
     }
 
     /// How long after the origin this is.

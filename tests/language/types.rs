@@ -81,3 +81,33 @@ fn a_file_and_the_file_that_it_includes_compile_through_the_macro() {
         (LiftState::Stopped, vec!["to 3 /* 'x' */".to_owned(), "} \"stop\" at 0ns".to_owned()])
     );
 }
+
+fsm_script! {
+    Script: Gate
+    States: <shut open>
+    StartState: shut
+    FinalStates: <open>
+    Events: msg:knock
+    Rules: shut | MessageReceived(knock) AND { sender.agent == "partner" } | open
+}
+
+#[test]
+fn an_agent_compares_with_text() {
+    let mut cx = Context::new();
+    let mut gate = Gate::new(&mut cx);
+    let knock = |from| fsm_runtime::Envelope::new(from, "gate", GateMessage::Knock);
+    assert!(gate.handle_message(knock("partners"), &mut cx).is_err());
+    assert!(gate.handle_message(knock("partner"), &mut cx).is_ok());
+
+    let (agent, name) = (fsm_runtime::Agent::new("ann"), String::from("ann"));
+    assert_eq!([agent == name, name == agent, "ann" == agent, agent == *"ann"], [true; 4]);
+    assert!(agent != "an" && agent != "ann\0" && agent != "a".repeat(41));
+}
+
+#[test]
+fn a_time_is_made_from_and_read_in_each_unit() {
+    let time = fsm_runtime::Time::from_micros(2_003_004);
+    let units = (time.as_secs(), time.as_millis(), time.as_micros(), time.as_nanos());
+    assert_eq!(units, (2, 2_003, 2_003_004, 2_003_004_000));
+    assert_eq!(fsm_runtime::Time::from_micros(u64::MAX), fsm_runtime::Time::MAX);
+}
