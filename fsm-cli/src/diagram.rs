@@ -6,7 +6,7 @@ use std::path::Path;
 use fsm_chart::diagram::{Diagram, Format};
 
 use crate::input::{Input, Machine};
-use crate::output::{Failure, print};
+use crate::output::{Failure, print, report};
 
 pub fn run(
     input: &Input,
@@ -35,6 +35,11 @@ pub fn run(
         }
     };
     diagram.horizontal = horizontal;
+    if format == Format::Mermaid
+        && let Some(warning) = diagram.mermaid_warning()
+    {
+        report(format_args!("warning: {warning}; `--format dot` has no limit\n"));
+    }
     let bytes = diagram.render(format)?;
     let Some(path) = output else { return print(&bytes) };
     std::fs::write(path, bytes)

@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display, Write};
 
+/// The default of Mermaid's setting `maxTextSize`, which a diagram cannot change.
+const MOST_CHARACTERS: usize = 50_000;
+
 /// Who said what to whom, in order. `Display` writes it as a Mermaid `sequenceDiagram`, in which
-/// every name and label stays text.
+/// every name and label stays text. One that is too long for Mermaid begins with a warning.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SequenceDiagram {
     participants: Vec<String>,
@@ -58,6 +61,18 @@ impl SequenceDiagram {
 
 impl Display for SequenceDiagram {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        self.write(&mut text)?;
+        let length = text.encode_utf16().count();
+        if length > MOST_CHARACTERS {
+            writeln!(f, "%% Warning: Mermaid draws this only if `maxTextSize` is over {length}")?;
+        }
+        f.write_str(&text)
+    }
+}
+
+impl SequenceDiagram {
+    fn write(&self, f: &mut String) -> fmt::Result {
         writeln!(f, "sequenceDiagram")?;
         for (column, name) in self.participants.iter().enumerate() {
             writeln!(f, "    participant p{column} as {}", Text(name))?;
@@ -107,5 +122,12 @@ mod tests {
             "    p0->>p1: wrap#58; #60;b#62;#35;1#59; #37;#37;{init}#37;#37; #36;#36;x#36;#36;",
         ];
         assert_eq!(diagram.to_string().lines().collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn one_that_mermaid_would_refuse_says_so() {
+        let mut diagram = SequenceDiagram::new();
+        diagram.note("a", "x".repeat(MOST_CHARACTERS));
+        assert!(diagram.to_string().starts_with("%% Warning: "));
     }
 }

@@ -8,7 +8,45 @@ use super::{
 
 const DOT: &str = "((\" \")):::start";
 
-pub(super) struct Mermaid<'a>(pub &'a Diagram);
+/// The defaults of Mermaid's settings `maxTextSize` and `maxEdges`, which a diagram cannot change.
+const MOST_CHARACTERS: usize = 50_000;
+const MOST_ARROWS: usize = 500;
+
+struct Mermaid<'a>(&'a Diagram);
+
+impl Diagram {
+    /// The diagram as a Mermaid flowchart. (Mermaid's state diagrams cannot style an edge.)
+    ///
+    /// Any [warning](Self::mermaid_warning) stands in a comment on its first line.
+    pub fn to_mermaid(&self) -> String {
+        let text = Mermaid(self).to_string();
+        match self.excess(&text) {
+            Some(warning) => format!("%% Warning: {warning}\n{text}"),
+            None => text,
+        }
+    }
+
+    /// Why Mermaid, with its default settings, would refuse to draw this.
+    pub fn mermaid_warning(&self) -> Option<String> {
+        self.excess(&Mermaid(self).to_string())
+    }
+
+    fn excess(&self, text: &str) -> Option<String> {
+        let arrows = self.edges.len() + self.entries.iter().chain([&self.start]).flatten().count();
+        let limits = [
+            (text.encode_utf16().count(), MOST_CHARACTERS, "characters", "maxTextSize"),
+            (arrows, MOST_ARROWS, "arrows", "maxEdges"),
+        ];
+        let passed = limits.into_iter().filter(|(count, most, ..)| count > most);
+        let passed = passed.map(|(count, most, unit, setting)| {
+            format!("{count} {unit}, where `{setting}` allows {most}")
+        });
+        let passed = passed.collect::<Vec<_>>().join(", and ");
+        (!passed.is_empty()).then(|| {
+            format!("Mermaid draws this only with higher limits than its default: it has {passed}")
+        })
+    }
+}
 
 impl Display for Mermaid<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

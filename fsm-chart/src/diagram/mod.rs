@@ -184,11 +184,6 @@ impl Diagram {
         dot::Dot(self).to_string()
     }
 
-    /// The diagram as a Mermaid flowchart. (Mermaid's state diagrams cannot style an edge.)
-    pub fn to_mermaid(&self) -> String {
-        mermaid::Mermaid(self).to_string()
-    }
-
     fn is_frame(&self, node: NodeId) -> bool {
         !self.children[node.0].is_empty()
     }

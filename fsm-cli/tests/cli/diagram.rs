@@ -41,6 +41,20 @@ fn a_picture_too_large_to_lay_out_is_refused() {
 }
 
 #[test]
+fn a_diagram_that_mermaid_would_refuse_comes_with_a_warning() {
+    let draw = |events: String| {
+        let folder = Folder::with(&[("a.script", &format!("Script: P Policy: \"{events}\""))]);
+        folder.run(&["diagram", "a.script", "-f", "mermaid"])
+    };
+    let large = draw("a ".repeat(510));
+    large.assert(0, &["`maxTextSize` allows 50000", "511 arrows, where `maxEdges` allows 500"]);
+    assert!(large.stdout.starts_with("%% Warning: "));
+    let wordy = draw(format!("{} ", "a".repeat(200)).repeat(250));
+    assert!(wordy.stderr.contains("maxTextSize") && !wordy.stderr.contains("maxEdges"));
+    assert_eq!(draw("a ".repeat(300)).stderr, "");
+}
+
+#[test]
 #[ignore = "needs Graphviz"]
 fn graphviz_draws_each_kind_of_picture() {
     let folder = Folder::with(&[("a.script", REVIEW)]);
