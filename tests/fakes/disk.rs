@@ -1,11 +1,14 @@
 //! A store's file in memory, which fails on demand.
 
+#![allow(dead_code, reason = "each test program uses a part")]
+
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use fsm_runtime::snapshot::Persistent;
 use fsm_runtime::store::Options;
 use fsm_runtime::{Coordinator, Store};
+use redb::BackendError;
 
 /// Its clones are the same disk.
 #[derive(Clone, Debug, Default)]
@@ -18,10 +21,35 @@ pub struct Disk {
 #[derive(Debug, Default)]
 struct Platter {
     written: Vec<u8>,
-    /// What a loss of power would leave.
     synced: Vec<u8>,
+    /// What makes `written` of `synced`.
+    unsynced: Vec<Change>,
     /// How many more syncs succeed.
     syncs_left: Option<usize>,
+}
+
+/// Something done to the file, which a loss of power may undo until it is synced.
+#[derive(Debug)]
+pub enum Change {
+    Resize(usize),
+    Write { offset: usize, data: Vec<u8> },
+}
+
+impl Change {
+    /// What is written past the end of the file is lost.
+    fn apply(&self, file: &mut Vec<u8>) {
+        match self {
+            Self::Resize(len) => {
+                file.truncate(*len);
+                file.extend_from_slice(&vec![0; len - file.len()]);
+            }
+            Self::Write { offset, data } => {
+                if let Some(place) = file.get_mut(*offset..offset + data.len()) {
+                    place.copy_from_slice(data);
+                }
+            }
+        }
+    }
 }
 
 impl Disk {
@@ -29,14 +57,31 @@ impl Disk {
         Options::new().open_on(self.clone(), initial).unwrap()
     }
 
-    /// Another disk, with what a loss of power would leave of this one now.
-    pub fn after_crash(&self) -> Self {
-        let synced = self.platter().synced.clone();
-        let platter = Platter { written: synced.clone(), synced, syncs_left: None };
+    /// A disk that holds this file.
+    pub fn holding(file: Vec<u8>) -> Self {
+        let platter = Platter { written: file.clone(), synced: file, ..Platter::default() };
         Self { platter: Arc::new(Mutex::new(platter)), ..Self::default() }
     }
 
-    /// Lets `count` more syncs succeed, and fails all after them. A commit takes two.
+    /// Another disk, with only what has been synced of this one.
+    pub fn after_crash(&self) -> Self {
+        self.after_power_failure(|_| false)
+    }
+
+    /// Another disk, with what has been synced of this one and the later changes that `survive`.
+    pub fn after_power_failure(&self, mut survive: impl FnMut(&Change) -> bool) -> Self {
+        let platter = self.platter();
+        let mut file = platter.synced.clone();
+        platter.unsynced.iter().filter(|it| survive(it)).for_each(|it| it.apply(&mut file));
+        Self::holding(file)
+    }
+
+    pub fn size(&self) -> usize {
+        self.platter().written.len()
+    }
+
+    /// Lets `count` more syncs succeed, and fails all after them. A commit takes two, and
+    /// one more each time that it grows the file.
     pub fn fail_after(&self, count: usize) {
         self.platter().syncs_left = Some(count);
     }
@@ -55,41 +100,46 @@ impl Disk {
         release
     }
 
+    fn change(&self, change: Change) -> Result<(), BackendError> {
+        let mut platter = self.platter();
+        change.apply(&mut platter.written);
+        platter.unsynced.push(change);
+        Ok(())
+    }
+
     fn platter(&self) -> MutexGuard<'_, Platter> {
         self.platter.lock().unwrap()
     }
 }
 
 impl redb::StorageBackend for Disk {
-    fn len(&self) -> io::Result<u64> {
-        Ok(self.platter().written.len() as u64)
+    fn len(&self) -> Result<u64, BackendError> {
+        Ok(self.size() as u64)
     }
 
-    fn read(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
-        let bytes =
-            self.platter().written.get(offset as usize..offset as usize + len).map(Vec::from);
-        bytes.ok_or(io::ErrorKind::UnexpectedEof.into())
-    }
-
-    fn set_len(&self, len: u64) -> io::Result<()> {
-        let written = &mut self.platter().written;
-        written.truncate(len as usize);
-        written.extend_from_slice(&vec![0; len as usize - written.len()]);
+    fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
+        let platter = self.platter();
+        let bytes = platter.written.get(offset as usize..offset as usize + out.len());
+        out.copy_from_slice(bytes.ok_or(io::Error::from(io::ErrorKind::UnexpectedEof))?);
         Ok(())
     }
 
-    fn sync_data(&self, _: bool) -> io::Result<()> {
+    fn set_len(&self, len: u64) -> Result<(), BackendError> {
+        self.change(Change::Resize(len as usize))
+    }
+
+    fn sync_data(&self) -> Result<(), BackendError> {
         drop(self.gate.lock().unwrap());
-        let Platter { written, synced, syncs_left } = &mut *self.platter();
+        let Platter { synced, unsynced, syncs_left, .. } = &mut *self.platter();
         if let Some(left) = syncs_left {
-            *left = left.checked_sub(1).ok_or(io::ErrorKind::StorageFull)?;
+            *left = left.checked_sub(1).ok_or(io::Error::from(io::ErrorKind::StorageFull))?;
         }
-        synced.clone_from(written);
+        unsynced.drain(..).for_each(|change| change.apply(synced));
         Ok(())
     }
 
-    fn write(&self, offset: u64, data: &[u8]) -> io::Result<()> {
-        self.platter().written[offset as usize..][..data.len()].copy_from_slice(data);
-        Ok(())
+    fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
+        assert!(offset as usize + data.len() <= self.size(), "a write past the end");
+        self.change(Change::Write { offset: offset as usize, data: data.into() })
     }
 }

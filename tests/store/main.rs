@@ -1,12 +1,16 @@
 //! The store: its guarantees, its errors, and a file of format 1.
 
+#[path = "../fakes/disk.rs"]
+mod disk;
 mod driven;
 mod failures;
 mod fixture;
+mod fixture_released;
 mod guarantees;
 mod migration;
 #[path = "../snapshot/museum.rs"]
 mod museum;
+mod power;
 mod values;
 
 use std::path::PathBuf;

@@ -7,7 +7,7 @@ use redb::Database;
 use serde::Serialize;
 
 use super::error::Fault;
-use super::file::begin_write;
+use super::file::{begin_write, commit};
 use super::machines;
 use super::records::{Part, encode};
 
@@ -65,6 +65,6 @@ impl Batch {
                 };
             }
         }
-        Ok(transaction.commit()?)
+        commit(database, transaction)
     }
 }

@@ -1,12 +1,12 @@
-//! The database file: locking it, and creating it whole or not at all.
+//! The database file: locking it, and creating it whole or not at all, and committing to it.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use redb::backends::FileBackend;
-use redb::{Database, StorageBackend, WriteTransaction};
+use redb::{BackendError, Builder, Database, StorageBackend, WriteTransaction};
 
 use super::error::{ErrorKind, Fault};
 
@@ -63,51 +63,64 @@ impl LockedFile {
         Ok(file)
     }
 
+    /// The lock is on the whole file, which every version of redb heeds, and outlives each database
+    /// that is opened on it.
+    #[clippy::msrv = "1.90"]
     fn lock(path: &Path) -> Result<Self, Fault> {
         let file =
             File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-        Ok(Self(Arc::new(FileBackend::new(file)?)))
+        match file.try_lock() {
+            Ok(()) => Ok(Self(Arc::new(FileBackend::new(file)))),
+            Err(TryLockError::WouldBlock) => Err(Fault(ErrorKind::InUse)),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
     }
 
     /// The database, for writing.
     pub fn database(&self) -> Result<Database, Fault> {
-        database(self.clone())
+        Ok(builder().create_with_backend(self.clone())?)
     }
 }
 
-pub(super) fn database(backend: impl StorageBackend) -> Result<Database, Fault> {
+pub(super) fn builder() -> Builder {
     let mut builder = Database::builder();
-    // Version 3 is the one that later releases of redb read.
-    builder.create_with_file_format_v3(true).set_cache_size(CACHE_BYTES);
-    Ok(builder.create_with_backend(backend)?)
+    builder.set_cache_size(CACHE_BYTES);
+    builder
 }
 
-/// A transaction that is on the disk when its commit returns.
+/// A transaction for [`commit`].
 pub(super) fn begin_write(database: &Database) -> Result<WriteTransaction, Fault> {
-    let mut transaction = database.begin_write()?;
-    // Otherwise redb takes damage to the last commit for a crash within it, and undoes it.
-    transaction.set_two_phase_commit(true);
-    Ok(transaction)
+    Ok(database.begin_write()?)
+}
+
+/// Puts a transaction on the disk, so that no later damage can undo it unnoticed.
+///
+/// redb keeps its last two commits, and takes damage to the newer for a crash within it. So an
+/// empty commit follows, after which both hold the same. Its two-phase commit would sync as often,
+/// and leave the choice between them to one bit that no checksum covers.
+pub(super) fn commit(database: &Database, transaction: WriteTransaction) -> Result<(), Fault> {
+    transaction.commit()?;
+    Ok(database.begin_write()?.commit()?)
 }
 
 impl StorageBackend for LockedFile {
-    fn len(&self) -> io::Result<u64> {
+    fn len(&self) -> Result<u64, BackendError> {
         self.0.len()
     }
 
-    fn read(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
-        self.0.read(offset, len)
+    fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
+        self.0.read(offset, out)
     }
 
-    fn set_len(&self, len: u64) -> io::Result<()> {
+    fn set_len(&self, len: u64) -> Result<(), BackendError> {
         self.0.set_len(len)
     }
 
-    fn sync_data(&self, eventual: bool) -> io::Result<()> {
-        self.0.sync_data(eventual)
+    fn sync_data(&self) -> Result<(), BackendError> {
+        self.0.sync_data()
     }
 
-    fn write(&self, offset: u64, data: &[u8]) -> io::Result<()> {
+    fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
         self.0.write(offset, data)
     }
 }

@@ -8,7 +8,9 @@
 //! It holds records in the order of their slots. Each comes after two little-endian `u64`s: how
 //! far its slot is past that of the one before, or past zero, and its length.
 
-use redb::{Database, ReadTransaction, ReadableTable, TableDefinition, WriteTransaction};
+use redb::{
+    Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction,
+};
 
 use super::error::{ErrorKind, Fault};
 use super::records::Table;
@@ -105,7 +107,7 @@ fn blocks(
     table: Table,
 ) -> Result<impl Iterator<Item = Result<Vec<u8>, Fault>> + use<>, Fault> {
     let mut start = 0;
-    Ok(transaction.open_table(table)?.range(0..)?.map(move |entry| {
+    Ok(transaction.open_table(table)?.range_owned(..)?.map(move |entry| {
         let (end, block) = entry?;
         let (end, block) = (end.value(), block.value());
         let len = end.wrapping_sub(std::mem::replace(&mut start, end));

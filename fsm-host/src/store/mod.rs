@@ -7,7 +7,6 @@ mod batch;
 mod disk;
 mod error;
 mod file;
-mod header;
 mod ids;
 mod journal;
 mod machines;

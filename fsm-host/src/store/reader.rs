@@ -58,7 +58,7 @@ impl Reader<'_> {
 
     pub fn meta<T: DeserializeOwned>(&mut self, key: u64, name: &str) -> Result<T, Fault> {
         let missing = || Fault(ErrorKind::damaged(format_args!("{name} is missing")));
-        let record = self.transaction.open_table(META)?.get(key)?.ok_or_else(missing)?;
+        let record = self.transaction.open_table(META)?.get_owned(key)?.ok_or_else(missing)?;
         self.decode((Part::Meta, key), record.value(), &name)
     }
 

@@ -4,11 +4,10 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use redb::{Database, ReadTransaction, StorageBackend};
+use redb::{BackendError, Database, ReadTransaction, ReadableDatabase, StorageBackend};
 
 use super::error::{ErrorKind, Fault};
-use super::file::{LockedFile, database};
-use super::header::{self, FLAGS_AT, Flags};
+use super::file::{LockedFile, builder};
 use crate::coordinator::panic_message;
 
 /// Gives `read` the database with all its checksums verified. Nothing reaches the file until all
@@ -17,19 +16,11 @@ pub(super) fn open<T>(
     file: &LockedFile,
     read: impl FnOnce(&ReadTransaction) -> Result<T, Fault>,
 ) -> Result<(T, Database), Fault> {
-    let Flags { wary, for_newer } = header::check(file)?;
-    let rehearse = |flags: u8| {
-        let writes = vec![(FLAGS_AT, vec![flags])];
-        let edits = Edits { len: file.len()?, visible: file.len()?, writes };
-        database(Rehearsal { file: file.clone(), edits: Mutex::new(edits) })
-    };
+    let edits = Mutex::new(Edits { len: file.len()?, visible: file.len()?, writes: Vec::new() });
     let (transaction, checked) = guarded(|| {
-        let mut database = rehearse(wary)?;
-        // Only now is it known that the current commit does not seem older through damage.
-        if let Some(flags) = for_newer {
-            database = rehearse(flags)?;
-        }
-        database.check_integrity()?;
+        let rehearsal = Rehearsal { file: file.clone(), edits };
+        let database =
+            builder().set_check_integrity_on_open(true).create_with_backend(rehearsal)?;
         Ok((database.begin_read()?, database))
     })?;
     let value = read(&transaction);
@@ -38,14 +29,10 @@ pub(super) fn open<T>(
         drop((transaction, checked));
         Ok(())
     })?;
-    let value = value?;
-    if let Some(flags) = for_newer {
-        file.write(FLAGS_AT, &[flags])?;
-    }
-    Ok((value, guarded(|| file.database())?))
+    Ok((value?, guarded(|| file.database())?))
 }
 
-/// redb takes for granted what it reads, and so panics on some kinds of damage.
+/// redb does not promise to find every kind of damage before it panics on it.
 fn guarded<T>(call: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
     catch_unwind(AssertUnwindSafe(call))
         .unwrap_or_else(|panic| Err(Fault(ErrorKind::Damaged(panic_message(panic)))))
@@ -73,17 +60,20 @@ impl Rehearsal {
 }
 
 impl StorageBackend for Rehearsal {
-    fn len(&self) -> io::Result<u64> {
+    fn len(&self) -> Result<u64, BackendError> {
         Ok(self.edits().len)
     }
 
-    fn read(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
+    fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<(), BackendError> {
         let edits = self.edits();
-        let end = offset.checked_add(len as u64).filter(|&end| end <= edits.len);
-        let end = end.ok_or(io::ErrorKind::UnexpectedEof)?;
-        let mut bytes =
-            self.file.read(offset, end.min(edits.visible).saturating_sub(offset) as usize)?;
-        bytes.resize(len, 0);
+        let end = offset.checked_add(bytes.len() as u64).filter(|&end| end <= edits.len);
+        let end = end.ok_or(io::Error::from(io::ErrorKind::UnexpectedEof))?;
+        let (in_file, past_it) =
+            bytes.split_at_mut(end.min(edits.visible).saturating_sub(offset) as usize);
+        if !in_file.is_empty() {
+            self.file.read(offset, in_file)?;
+        }
+        past_it.fill(0);
         for (start, data) in &edits.writes {
             let (from, to) = (offset.max(*start), end.min(start + data.len() as u64));
             if from < to {
@@ -91,20 +81,20 @@ impl StorageBackend for Rehearsal {
                 bytes[within(offset)].copy_from_slice(&data[within(*start)]);
             }
         }
-        Ok(bytes)
+        Ok(())
     }
 
-    fn set_len(&self, len: u64) -> io::Result<()> {
+    fn set_len(&self, len: u64) -> Result<(), BackendError> {
         let mut edits = self.edits();
         (edits.len, edits.visible) = (len, edits.visible.min(len));
         Ok(())
     }
 
-    fn sync_data(&self, _: bool) -> io::Result<()> {
+    fn sync_data(&self) -> Result<(), BackendError> {
         Ok(())
     }
 
-    fn write(&self, offset: u64, data: &[u8]) -> io::Result<()> {
+    fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
         self.edits().writes.push((offset, data.into()));
         Ok(())
     }
