@@ -58,7 +58,7 @@ pub(crate) fn polls<M: Definition>(machine: &M) -> bool {
 
 #[inline(always)]
 pub(crate) fn has_waiting_input<M: Rules<I, S>, I, S>(machine: &M) -> bool {
-    machine.queue().get().is_some_and(|queue| queue.has_waiting())
+    machine.queue().get().is_some_and(|queue| queue.has_waiting(M::USES.parking))
 }
 
 /// Whether events that an earlier call raised are in the queue.

@@ -113,8 +113,9 @@ impl<I, L: Storage<Entry<I>>> Queue<I, [L]> {
 
     /// Whether any item is waiting to be offered.
     #[inline]
-    pub(super) fn has_waiting(&self) -> bool {
-        self.len(Lane::Delivered) + self.len(Lane::Raised) > 0 || !self.recalled.is_empty()
+    pub(super) fn has_waiting(&self, may_park: bool) -> bool {
+        (may_park && !self.recalled.is_empty())
+            || self.len(Lane::Delivered) + self.len(Lane::Raised) > 0
     }
 
     #[inline]
