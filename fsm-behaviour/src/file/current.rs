@@ -11,7 +11,7 @@ use crate::error::{Diagnostic, ErrorKind, Report, nearest};
 use crate::parts::{ALL, Invocation, MessageOptions, Ready, State, TIMES, Transition, unescape};
 use crate::seconds::Seconds;
 
-/// The keys of [`MessageOptions`](crate::MessageOptions), in the order of its fields.
+/// The keys of [`MessageOptions`], in the order of its fields.
 pub(super) const OPTIONS: [&str; 3] = [
     "highlight_blocking_states_in_messages",
     "show_action_ticks_after_messages",
