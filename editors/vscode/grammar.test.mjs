@@ -37,7 +37,7 @@ test("every section and declaration of the examples is recognised", () => {
     const text = read(`../../examples/${path}`) + "\nScript: Last";
     const [tokens, code] = [highlight(text), text.replaceAll(/\/\/.*/g, "")];
     assert.deepEqual(having(tokens, "keyword.control.section"), code.match(/^\w+(?=:)/gm), path);
-    assert.deepEqual(having(tokens, "storage.type"), code.match(/\b(event|msg|out)(?=:\S)/g) ?? [], path);
+    assert.deepEqual(having(tokens, "storage.type"), code.match(/\b(event|msg|out|call)(?=:\S)/g) ?? [], path);
   }
 });
 
@@ -54,4 +54,11 @@ test("a rule shows its built-ins, and hands its blocks to Rust", () => {
   assert.deepEqual(having(tokens, "constant"), ["1.5s", "Defer"]);
   assert.deepEqual(having(tokens, "keyword.operator"), ["|", "AND", "->"]);
   assert.deepEqual(having(tokens, "meta.embedded.rust"), [" x == ", " "]);
+});
+
+test("calls have their words", () => {
+  const tokens = highlight("call:Ask -> u8  a | Answered(Ask(_)) -> Call(Ask)  a | Done OR Done(p) | b");
+  assert.deepEqual(having(tokens, "storage.type"), ["call"]);
+  assert.deepEqual(having(tokens, "support.function"), ["Answered", "Call", "Done"]);
+  assert.deepEqual(having(tokens, "constant"), ["Done"]);
 });

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use fsm_behaviour::Definition;
 use fsm_chart::Statechart;
-use fsm_script::{Compilation, Goal};
+use fsm_script::{CallSummary, Compilation, Goal};
 
 use crate::check::Tally;
 use crate::output::{Failure, report};
@@ -22,6 +22,7 @@ pub struct Input {
 pub struct Machine {
     pub chart: Statechart,
     pub is_policy: bool,
+    pub calls: CallSummary,
     /// Set for a behaviour, which is drawn in its own style.
     pub definition: Option<Definition>,
 }
@@ -32,11 +33,21 @@ impl Input {
         let mut machines = if behaviour::is_json(&self.file) {
             let loaded = behaviour::load(&self.file, &mut Tally::default());
             let (definition, chart) = loaded.ok_or(Failure::Reported)?;
-            vec![Machine { chart, is_policy: false, definition: Some(definition) }]
+            vec![Machine {
+                chart,
+                is_policy: false,
+                calls: CallSummary::default(),
+                definition: Some(definition),
+            }]
         } else {
             let charts = compile(&self.file, Goal::Check)?.charts().into_iter();
             charts
-                .map(|it| Machine { chart: it.chart, is_policy: it.is_policy, definition: None })
+                .map(|it| Machine {
+                    chart: it.chart,
+                    is_policy: it.is_policy,
+                    calls: it.calls,
+                    definition: None,
+                })
                 .collect()
         };
         let Some(wanted) = &self.script else { return Ok(machines) };

@@ -17,6 +17,7 @@ pub fn parse(fragment: Fragment, text: &str) -> Result<(), FragmentError> {
             Fragment::ImplItem => syn::parse2::<syn::ImplItem>(tokens).and_then(has_body),
             Fragment::Expression => syn::parse2::<syn::Expr>(tokens).map(drop),
             Fragment::Arguments => arguments.parse2(tokens),
+            Fragment::Pattern => syn::Pat::parse_multi_with_leading_vert.parse2(tokens).map(drop),
             Fragment::Type => syn::parse2::<syn::Type>(tokens).map(drop),
         }
     });

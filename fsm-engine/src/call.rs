@@ -60,8 +60,6 @@ impl<R: Reply> Answer<R> {
 
 /// The enum of a protocol's `call:` declarations, with their arguments.
 pub trait Call: Item + Clone {
-    /// The enum of what they return.
-    type Reply: Reply;
     /// [`CallInfo`]. Code that is generic over protocols gets that with `into`.
     type Info: IfCalls<CallInfo>;
     /// The most that one machine can have outstanding.
@@ -96,7 +94,6 @@ impl Item for NoCall {
 }
 
 impl Call for NoCall {
-    type Reply = Self;
     type Info = Self;
     type Most = AtMost<0>;
 

@@ -39,6 +39,9 @@ pub enum Cause<E> {
     Spin(Cycle),
     /// The transition is stale, or its condition is false now.
     NotEnabled,
+    /// The rule would have made more calls than `Capacity:` allows at once. As after a failed `?`
+    /// action, the state is unchanged.
+    TooManyCalls,
 }
 
 impl<E> Cause<E> {
@@ -51,6 +54,7 @@ impl<E> Cause<E> {
             Self::Overflow(count) => Cause::Overflow(count),
             Self::Spin(cycle) => Cause::Spin(cycle),
             Self::NotEnabled => Cause::NotEnabled,
+            Self::TooManyCalls => Cause::TooManyCalls,
         }
     }
 }
@@ -110,6 +114,9 @@ impl<E: fmt::Display> fmt::Display for Cause<E> {
             ),
             Self::Spin(cycle) => write!(f, "the step limit was reached in the cycle {cycle}"),
             Self::NotEnabled => f.write_str("the transition is no longer enabled"),
+            Self::TooManyCalls => {
+                f.write_str("too many calls are outstanding; raise `calls` under `Capacity:`")
+            }
         }
     }
 }

@@ -58,7 +58,7 @@ impl<E, M, R: Reply> From<Answer<R>> for Input<E, M, R> {
 /// What a machine leaves in its [`Context`](crate::Context) for the host.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Output<E, M, O, F, C: Call = NoCall> {
+pub enum Output<E, M, O, F, C: Call = NoCall, R: Reply = NoCall> {
     /// A message to deliver, from `Send` or `Reply`.
     Send(M),
     /// An item for the host, from `Emit`.
@@ -68,12 +68,12 @@ pub enum Output<E, M, O, F, C: Call = NoCall> {
     /// Queued input that no rule took.
     Returned {
         /// The event or message.
-        item: Input<E, M, C::Reply>,
+        item: Input<E, M, R>,
         /// Why it came back.
         reason: Reason,
     },
     /// An error that the call could not return, because it returned another.
-    Failed(Error<Input<E, M, C::Reply>, F>),
+    Failed(Error<Input<E, M, R>, F>),
     /// Work to start, from `Call`. Its result goes back as an [`Answer`] with the same id.
     Call {
         /// Its [`CallInfo`](crate::CallInfo).
@@ -82,7 +82,7 @@ pub enum Output<E, M, O, F, C: Call = NoCall> {
         call: C,
     },
     /// The [`CallId`] of a call whose answer is no longer wanted.
-    Cancel(<C::Reply as Reply>::Id),
+    Cancel(R::Id),
 }
 
 /// The [`Output`] of protocol `P`.
@@ -92,6 +92,7 @@ pub type OutputOf<P> = Output<
     <P as Protocol>::Output,
     <P as Protocol>::Error,
     <P as Protocol>::Call,
+    <P as Protocol>::Reply,
 >;
 
 /// An event, message, emitted item, call or reply, which knows its declaration.

@@ -50,6 +50,7 @@ impl<E: Format> Format for Cause<E> {
             Self::Overflow(count) => write!(f, "no room for {=usize} item(s)", count),
             Self::Spin(cycle) => write!(f, "the step limit was reached in{}", cycle),
             Self::NotEnabled => write!(f, "the transition is no longer enabled"),
+            Self::TooManyCalls => write!(f, "too many calls are outstanding"),
         }
     }
 }

@@ -15,7 +15,7 @@ pub trait Protocol: Sized {
     /// The enum of `out:` declarations.
     type Output: Item;
     /// The enum of `call:` declarations, or [`NoCall`](crate::NoCall).
-    type Call: Call<Reply = Self::Reply>;
+    type Call: Call;
     /// The enum of what those calls return, or [`NoCall`](crate::NoCall).
     type Reply: Reply;
     /// A message on its way: an [`Envelope`](crate::Envelope), unless there are no messages.

@@ -19,7 +19,6 @@ use crate::stepper::Stepper;
 use crate::turns::{Source, Turns};
 use crate::{Clock, FewCalls, NoInput, RunningCalls};
 
-type CallOf<M> = <<M as Machine>::Protocol as Protocol>::Call;
 type NoInputOf<M> = NoInput<InputOf<<M as Machine>::Protocol>>;
 
 pin_project! {
@@ -66,7 +65,7 @@ impl<'a, M: Machine, H: Host<M::Protocol>, K: Clock> Runner<'a, M, H, K, (), ()>
         cx: &'a mut H,
         clock: K,
         service: &'a S,
-    ) -> Runner<'a, M, H, K, impl RunningCalls<CallOf<M>>, NoInputOf<M>>
+    ) -> Runner<'a, M, H, K, impl RunningCalls<M::Protocol>, NoInputOf<M>>
     where
         M::Protocol: LocallyServedBy<S, Call: FewCalls>,
     {
@@ -81,7 +80,7 @@ impl<'a, M: Machine, H: Host<M::Protocol>, K: Clock> Runner<'a, M, H, K, (), ()>
         clock: K,
         service: &'a S,
         input: I,
-    ) -> Runner<'a, M, H, K, impl RunningCalls<CallOf<M>>, I>
+    ) -> Runner<'a, M, H, K, impl RunningCalls<M::Protocol>, I>
     where
         M::Protocol: LocallyServedBy<S, Call: FewCalls>,
         I: Stream<Item: Into<InputOf<M::Protocol>>>,
@@ -101,7 +100,7 @@ where
     M: Machine,
     H: Host<M::Protocol>,
     K: Clock,
-    R: RunningCalls<CallOf<M>>,
+    R: RunningCalls<M::Protocol>,
     I: Stream<Item: Into<InputOf<M::Protocol>>>,
 {
     /// How often to pulse while [`Machine::polls`] is true and no state changes. It is 10 ms
@@ -212,7 +211,7 @@ where
     M: Machine,
     H: Host<M::Protocol>,
     K: Clock,
-    R: RunningCalls<CallOf<M>>,
+    R: RunningCalls<M::Protocol>,
     I: Stream<Item: Into<InputOf<M::Protocol>>>,
 {
     type Item = OutputOf<M::Protocol>;

@@ -3,17 +3,17 @@
 use core::pin::Pin;
 use core::task::{self, Poll};
 
-use fsm_engine::{Answer, Call, CallId, CallInfo};
+use fsm_engine::{Answer, Call, CallId, CallInfo, Protocol};
 use pin_project_lite::pin_project;
 
 use crate::FewCalls;
 use crate::slots::{Count, Slot, Slots};
 
-/// The futures of calls `C` that a [`Runner`](crate::Runner) holds, whose type has no name.
-pub trait RunningCalls<C: Call> {
+/// The futures of the calls of `P` that a [`Runner`](crate::Runner) holds, whose type has no name.
+pub trait RunningCalls<P: Protocol> {
     /// Starts a call, unless it is running already.
     #[doc(hidden)]
-    fn start(self: Pin<&mut Self>, info: CallInfo, call: C);
+    fn start(self: Pin<&mut Self>, info: CallInfo, call: P::Call);
 
     /// Drops the futures that are not `wanted`.
     #[doc(hidden)]
@@ -21,7 +21,7 @@ pub trait RunningCalls<C: Call> {
 
     /// Polls each future, until one is ready.
     #[doc(hidden)]
-    fn poll_answer(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Answer<C::Reply>>;
+    fn poll_answer(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Answer<P::Reply>>;
 }
 
 pin_project! {
@@ -35,20 +35,24 @@ pin_project! {
 }
 
 /// Room for as many futures of `serve` as a machine can have calls.
-pub(crate) fn running_calls<C: FewCalls, F: Future<Output = C::Reply>>(
-    serve: impl Fn(CallInfo, C) -> F,
-) -> impl RunningCalls<C> {
-    Futures { serve, slots: <<C::Most as Count>::Slots<F>>::VACANT, first_polled: 0 }
+pub(crate) fn running_calls<P: Protocol<Call: FewCalls>, F: Future<Output = P::Reply>>(
+    serve: impl Fn(CallInfo, P::Call) -> F,
+) -> impl RunningCalls<P> {
+    Futures {
+        serve,
+        slots: <<<P::Call as Call>::Most as Count>::Slots<F>>::VACANT,
+        first_polled: 0,
+    }
 }
 
-impl<C, F, Serve, S> RunningCalls<C> for Futures<Serve, S>
+impl<P, F, Serve, S> RunningCalls<P> for Futures<Serve, S>
 where
-    C: Call,
-    F: Future<Output = C::Reply>,
-    Serve: Fn(CallInfo, C) -> F,
+    P: Protocol,
+    F: Future<Output = P::Reply>,
+    Serve: Fn(CallInfo, P::Call) -> F,
     S: Slots<F>,
 {
-    fn start(self: Pin<&mut Self>, info: CallInfo, call: C) {
+    fn start(self: Pin<&mut Self>, info: CallInfo, call: P::Call) {
         let mut this = self.project();
         let mut position = |id: Option<CallId>| {
             (0..S::LEN).find(|&index| {
@@ -78,7 +82,7 @@ where
         }
     }
 
-    fn poll_answer(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Answer<C::Reply>> {
+    fn poll_answer(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Answer<P::Reply>> {
         let mut this = self.project();
         for index in (*this.first_polled..S::LEN).chain(0..*this.first_polled) {
             let Some(mut slot) = this.slots.as_mut().get(index) else { continue };

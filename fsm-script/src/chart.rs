@@ -4,7 +4,9 @@ use fsm_chart::{Statechart, Timer, Transition};
 
 use crate::Compilation;
 use crate::diagnostic::Diagnostics;
-use crate::model::{self, Branch, Guard, InputUse, Items, Machine, Moment, StateId, Trigger};
+use crate::model::{
+    self, Branch, Guard, InputUse, Item, ItemId, Items, Machine, Moment, StateId, Trigger,
+};
 use crate::source::{Place, Source};
 use crate::syntax::tree::{Code, ItemKind, TimerKind};
 
@@ -19,6 +21,18 @@ pub struct ScriptChart {
     pub chart: Statechart,
     /// Whether the script has a `Policy:`, which need never finish.
     pub is_policy: bool,
+    /// What is known of its calls.
+    pub calls: CallSummary,
+}
+
+/// Where a script's calls run, and how many at once.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CallSummary {
+    /// The name of each call that it makes, with the leaves in which the answer may come.
+    pub running: Vec<(String, Vec<fsm_chart::StateId>)>,
+    /// The most that run at once, unless nothing bounds them.
+    pub most: Option<usize>,
 }
 
 impl Compilation {
@@ -28,8 +42,9 @@ impl Compilation {
         let Some(protocol) = protocol.filter(|_| self.errors() == 0) else { return Vec::new() };
         let (source, items) = (&self.source, &protocol.items);
         let charts = protocol.machines.iter().filter_map(|machine| {
-            let chart = Charter { source, items, machine, labels: true }.chart()?;
-            Some(ScriptChart { chart, is_policy: !machine.policy.is_empty() })
+            let charter = Charter { source, items, machine, labels: true };
+            let is_policy = !machine.policy.is_empty();
+            Some(ScriptChart { chart: charter.chart()?, is_policy, calls: charter.calls() })
         });
         charts.collect()
     }
@@ -73,6 +88,15 @@ impl Charter<'_> {
         transitions.fold(chart, fsm_chart::Builder::transition).build().ok()
     }
 
+    fn calls(&self) -> CallSummary {
+        let running = self.items.of_kind(ItemKind::Call).filter_map(|(id, call)| {
+            let leaves = self.machine.calls.running.iter().filter(|(_, calls)| calls.contains(&id));
+            let leaves: Vec<_> = leaves.map(|(&leaf, _)| fsm_chart::StateId(leaf)).collect();
+            (!leaves.is_empty()).then(|| (call.name.text.clone(), leaves))
+        });
+        CallSummary { running: running.collect(), most: self.machine.most_calls() }
+    }
+
     fn name(&self, state: StateId) -> String {
         self.machine.states[state].name.text.clone()
     }
@@ -82,7 +106,9 @@ impl Charter<'_> {
         charted.parent = state.parent.map(|parent| self.name(parent));
         charted.is_final = state.is_final;
         charted.blocking = state.blocking;
-        charted.environment = state.is_environment();
+        // Which answer comes is not the machine's choice.
+        charted.environment =
+            state.is_environment() || self.machine.calls.running.contains_key(&id);
         charted.priority = state.priority();
         charted.payoff = state.payoff().unwrap_or_default();
         charted
@@ -100,6 +126,12 @@ impl Charter<'_> {
         let mut transition = Transition::between(source, self.trigger(branch), target);
         transition.urgent = rule.urgent;
         transition.defers = rule.defers;
+        transition.runs_out = branch.only_collects();
+        if let [input] = branch.inputs() {
+            let whole = input.item.filter(|_| !input.is_total()).map(|it| self.item(it));
+            let any = input.item.map(|_| any_of(input.kind));
+            transition.part_of = whole.into_iter().chain(any).collect();
+        }
         transition.guard = branch.guard.as_ref().map(|guard| self.guard(guard, false));
         transition.action = self.actions(branch);
         if let Trigger::Timer(kind, _) = branch.trigger {
@@ -134,11 +166,27 @@ impl Charter<'_> {
     }
 
     fn input(&self, input: &InputUse<'_>) -> String {
-        let item = &self.items[input.item];
-        let is_ambiguous = item.kind == ItemKind::Message
-            && self.items.get(ItemKind::Event, &item.name.text).is_some();
-        let prefix = if is_ambiguous { item.kind.prefix() } else { "" };
-        [if input.look { "sees " } else { "" }, prefix, &item.name.text].concat()
+        let name = input.item.map_or_else(|| any_of(input.kind), |item| self.item(item));
+        let is_group = |&index: &usize| matches!(self.source.word(index), "(" | "{");
+        let open = input.written.indices().find(is_group).filter(|_| !input.is_total());
+        let patterns = open.map(|start| {
+            let space = if self.source.word(start) == "{" { " " } else { "" };
+            space.to_owned()
+                + &self.source.excerpt_rust(Place { start, ..input.written }, usize::MAX)
+        });
+        [if input.look { "sees " } else { "" }, &name, &patterns.unwrap_or_default()].concat()
+    }
+
+    fn item(&self, id: ItemId) -> String {
+        let Item { kind, name, .. } = &self.items[id];
+        let prefix = match kind {
+            ItemKind::Call => "answered ",
+            ItemKind::Message if self.items.get(ItemKind::Event, &name.text).is_some() => {
+                kind.prefix()
+            }
+            _ => "",
+        };
+        [prefix, &name.text].concat()
     }
 
     fn guard(&self, guard: &Guard<'_>, is_operand: bool) -> String {
@@ -163,6 +211,7 @@ impl Charter<'_> {
                 format!("{}{}", name.text, self.text(arguments.unwrap_or_default()))
             }
             Guard::Elapsed(time) => format!("after {}", self.text(*time)),
+            Guard::Done(_, place) => self.text(*place),
             Guard::Addressed => "checkFsmID".to_owned(),
             Guard::True => "true".to_owned(),
         }
@@ -185,4 +234,9 @@ impl Charter<'_> {
     fn text(&self, place: Place) -> String {
         self.source.excerpt(place, LONGEST_TEXT)
     }
+}
+
+/// The label for `_`.
+fn any_of(kind: ItemKind) -> String {
+    format!("any {}", if kind == ItemKind::Call { "answer" } else { kind.noun() })
 }

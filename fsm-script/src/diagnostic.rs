@@ -23,6 +23,7 @@ impl Lint {
     pub const CANNOT_FINISH: Self = Self("cannot_finish");
     pub const NO_PROGRESS: Self = Self("no_progress");
     pub const UNRECEIVED_MESSAGE: Self = Self("unreceived_message");
+    pub const NEVER_CALLED: Self = Self("never_called");
 
     pub const ALL: &[Self] = &[
         Self::UNREACHABLE_STATE,
@@ -32,6 +33,7 @@ impl Lint {
         Self::CANNOT_FINISH,
         Self::NO_PROGRESS,
         Self::UNRECEIVED_MESSAGE,
+        Self::NEVER_CALLED,
     ];
 }
 

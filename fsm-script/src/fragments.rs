@@ -20,6 +20,8 @@ pub enum Fragment {
     Arguments,
     /// A type.
     Type,
+    /// The pattern for a field of an input.
+    Pattern,
 }
 
 /// A mistake in a piece of Rust.
@@ -90,6 +92,10 @@ impl Fragments {
             self.fields(declaration.fields.as_deref().unwrap_or_default());
             declaration.handler.iter().for_each(|filter| self.condition(filter));
         }
+        for call in scope.calls.iter().map(|call| &call.declaration) {
+            self.fields(call.fields.as_deref().unwrap_or_default());
+            self.add(Fragment::Type, call.handler);
+        }
         for initiator in &scope.initiators {
             self.fields(initiator.fields.as_deref().unwrap_or_default());
             initiator.handler.iter().flatten().for_each(|action| self.action(action));
@@ -112,7 +118,13 @@ impl Fragments {
                 all.iter().for_each(|it| self.condition(it))
             }
             ConditionKind::Not(inner) => self.condition(inner),
-            ConditionKind::Input { .. } => {}
+            ConditionKind::Input(input) => {
+                let patterns = input.patterns.iter().flat_map(|it| &it.fields);
+                // A name may be a keyword here.
+                let patterns = patterns.filter(|it| it.as_name().is_none() && !it.place.is_empty());
+                self.add(Fragment::Pattern, patterns.map(|it| it.place));
+            }
+            ConditionKind::Done(_) => {}
             ConditionKind::Timer(_, argument) => self.add(Fragment::Expression, [*argument]),
             ConditionKind::Code(code) => self.code(code),
         }
@@ -125,11 +137,16 @@ impl Fragments {
                 if let Verb::Send(receiver) = verb {
                     self.add(Fragment::Expression, [*receiver]);
                 }
-                match payload {
-                    Payload::Named(item) => self.add(Fragment::Expression, item.arguments.clone()),
-                    Payload::Block(block) => self.add(Fragment::Expression, [*block]),
-                }
+                self.payload(payload);
             }
+            ActionKind::Call(payload) => self.payload(payload),
+        }
+    }
+
+    fn payload(&mut self, payload: &Payload) {
+        match payload {
+            Payload::Named(item) => self.add(Fragment::Expression, item.arguments.clone()),
+            Payload::Block(block) => self.add(Fragment::Expression, [*block]),
         }
     }
 

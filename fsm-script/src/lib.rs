@@ -18,7 +18,7 @@ mod policy;
 mod source;
 mod syntax;
 
-pub use chart::ScriptChart;
+pub use chart::{CallSummary, ScriptChart};
 pub use compile::{Compilation, Goal};
 pub use disk::{ReadError, find_files};
 pub use fragments::{Fragment, FragmentError};

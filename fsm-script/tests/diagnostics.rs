@@ -54,7 +54,8 @@ fn slips_of_syntax() {
         ("a | EventReceived(Go) AND f(1) | g(1) ^| b", "in place of `->`"),
         ("a | EventReceived(Go) |  b ^| EventReceived(Go) | a", "a part of it missing"),
         ("a | EventReceived(Go) -> Emit(SOutput^::Note)", "without its enum"),
-        ("a | EventReceived(Pair(^3, y)) | b", "to test a field"),
+        ("held(^3) | EventReceived(Go) | b", "to test a state's data"),
+        ("Events: call:Ask(n: u8) ^=> u8", "a call is `call:Name(field: Type) -> Answer`"),
         ("Include: other^.script", "quote a path"),
         (r#"Include: ^"sub\common.script""#, "`/` works on every system"),
         ("States: <^0 1>", "quote a path, or a name"),
@@ -106,8 +107,7 @@ fn rules_that_mean_nothing() {
         ("a | EventReceived(Go) -> f(^sender)", "only a rule for a message"),
         ("a | EventReceived(^Pair(x)) | b", "has 2 fields"),
         ("a | EventReceived(Pair(^y, _)) | b", "names bind by position"),
-        ("a | EventReceived(Pair(^true, _)) | b", "add `AND { matches!(*x, true) }`"),
-        ("a | EventReceived(Pair(_, ^None)) | b", "cannot compare one with `None`"),
+        ("held(^true) | EventReceived(Go) | b", "test it with `{ matches!(*n, true) }`"),
         ("held(^MAX) | EventReceived(Go) | b", "cannot compare one with `MAX`"),
         ("a | EventReceived(Go) | ^held", "has one field, `n`, but 0 are given"),
         ("a | EventReceived(Go) | History(^b)", "has no history"),
@@ -131,6 +131,25 @@ fn rules_that_mean_nothing() {
             "there is room for 1",
         ),
     ]);
+}
+
+#[test]
+fn patterns_that_mean_nothing() {
+    assert_each(&[
+        ("a | EventReceived(Pair { ^z, .. }) | b", "`Pair` has no field `z`"),
+        ("a | EventReceived(^Pair { x: 1 }) | b", "and `..` the rest"),
+        ("a | EventReceived(Pair { x: 1, ^x: 2, .. }) | b", "given twice"),
+        ("a | EventReceived(Pair { ^1, .. }) | b", "expected `field`, `field: pattern` or `..`"),
+        ("a | EventReceived(Pair(.., 1, ^..)) | b", "only once"),
+        ("a | EventReceived(Pair(^, 1)) | b", "expected a pattern"),
+        ("a | EventReceived(Pair(n @ 1..4, ^n)) | b", "declared twice"),
+        ("a | EventReceived(Pair(Some(^cx), _)) | b", "`cx` is the context"),
+        ("a | EventReceived(_^(n)) | b", "no fields to match"),
+        ("a | EventReceived(Pair(n @ 1, _)) OR Timeout(1s) -> f(^n) | b", "has no value"),
+        ("held(^n) | EventReceived(Pair(n @ 1, _)) | b", "declared twice"),
+    ]);
+    let keys: Vec<_> = (0..8).map(|key| format!("EventReceived(Pair({key}, _))")).collect();
+    assert_each(&[(&format!("a | ^{} | b", keys.join(" AND ")), "1024 combinations")]);
 }
 
 #[test]
@@ -216,7 +235,8 @@ fn no_mangled_script_makes_the_compiler_panic() {
     let original = r#"
         Protocol : P < 'a , T : Clone > Error : E SharedVariables : n : u8 = 1
         Capacity : 4 [ parked = 2 ]
-        Events : event : Go ( x : & 'a T ) -> checkFsmID msg : "b c" out : O ( y : u8 )
+        Events : call : C ( z : u8 ) [ settle ] -> u8 call : D
+        event : Go ( x : & 'a T ) -> checkFsmID msg : "b c" out : O ( y : u8 )
         Script : A States : < s [ blocking ] p < q r > h ( d : u8 ) e >
         StartState : s FinalStates : < e > Parameters : x : & 'a T
         Variables : v : Vec < u8 > = vec ! [ 1 ] InitiateBy : event : Go -> f
@@ -225,6 +245,8 @@ fn no_mangled_script_makes_the_compiler_panic() {
         < q r > | MessageReceived ( "b c" ) AND EventReceived ( Go ) OR Every ( 1s ) | h ( 2 )
         h ( d ) | Entry -> { d } * | At ( self . t ) -> Reply ( "b c" ) | e
         p | EventReceived ( Go ) -> Defer
+        q | Entry -> Call ( D )  q | Answered ( _ ) -> f ( )  q | Done ( q ) | r
+        r | Event ( Go { x : & m @ ( A | 1 ..= 2 , [ .. , B { y , .. } ] ) } ) | s
         Functions : fn f ( & self ) { } const C : u8 = 1 ; Script : B InheritsFrom : A Key : x"#;
     let words: Vec<&str> = original.split_whitespace().collect();
     let odd = [

@@ -1,6 +1,8 @@
-//! Policies, and the checks that play games on a script.
+//! Policies, and the checks that follow a script's rules from state to state.
 
+mod calls;
 mod messages;
+mod patterns;
 mod policies;
 mod progress;
 

@@ -1,11 +1,13 @@
 //! The language, compiled for real and run.
 
+mod calls;
 mod capacity;
 mod deferral;
 mod guards;
 mod names;
 mod observers;
 mod order;
+mod patterns;
 mod protocols;
 mod rust;
 mod stepping;

@@ -121,3 +121,60 @@ fsm_script! {
     Functions:
         const fn r#match(kind: u8) -> bool { kind > 0 }
 }
+
+/// Why a lookup failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Miss {
+    /// There is no such key.
+    Absent,
+    /// Try again.
+    Busy,
+}
+
+const FIRST: u8 = 1;
+
+// Calls and patterns, with names that the rules leave unused and patterns that repeat.
+fsm_script! {
+    Script: Cache
+    Visibility: pub
+    Derive: Clone, Debug, PartialEq, Eq
+    Capacity: 2 [calls = 3]
+    States: <on<asking settling> gone>
+    StartState: on
+    FinalStates: <gone>
+    Variables:
+        hits: u32
+    Events:
+        event:Want(keyName: u8, span: (u8, u8))  event:Stop
+        /// Looks a key up.
+        call:Look(keyName: u8, type: String) -> Result<u32, Miss>
+        call:Flush[settle]
+    Rules:
+        asking | EventReceived(Want(key @ (FIRST | 3..), (low, high))) AND { *low > 0 }
+            -> Call(Look(key, low.to_string())), note()
+        asking | EventReceived(Want { keyName: 0, span }) AND EventReceived(Want { span, .. })
+            -> { self.hits.checked_add(1) }
+        asking | Answered(Look(Ok(0))) AND { self.hits > 0 } -> { unreachable!() }
+        asking | Answered(Look(Ok(0 | 1))) | asking
+        asking | Answered(Look(Ok(value))) -> { self.hits += value }
+        asking | Answered(Look(Err(Miss::Absent | Miss::Busy))) -> noFunction
+        asking | Done -> note()
+        asking | EventReceived(_) -> Call(Flush) | settling
+        settling | Answered(Flush(())) -> noFunction
+        settling | Done | gone
+    Functions:
+        const fn note(&self) -> u32 { self.hits }
+}
+
+fsm_script! {
+    Script: Pinger
+    Visibility: pub
+    Capacity: 0
+    States: <only>
+    StartState: only
+    Events:
+        call:Ping -> bool
+    Rules:
+        only | Entry -> Call(Ping)
+        only | Answered(Ping(true | false)) | only
+}

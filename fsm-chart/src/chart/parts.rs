@@ -157,6 +157,10 @@ pub struct Transition {
     pub urgent: bool,
     /// It only puts its event off: it hides later transitions, but is no move of the game.
     pub defers: bool,
+    /// It is internal, and can be taken only so often, so it is no move of the game either.
+    pub runs_out: bool,
+    /// Wider events that include its own, as `Key` does `Key(27)`. What hides those hides it too.
+    pub part_of: Vec<String>,
 }
 
 impl Transition {
@@ -187,6 +191,8 @@ impl Transition {
             timer: None,
             urgent: false,
             defers: false,
+            runs_out: false,
+            part_of: Vec::new(),
         }
     }
 
@@ -213,5 +219,16 @@ impl Transition {
     /// Makes it put its event off, and go nowhere.
     pub fn defers(self) -> Self {
         Self { defers: true, target: Target::Internal, ..self }
+    }
+
+    /// Makes it go nowhere, and only so often.
+    pub fn runs_out(self) -> Self {
+        Self { runs_out: true, target: Target::Internal, ..self }
+    }
+
+    /// Names a wider event that includes its own.
+    pub fn part_of(mut self, event: impl Into<String>) -> Self {
+        self.part_of.push(event.into());
+        self
     }
 }

@@ -23,10 +23,15 @@ impl Findings<'_> {
                 "nonnegative": best.mean.numerator() >= 0,
             })
         });
+        let calls = (!self.calls.running.is_empty()).then(|| {
+            let call = |(name, leaves): &(_, Vec<_>)| json!({ "name": name, "states": self.names(leaves) });
+            json!({ "most": self.calls.most, "running": list(&self.calls.running, call) })
+        });
         json!({
             "name": chart.name(),
             "states": chart.states().len(),
             "transitions": chart.transitions().len(),
+            "calls": calls,
             "unreachable": self.names(&self.unreachable),
             "cannot_finish": self.names(&self.cannot_finish),
             "progress": {

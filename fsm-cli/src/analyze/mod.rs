@@ -5,6 +5,7 @@ mod text;
 
 use fsm_chart::game::GameError;
 use fsm_chart::{MeanPayoff, Payoff, Progress, StateId, Statechart};
+use fsm_script::CallSummary;
 
 use crate::input::{Input, Machine};
 use crate::output::{Failure, print};
@@ -12,6 +13,7 @@ use crate::output::{Failure, print};
 /// All that is known of one machine.
 struct Findings<'a> {
     chart: &'a Statechart,
+    calls: &'a CallSummary,
     unreachable: Vec<StateId>,
     cannot_finish: Vec<StateId>,
     progress: Progress,
@@ -20,12 +22,13 @@ struct Findings<'a> {
 }
 
 impl<'a> Findings<'a> {
-    fn of(Machine { chart, is_policy, .. }: &'a Machine) -> Result<Self, GameError> {
+    fn of(Machine { chart, is_policy, calls, .. }: &'a Machine) -> Result<Self, GameError> {
         let analysis = chart.analyze()?;
         let has_payoffs = chart.states().iter().any(|state| state.payoff != Payoff::default());
         let payoffs = || Ok([analysis.best_case()?, analysis.worst_case()?]);
         Ok(Self {
             chart,
+            calls,
             unreachable: analysis.unreachable(),
             cannot_finish: if *is_policy { Vec::new() } else { analysis.cannot_finish() },
             progress: analysis.progress()?,

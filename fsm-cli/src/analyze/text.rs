@@ -13,6 +13,7 @@ impl Display for Findings<'_> {
         let states = count(chart.states().len(), "state");
         let transitions = count(chart.transitions().len(), "transition");
         writeln!(f, "{}: {states}, {transitions}", chart.name())?;
+        self.write_calls(f)?;
         self.write_states(f, "unreachable", &self.unreachable)?;
         self.write_states(f, "cannot finish", &self.cannot_finish)?;
 
@@ -45,6 +46,18 @@ impl Findings<'_> {
             return Ok(());
         }
         writeln!(f, "  {title}: {}", self.names(states).join(", "))
+    }
+
+    fn write_calls(&self, f: &mut Formatter<'_>) -> Result {
+        match self.calls.most {
+            _ if self.calls.running.is_empty() => return Ok(()),
+            Some(most) => writeln!(f, "  calls: at most {most} at once")?,
+            None => writeln!(f, "  calls: any number at once")?,
+        }
+        for (call, leaves) in &self.calls.running {
+            writeln!(f, "    {call} runs in {}", self.names(leaves).join(", "))?;
+        }
+        Ok(())
     }
 
     fn write_run(&self, f: &mut Formatter<'_>, run: &Lasso) -> Result {

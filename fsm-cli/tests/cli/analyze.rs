@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::{DOOR, REVIEW, assert_snapshot, findings, fsmc};
+use crate::{DOOR, ORDER, REVIEW, assert_snapshot, findings, fsmc};
 
 #[test]
 fn a_failure_shows_its_loop_and_the_payoffs() {
@@ -39,4 +39,13 @@ fn a_machine_that_runs_forever_passes() {
 fn a_policy_need_not_finish() {
     let found = findings("a.script", r#"Script: P Policy: "stop | go (coin -> serve)*""#);
     assert_eq!((&found["cannot_finish"], &found["progress"]["losing"]), (&json!([]), &json!([])));
+}
+
+#[test]
+fn calls_are_listed_with_their_states_and_their_bound() {
+    let text = fsmc("analyze", ORDER).stdout;
+    assert!(text.contains("  calls: at most 1 at once\n    Charge runs in charging, cancelling\n"));
+    let running = json!([{ "name": "Charge", "states": ["charging", "cancelling"] }]);
+    assert_eq!(findings("a.script", ORDER)["calls"], json!({ "most": 1, "running": running }));
+    assert_eq!(findings("a.script", DOOR)["calls"], json!(null));
 }

@@ -65,3 +65,13 @@ fn graphviz_draws_each_kind_of_picture() {
     let svg = std::fs::read_to_string(folder.0.path().join("a.svg")).unwrap();
     assert!(svg.contains("&lt;b&gt;&amp;&lt;/b&gt;"));
 }
+
+#[test]
+fn calls_answers_and_patterns_are_shown() {
+    let folder = Folder::with(&[("a.script", crate::ORDER)]);
+    for format in ["dot", "mermaid"] {
+        let run = folder.run(&["diagram", "a.script", "--format", format]);
+        run.assert(0, &[]);
+        assert_snapshot(&format!("order.{format}"), &run.stdout);
+    }
+}

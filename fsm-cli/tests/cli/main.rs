@@ -46,6 +46,21 @@ Rules:
     *      | EventReceived(Withdraw) AND is_stale() | draft
 ";
 
+const ORDER: &str = "\
+Script: Order
+States: <charging cancelling paid failed>
+StartState: charging
+FinalStates: <paid failed>
+Events: event:Cancel(hard: bool)  call:Charge(cents: u32)[settle] -> Result<u64, ()>
+Rules:
+    charging   | Entry -> Call(Charge(5))
+    charging   | Answered(Charge(Ok(_))) | paid
+    charging   | Answered(Charge(Err(()))) | failed
+    charging   | EventReceived(Cancel { hard: true }) | cancelling
+    cancelling | Answered(_) -> noFunction
+    cancelling | Done | failed
+";
+
 /// A scratch folder in which the command runs.
 struct Folder(tempfile::TempDir);
 

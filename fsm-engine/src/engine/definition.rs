@@ -142,6 +142,9 @@ pub enum Fired<E> {
     Failed(E),
     /// Its output would not fit, so nothing was done.
     NoRoom,
+    /// Its calls would not fit, so nothing was done. Unlike room in the outbox, no host can make
+    /// room for those, so the rule fails and the pulse goes on.
+    TooManyCalls,
 }
 
 type CallsOf<M, B, O> =

@@ -2,6 +2,7 @@
 
 use super::calls::step::after_rule;
 use super::{ActionError, Definition, Fired, QueueSlot, Rules, State};
+use crate::call::has_calls;
 use crate::observe::{Happening, Observation};
 use crate::{Cause, Context, Error, Host, Item, Reason};
 
@@ -122,6 +123,7 @@ fn fire<M: Rules<I, S>, I: Item, S>(
             show::<M, S>(host, || Happening::Failed { rule: rule() });
             return Err(match failure {
                 Fired::Failed(error) => Cause::Action { rule: rule(), error },
+                Fired::TooManyCalls if has_calls::<M::Protocol>() => Cause::TooManyCalls,
                 _ => Cause::NoRoom,
             });
         }

@@ -2,6 +2,7 @@
 //!
 //! Generated code reaches this module as `__private`. It is no part of the public API.
 
+mod action;
 mod busy;
 mod calls;
 mod clock;
@@ -26,11 +27,12 @@ pub use core::option::Option::{self, None, Some};
 pub use core::result::Result::{self, Err, Ok};
 pub use core::time::Duration;
 
+pub use self::action::{acted, attempted};
 pub(crate) use self::busy::{has_waiting_input, polls};
 #[cfg(feature = "serde")]
 pub(crate) use self::calls::Mark;
 pub(crate) use self::calls::step::owes_calls;
-pub use self::calls::{AtMost, Bound, Calls, Unbounded};
+pub use self::calls::{Argument, AtMost, Bound, Calls, Unbounded};
 pub(crate) use self::clock::any_held_back;
 pub use self::clock::{Clock, Timer, TimerKind, next_deadline};
 pub use self::definition::{

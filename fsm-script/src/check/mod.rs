@@ -1,5 +1,6 @@
 //! What is wrong with a protocol whose names all resolve.
 
+mod calls;
 mod key;
 mod progress;
 mod reach;
@@ -12,15 +13,15 @@ mod unused;
 use std::collections::HashSet;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Lint};
-use crate::model::{Action, Branch, ItemId, Items, Machine, Payload, Protocol, StateId};
+use crate::model::{Items, Machine, Precedence, Protocol, StateId};
 use crate::source::{Kind, Place, Source, composed};
-use crate::syntax::tree::Verb;
 
 pub(crate) fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics) {
     let mut found = Vec::new();
     for machine in &protocol.machines {
         let view = View::new(source, &protocol.items, machine, diagnostics);
-        let all = [reach::check, shadow::check, spin::check, room::check].map(|check| check(&view));
+        let all = [reach::check, shadow::check, spin::check, room::check, calls::check]
+            .map(|check| check(&view));
         let before = found.len();
         found.extend(all.into_iter().flatten().filter(|it| !is_allowed(it, &machine.allowed)));
         if diagnostics.errors == 0 {
@@ -48,8 +49,9 @@ struct View<'a> {
     excused: HashSet<StateId>,
     /// Whether a rule with an error may be a teleport.
     all_excused: bool,
-    /// The events that the machine may raise; `None` for any.
-    raised: Option<HashSet<ItemId>>,
+    /// Whether each state can be active.
+    reached: Vec<bool>,
+    precedence: Precedence<'a>,
 }
 
 impl<'a> View<'a> {
@@ -64,27 +66,18 @@ impl<'a> View<'a> {
         let excused = named.filter_map(|name| {
             states.get(&name).or_else(|| states.get(states.closest(&name, diagnostics)?))
         });
-
-        let mut raised = Some(HashSet::new());
-        for action in machine.actions() {
-            match (action, &mut raised) {
-                (Action::Output(Verb::Raise, Payload::Item(item, _)), Some(raised)) => {
-                    _ = raised.insert(*item)
-                }
-                (Action::Output(Verb::Raise, _), _) => raised = None,
-                _ => {}
-            }
-        }
+        let excused = excused.collect();
         Self {
             source,
             items,
             machine,
-            excused: excused.collect(),
+            reached: reach::reached(machine, &excused),
+            excused,
             all_excused: machine
                 .broken
                 .iter()
                 .any(|&rule| source.outermost(rule).any(|it| source.word(it) == "*")),
-            raised: raised.filter(|_| !machine.hands_over_context),
+            precedence: Precedence::new(source, machine),
         }
     }
 
@@ -92,12 +85,9 @@ impl<'a> View<'a> {
         self.machine.states.path(state).any(|state| self.excused.contains(&state))
     }
 
-    /// Whether a raised event, which goes before all else, can trigger `branch`.
-    fn may_be_raised(&self, branch: &Branch<'_>) -> bool {
-        branch
-            .inputs()
-            .iter()
-            .any(|input| self.raised.as_ref().is_none_or(|it| it.contains(&input.item)))
+    /// Whether no rule can lead out of `leaf`, or go on firing in it.
+    fn is_dead_end(&self, leaf: StateId) -> bool {
+        self.machine.branches_in(leaf).all(|(_, it)| it.rule.defers || it.only_collects())
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) fn check(view: &View<'_>, earlier: &[Diagnostic]) -> Vec<Diagnostic> 
         let analysis = chart.analyze_within(LIMITS)?;
         let mut traps = if finds_traps { analysis.traps() } else { Vec::new() };
         // A dead end has its own warning, and an even priority says that a loop is fine.
-        traps.retain(|trap| machine.branches_in(trap[0].0).any(|(_, it)| !it.rule.defers));
+        traps.retain(|trap| !view.is_dead_end(trap[0].0));
         traps.retain(|trap| trap.iter().all(|&leaf| chart.priority(leaf) % 2 == 1));
         if !traps.is_empty() || !plays {
             return Ok(traps.iter().map(|trap| checker.trap(trap)).collect());

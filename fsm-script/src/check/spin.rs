@@ -60,7 +60,8 @@ fn forced_step<'a>(view: &View<'a>, leaf: StateId) -> Option<(&'a Branch<'a>, St
         .rule
         .target
         .filter(|it| !it.history && branch.guard.is_none() && branch.rule.attempts.is_empty())?;
-    let can_go_first = |other: &Branch<'_>| branch.is_looping() || view.may_be_raised(other);
+    let can_go_first =
+        |other: &Branch<'_>| branch.is_looping() || view.precedence.may_be_raised(other);
     let has_way_out = view
         .machine
         .branches_in(leaf)
@@ -73,15 +74,17 @@ fn raises_its_own_trigger(view: &View<'_>, branch: &Branch<'_>) -> bool {
         return false;
     };
     let raises = |action: &Action<'_>| {
-        matches!(action, Action::Output(Verb::Raise, _)) && action.item() == Some(input.item)
+        matches!(action, Action::Output(Verb::Raise, _))
+            && action.item().is_some_and(|item| input.accepts(item, view.items))
     };
     let rule = &branch.rule;
     let has_rival = || {
         let mut others =
             view.machine.branches_in(source).filter(|(_, other)| !std::ptr::eq(*other, branch));
-        others.any(|(_, other)| view.may_be_raised(other))
+        others.any(|(_, other)| view.precedence.may_be_raised(other))
     };
     rule.actions.iter().any(raises)
+        && input.is_total()
         && rule.attempts.is_empty()
         && rule
             .target

@@ -23,8 +23,8 @@ pub(super) fn check(
     let mut settled: HashSet<ItemId> = HashSet::new();
     for machine in machines {
         let taking = machine.branches.iter().filter(|branch| !branch.rule.defers);
-        settled.extend(taking.flat_map(|branch| branch.inputs()).map(|input| input.item));
-        settled.extend(machine.initiators.iter().map(|initiator| initiator.input.item));
+        settled.extend(taking.flat_map(|it| it.inputs()).flat_map(|input| input.accepted(items)));
+        settled.extend(machine.initiators.iter().map(|initiator| initiator.item));
     }
     let mut warnings = Vec::new();
     for machine in machines.iter().filter(|it| !it.allowed.contains(&Lint::UNRECEIVED_MESSAGE)) {

@@ -16,11 +16,11 @@ pub(super) fn check(
     let machines = || protocol.machines.iter();
     let by_rules = machines().flat_map(|it| &it.branches).flat_map(|branch| branch.inputs());
     let by_initiators = machines().flat_map(|it| &it.initiators).map(|initiator| &initiator.input);
-    let taken: HashSet<_> = by_rules.chain(by_initiators).map(|input| input.item).collect();
-    let inputs = protocol
-        .items
-        .iter()
-        .filter(|(id, item)| item.kind != ItemKind::Output && !taken.contains(id));
+    let taken: HashSet<_> = by_rules.chain(by_initiators).map(|it| (it.kind, it.item)).collect();
+    let inputs = protocol.items.iter().filter(|(id, item)| {
+        let is_taken = [Some(*id), None].iter().any(|&it| taken.contains(&(item.kind, it)));
+        item.kind != ItemKind::Output && !is_taken
+    });
     let mut inputs = inputs.peekable();
     if inputs.peek().is_none() {
         return Vec::new();
@@ -39,7 +39,8 @@ pub(super) fn check(
             && diagnostics.closest(&item.name.text, in_broken.iter().map(String::as_str)).is_none()
     });
     let warnings = unused.map(|(_, item)| {
-        let message = format!("no rule takes the {} `{}`", item.kind.noun(), item.name.text);
+        let verb = if item.kind == ItemKind::Call { "makes" } else { "takes" };
+        let message = format!("no rule {verb} the {} `{}`", item.kind.noun(), item.name.text);
         Diagnostic::warning(Lint::UNUSED_INPUT, item.name.place, message)
     });
     warnings.collect()

@@ -10,10 +10,13 @@ use crate::syntax::tree::ItemKind;
 impl MachineExpander<'_> {
     pub(super) fn api(&self) -> TokenStream {
         let with_queue = self.machine.capacity.has_queue().then(|| self.queue_methods());
-        [Some(self.queries()), Some(self.handlers()), with_queue].into_iter().flatten().collect()
+        [Some(self.queries()), Some(self.handlers()), self.call_methods(), with_queue]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
-    fn host(&self) -> TokenStream {
+    pub(super) fn host(&self) -> TokenStream {
         let arguments = self.types.context_arguments();
         quote!(&mut impl fsm_rt::Host<#arguments>)
     }

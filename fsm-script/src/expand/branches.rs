@@ -54,7 +54,8 @@ fn describe(machine: &Machine<'_>, items: &Items<'_>, branch: &Branch<'_>) -> St
     let state = |id: usize| machine.states[id].name.text.as_str();
     let trigger = match (&branch.trigger, branch.rule.target) {
         (Trigger::Inputs(inputs), _) => {
-            let names: Vec<_> = inputs.iter().map(|it| &*items[it.item].name.text).collect();
+            let name = |item: Option<_>| item.map_or("any", |item| &*items[item].name.text);
+            let names: Vec<_> = inputs.iter().map(|input| name(input.item)).collect();
             format!("on {}", names.join(" and "))
         }
         (Trigger::Timer(TimerKind::Timeout, _), _) => "on timeout".to_owned(),

@@ -5,10 +5,10 @@ use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
 use super::number;
-use super::rust::{braced, contained, ends_in_ok, returns, value};
-use crate::model::{Action, Binding, Guard, InputUse, Payload, StateId, field_ident};
+use super::rust::{braced, contained, ends_in_ok, has_no_value, returns, value};
+use crate::model::{Action, Guard, ItemId, Payload, StateId, field_ident};
 use crate::source::{Place, Source};
-use crate::syntax::tree::{Code, ItemKind, Variable, Verb};
+use crate::syntax::tree::{Code, Name, Variable, Verb};
 
 pub(super) fn initial_value(source: &Source, variable: &Variable) -> TokenStream {
     match variable.value {
@@ -38,10 +38,6 @@ impl MachineExpander<'_> {
     /// Whether any of this Rust uses a local called `name`.
     pub(super) fn mentions(&self, rust: &[Place], name: &str) -> bool {
         self.source.first_use(rust, name).is_some()
-    }
-
-    pub(super) fn is_used(&self, rust: &[Place], binding: &Binding<'_>) -> bool {
-        self.mentions(rust, &binding.name.text)
     }
 
     /// Notes whether `place`, which goes into the current function, uses `cx`.
@@ -116,7 +112,15 @@ impl MachineExpander<'_> {
             {
                 self.code(code)
             }
-            _ => return self.code(code),
+            (Code::Call { name, .. }, _)
+                if self.machine.function(&name.text).is_some_and(|it| !it.is_async) =>
+            {
+                return self.code(code);
+            }
+            _ => {
+                let action = self.code(code);
+                return quote_spanned!(self.code_span(code)=> fsm_rt::attempted(#action));
+            }
         };
         let error = self.types.action_error();
         quote!(fsm_rt::fallible::<_, #error>(#result))
@@ -127,8 +131,8 @@ impl MachineExpander<'_> {
         match guard {
             Guard::Any(guards) | Guard::All(guards) => self.guard_span(&guards[0]),
             Guard::Not(guard) => self.guard_span(guard),
-            Guard::Code(Code::Call { name, .. }) => self.source.generated_span(name.place.start),
-            Guard::Code(Code::Block(place)) | Guard::Elapsed(place) => {
+            Guard::Code(code) => self.code_span(code),
+            Guard::Elapsed(place) | Guard::Done(_, place) => {
                 self.source.generated_span(place.start)
             }
             Guard::Addressed | Guard::True => Span::call_site(),
@@ -158,29 +162,47 @@ impl MachineExpander<'_> {
                     (&self.receiver, number(timer.map_or(0, |timer| timer.slot)), self.cx());
                 quote!(#this.fsm_clocks[#slot].is_due(#cx.now()))
             }
+            Guard::Done(state, _) => self.is_done(state.or(source)),
             Guard::Addressed => quote!((delivery == fsm_rt::Delivery::Addressed)),
             Guard::True => quote!(true),
         }
     }
 
-    pub(super) fn statements(&self, actions: &[Action<'_>]) -> TokenStream {
+    /// The calls among `actions` belong to `owner`.
+    pub(super) fn statements(&self, actions: &[Action<'_>], owner: Option<StateId>) -> TokenStream {
         let statements = actions.iter().map(|action| match action {
-            Action::Code(code) => self.code(code),
+            Action::Code(code) => self.plain_action(code),
+            Action::Call { call, arguments, .. } => {
+                self.make_call(owner, *call, arguments).unwrap_or_default()
+            }
             Action::Output(verb, payload) => self.output(action, *verb, payload),
         });
         quote!(#(#statements;)*)
+    }
+
+    /// An action without `?`. Unless its tokens show that it has no value, rustc is asked to
+    /// refuse a future or a `Result`.
+    fn plain_action(&self, code: &Code) -> TokenStream {
+        let (action, span) = (self.code(code), self.code_span(code));
+        let is_silent = match code {
+            Code::Block(block) => has_no_value(self.source, *block),
+            Code::Call { name, .. } => {
+                self.machine.function(&name.text).is_some_and(|it| !it.is_async && !it.returns)
+            }
+        };
+        if is_silent { action } else { quote_spanned!(span=> fsm_rt::acted(#action).end()) }
+    }
+
+    fn code_span(&self, code: &Code) -> Span {
+        let (Code::Block(place) | Code::Call { name: Name { place, .. }, .. }) = code;
+        self.source.generated_span(place.start)
     }
 
     fn output(&self, action: &Action<'_>, verb: Verb, payload: &Payload<'_>) -> TokenStream {
         let (this, cx) = (&self.receiver, self.cx());
         let item = match payload {
             Payload::Block(block) => braced(self.source, *block),
-            Payload::Item(item, arguments) => {
-                let item = &self.types.protocol.items[*item];
-                let (ty, variant) = (&self.types.enum_of(item.kind).ident, &item.variant);
-                let fields = self.field_values(item.fields, arguments);
-                quote!(#ty::#variant #fields)
-            }
+            Payload::Item(item, arguments) => self.item_value(*item, arguments),
         };
         let (method, receiver) = match verb {
             Verb::Send(to) => (quote!(send), Some(self.address(to))),
@@ -202,6 +224,13 @@ impl MachineExpander<'_> {
         quote!(#cx.#method(#(#arguments),*))
     }
 
+    pub(super) fn item_value(&self, item: ItemId, arguments: &[Place]) -> TokenStream {
+        let item = &self.types.protocol.items[item];
+        let (ty, variant) = (&self.types.enum_of(item.kind).ident, &item.variant);
+        let fields = self.field_values(item.fields, arguments);
+        quote!(#ty::#variant #fields)
+    }
+
     /// The receiver of `Send`. A literal name is checked, and converted, when compiling.
     fn address(&self, to: Place) -> TokenStream {
         let (span, value) = (self.source.generated_span(to.start), self.expression(to));
@@ -220,67 +249,6 @@ impl MachineExpander<'_> {
         let names = fields.iter().map(|field| field_ident(self.source, &field.name, true));
         let values = values.iter().map(|&value| self.expression(value));
         (!fields.is_empty()).then(|| quote!({ #(#names: #values),* }))
-    }
-
-    /// `{ a, b: c, .. }` for those of the bindings that `rust` uses.
-    fn field_patterns(&self, bindings: &[Binding<'_>], rust: &[Place], owned: bool) -> TokenStream {
-        let patterns =
-            bindings.iter().filter(|binding| self.is_used(rust, binding)).map(|binding| {
-                let (field, name) = (
-                    field_ident(self.source, binding.field, true),
-                    field_ident(self.source, binding.name, false),
-                );
-                let mutable = (owned && binding.mutable).then(|| quote!(mut));
-                if binding.field.text == binding.name.text {
-                    quote!(#mutable #name)
-                } else {
-                    quote!(#field: #mutable #name)
-                }
-            });
-        quote!({ #(#patterns,)* .. })
-    }
-
-    /// What `rust` calls the whole of this input, if it uses that.
-    pub(super) fn whole(&self, input: &InputUse<'_>, rust: &[Place]) -> Option<Ident> {
-        self.mention(rust, self.types.protocol.items[input.item].kind.current())
-    }
-
-    /// What `rust` calls the sender of this input, if it has one and uses it.
-    pub(super) fn sender(&self, input: &InputUse<'_>, rust: &[Place]) -> Option<Ident> {
-        let is_message = self.types.protocol.items[input.item].kind == ItemKind::Message;
-        let is_hidden = input.bindings.iter().any(|binding| binding.name.text == "sender");
-        (is_message && !is_hidden).then(|| self.mention(rust, "sender")).flatten()
-    }
-
-    /// A pattern for an `Input` that binds the fields that `rust` uses, and the item as `whole`.
-    pub(super) fn input_pattern(
-        &self,
-        input: &InputUse<'_>,
-        rust: &[Place],
-        whole: Option<Ident>,
-        owned: bool,
-    ) -> TokenStream {
-        let item = &self.types.protocol.items[input.item];
-        let fields =
-            (!item.fields.is_empty()).then(|| self.field_patterns(&input.bindings, rust, owned));
-        self.types.input_pattern(item, whole, fields)
-    }
-
-    /// A `let` that binds what `rust` uses of the data of `state`, out of the `Option` from `data`.
-    pub(super) fn bind_data(
-        &self,
-        state: Option<StateId>,
-        bindings: &[Binding<'_>],
-        rust: &[Place],
-        data: &dyn Fn() -> TokenStream,
-        owned: bool,
-    ) -> Option<TokenStream> {
-        let (ty, state) = (&self.data_type.as_ref()?.ident, state?);
-        let variant = &self.machine.states[state].variant;
-        bindings.iter().any(|binding| self.is_used(rust, binding)).then(|| {
-            let (fields, data) = (self.field_patterns(bindings, rust, owned), data());
-            quote!(let fsm_rt::Some(#ty::#variant #fields) = #data else { fsm_rt::mismatch() };)
-        })
     }
 
     /// `expression`, after the `lets` that it needs.

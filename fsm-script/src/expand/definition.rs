@@ -9,7 +9,7 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::machine::MachineExpander;
 use super::{bound, note, number};
-use crate::model::{Delay, Moment, StateId, Target, Timer, Trigger};
+use crate::model::{Branch, Delay, Moment, StateId, Target, Timer, Trigger};
 use crate::syntax::tree::TimerKind;
 
 /// Each leaf costs the optimiser a copy of the dispatch.
@@ -63,7 +63,7 @@ impl MachineExpander<'_> {
                 }
             }
         });
-        let optional = [self.facts(), self.joins(), self.timers(), reply_to];
+        let optional = [self.facts(), self.joins(), self.timers(), self.call_access(), reply_to];
         self.this.implement_hidden(
             &quote!(fsm_rt::Definition for),
             &quote! {
@@ -136,8 +136,10 @@ impl MachineExpander<'_> {
     /// The method `facts`, unless every state is plain.
     fn facts(&self) -> Option<TokenStream> {
         let (machine, states, state) = (self.machine, &self.machine.states, &self.state_type);
-        let idle =
-            machine.branches.iter().filter(|branch| matches!(branch.trigger, Trigger::Nothing));
+        // An answer brings `Done` about, so nobody need poll for it.
+        let is_idle =
+            |it: &Branch<'_>| matches!(it.trigger, Trigger::Nothing) && !it.waits_for_done();
+        let idle = machine.branches.iter().filter(|branch| is_idle(branch));
         let polling: HashSet<_> =
             idle.map(|branch| branch.source).chain(self.busy_states(Moment::During)).collect();
         let has_during: HashSet<_> = self.busy_states(Moment::During).into_iter().collect();
@@ -147,9 +149,7 @@ impl MachineExpander<'_> {
         let polls = |leaf: StateId| {
             around(leaf, &polling)
                 && (around(leaf, &has_during)
-                    || machine
-                        .branches_in(leaf)
-                        .any(|(_, it)| matches!(it.trigger, Trigger::Nothing)))
+                    || machine.branches_in(leaf).any(|(_, it)| is_idle(it)))
         };
         let alarmed: HashSet<_> = machine
             .timers
@@ -195,10 +195,16 @@ impl MachineExpander<'_> {
             branches.sort_by_key(|(index, _)| *index);
             let (mut named, mut deferred) = (0_u64, 0_u64);
             for (_, branch) in branches {
-                for input in branch.inputs().iter().filter(|input| input.item < 63) {
-                    let is_certain = branch.rule.defers && branch.guard.is_none() && !input.look;
-                    deferred |= u64::from(is_certain) << input.item & !named;
-                    named |= 1 << input.item;
+                for input in branch.inputs() {
+                    let is_certain = branch.rule.defers
+                        && branch.guard.is_none()
+                        && !input.look
+                        && input.is_total();
+                    let accepted = input.accepted(&self.types.protocol.items);
+                    for item in accepted.into_iter().filter(|&item| item < 63) {
+                        deferred |= u64::from(is_certain) << item & !named;
+                        named |= 1 << item;
+                    }
                 }
             }
             leaves_by_mask.entry(deferred).or_default().push(leaf);
@@ -220,8 +226,10 @@ impl MachineExpander<'_> {
         let joins = self.machine.branches.iter().enumerate().filter(|(_, branch)| branch.is_join());
         let arms: TokenStream = joins
             .map(|(index, branch)| {
-                let (index, kinds) =
-                    (self.branch(index), branch.inputs().iter().map(|input| number(input.item)));
+                let (index, kinds) = (
+                    self.branch(index),
+                    branch.inputs().iter().filter_map(|it| it.item).map(number),
+                );
                 let looks = branch.inputs().iter().map(|input| input.look);
                 let parts = quote!(&[#(fsm_rt::JoinPart { kind: #kinds, look: #looks }),*]);
                 let quotation = self.quotation(&branch.rule);

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::hooks::HookCalls;
 use super::machine::MachineExpander;
 use super::matching::match_number;
 use super::number;
-use crate::model::{Branch, InputUse, Target};
+use crate::model::{Branch, Room, Target};
 use crate::source::Place;
 
 impl MachineExpander<'_> {
@@ -81,17 +81,7 @@ impl MachineExpander<'_> {
 
     fn fire_body(&self, branch: &Branch<'_>, hooks: &HookCalls<'_>) -> TokenStream {
         let (rule, this) = (&branch.rule, &self.receiver);
-        let room = match self.machine.room_needed(branch) {
-            (0, 0) => None,
-            (outputs, raised) => {
-                let (cx, outputs, raised) = (self.cx(), number(outputs), number(raised));
-                Some(quote! {
-                    if !fsm_rt::has_room(#cx, #outputs, #raised) {
-                        return fsm_rt::Fired::NoRoom;
-                    }
-                })
-            }
-        };
+        let room = self.test_room(branch);
         let attempts = self.attempts(branch);
         let rust = rule.action_rust();
         let items = self.bind_items(branch, &rust, |part, input| {
@@ -105,13 +95,13 @@ impl MachineExpander<'_> {
             )
         });
         let Some(target) = rule.target else {
-            let actions = self.actions_in_place(branch);
-            return quote!(#room #attempts #(#items)* #actions fsm_rt::Fired::Stayed);
+            let (done, actions) = (self.use_up_done(branch), self.actions_in_place(branch));
+            return quote!(#room #attempts #done #(#items)* #actions fsm_rt::Fired::Stayed);
         };
 
         let taken = || quote!(#this.fsm_data.take());
         let data = self.bind_data(branch.source, &rule.data, &rust, &taken, true);
-        let actions = self.statements(&rule.actions);
+        let actions = self.statements(&rule.actions, branch.owner());
         let new_data = self.new_data(branch, target, data.is_some());
         let leaf = if target.history {
             let slot = number(self.histories.partition_point(|&state| state < target.state));
@@ -122,10 +112,12 @@ impl MachineExpander<'_> {
             self.state(target.leaf)
         };
         let [exit, enter] = hooks.around(branch, target);
+        let calls = self.leave_calls(branch, target);
         quote! {
             #room
             #attempts
             #exit
+            #calls
             #(#items)*
             #data
             #actions
@@ -133,6 +125,26 @@ impl MachineExpander<'_> {
             #this.fsm_state = #leaf;
             #enter
             fsm_rt::Fired::Moved
+        }
+    }
+
+    /// The tests that what `branch` makes will fit, before it does anything.
+    fn test_room(&self, branch: &Branch<'_>) -> TokenStream {
+        let call_room = self.test_call_room(branch);
+        let Room { outputs, raised, calls } = self.machine.room_needed(branch);
+        let cancelled = self.cancellations(branch);
+        if self.machine.capacity.outbox.is_none()
+            || (outputs + raised + calls == 0 && cancelled.is_none())
+        {
+            return quote!(#call_room);
+        }
+        let (cx, outputs, raised) = (self.cx(), number(outputs + calls), number(raised));
+        let cancelled = cancelled.into_iter();
+        quote! {
+            #call_room
+            if !fsm_rt::has_room(#cx, #outputs #(+ #cancelled)*, #raised) {
+                return fsm_rt::Fired::NoRoom;
+            }
         }
     }
 
@@ -159,7 +171,7 @@ impl MachineExpander<'_> {
     /// The actions of a rule that stays in its state, or of a hook.
     pub(super) fn actions_in_place(&self, branch: &Branch<'_>) -> TokenStream {
         let actions = branch.rule.actions.iter().map(|action| {
-            let statement = |_: &_| self.statements(std::slice::from_ref(action));
+            let statement = |_: &_| self.statements(std::slice::from_ref(action), branch.owner());
             self.with_data(branch, &action.rust(), &statement)
         });
         actions.collect()
@@ -206,51 +218,5 @@ impl MachineExpander<'_> {
         let (variant, fields) =
             (&state.variant, self.field_values(state.fields, target.arguments)?);
         Some(quote!(#this.fsm_data = fsm_rt::Some(#ty::#variant #fields);))
-    }
-
-    /// Whether `rust` uses anything of this input.
-    pub(super) fn needs_item(&self, input: &InputUse<'_>, rust: &[Place]) -> bool {
-        self.sender(input, rust).or_else(|| self.whole(input, rust)).is_some()
-            || input.bindings.iter().any(|binding| self.is_used(rust, binding))
-    }
-
-    /// The `let`s for what `rust` uses of a branch's items. `access` gives an expression for an
-    /// `Option` of one, and whether that owns it.
-    pub(super) fn bind_items(
-        &self,
-        branch: &Branch<'_>,
-        rust: &[Place],
-        access: impl Fn(Literal, &InputUse<'_>) -> (TokenStream, bool),
-    ) -> Vec<TokenStream> {
-        let inputs = branch.inputs();
-        let kind = |input: &InputUse<'_>| self.types.protocol.items[input.item].kind;
-        let needed = inputs.iter().enumerate().filter_map(|(part, input)| {
-            // In a join, `sender`, `currentevent` and `currentmsg` are the last of their kind.
-            let is_last = inputs[part + 1..].iter().all(|later| kind(later) != kind(input));
-            let (sender, whole) = if is_last {
-                (self.sender(input, rust), self.whole(input, rust))
-            } else {
-                (None, None)
-            };
-            let binds =
-                whole.is_some() || input.bindings.iter().any(|binding| self.is_used(rust, binding));
-            if !binds && sender.is_none() {
-                return None;
-            }
-            let (item, owned) = access(number(part), input);
-            let pattern = binds.then(|| self.input_pattern(input, rust, whole, owned));
-            let Some(sender) = sender else {
-                return Some(quote! {
-                    let fsm_rt::Some(#pattern) = #item else { fsm_rt::mismatch() };
-                });
-            };
-            let (pattern, borrow) = (pattern.into_iter(), owned.then(|| quote!(&)));
-            Some(quote! {
-                let fsm_rt::Some(item) = #item else { fsm_rt::mismatch() };
-                let #sender = fsm_rt::sender(#borrow item);
-                #(let #pattern = item else { fsm_rt::mismatch() };)*
-            })
-        });
-        needed.collect()
     }
 }

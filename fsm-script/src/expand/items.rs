@@ -1,24 +1,26 @@
-//! The enums of events, messages and outputs.
+//! The enums of events, messages, outputs, calls and replies.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::docs::code_span;
-use super::types::{PLAIN_TRAITS, Types, fallback_debug};
+use super::types::{PLAIN_TRAITS, Type, Types, fallback_debug};
 use super::{Parts, number};
+use crate::model::Item;
+use crate::source::Place;
 use crate::syntax::tree::ItemKind;
 
 pub(super) fn expand(types: &Types<'_>) -> Parts {
-    [ItemKind::Event, ItemKind::Message, ItemKind::Output]
-        .into_iter()
-        .map(|kind| item_enum(types, kind))
-        .collect()
+    let kinds = [ItemKind::Event, ItemKind::Message, ItemKind::Output].into_iter();
+    let kinds = kinds.chain(types.reply.as_ref().map(|_| ItemKind::Call));
+    let replies = types.reply.iter().map(|ty| reply_enum(types, ty));
+    kinds.map(|kind| item_enum(types, kind)).chain(replies).collect()
 }
 
 fn item_enum(types: &Types<'_>, kind: ItemKind) -> Parts {
     let (protocol, ty, visibility) = (types.protocol, types.enum_of(kind), &types.visibility);
-    let items: Vec<_> = protocol.items.of_kind(kind).collect();
-    if items.is_empty() && kind != ItemKind::Event && !derives_more(types) {
+    let items = || protocol.items.of_kind(kind).map(|(_, item)| item);
+    if items().next().is_none() && kind != ItemKind::Event && !derives_more(types) {
         let docs = format!(" [`{}`] has no {}s.", protocol.name, kind.noun());
         let runtime = types.runtime;
         let declarations = quote! {
@@ -27,68 +29,116 @@ fn item_enum(types: &Types<'_>, kind: ItemKind) -> Parts {
         };
         return Parts { declarations, ..Parts::default() };
     }
-    let is_plain = items.iter().all(|(_, item)| item.fields.is_empty());
-    let derive = types.derive(if is_plain { PLAIN_TRAITS } else { &[] }, &protocol.derives);
-    let serde = types.common_serde();
-    let derive_serde = types.derive_serde(serde);
-    let variants = items.iter().map(|(_, item)| {
-        let docs = types.documented(item.attributes, || {
-            format!("The {} {}.", kind.noun(), code_span(&item.name.text))
-        });
-        let (variant, fields) = (&item.variant, types.variant_fields(ty, item.fields));
-        let rename = types.rename(serde, &item.name.text, item.attributes);
-        quote!(#docs #rename #variant #fields)
-    });
-    let docs = format!(" The {}s of [`{}`].", kind.noun(), protocol.name);
-    let (ident, generics, bounds) = (&ty.ident, &ty.generics, &ty.generics.where_clause);
-
-    let patterns: Vec<_> = items
-        .iter()
-        .map(|(_, item)| {
-            let (variant, rest) =
-                (&item.variant, (!item.fields.is_empty()).then(|| quote!({ .. })));
-            quote!(Self::#variant #rest)
-        })
-        .collect();
-    let names = items.iter().map(|(_, item)| &item.name.text);
-    let kinds = items.iter().map(|(id, _)| number(*id));
-    let name = ty.implement(
-        &quote!(),
-        &quote! {
-            /// Its name, as the script writes it.
-            #[inline]
-            #visibility const fn name(&self) -> &'static str {
-                match *self { #(#patterns => #names,)* }
-            }
-        },
-    );
-    let item = ty.implement(
-        &quote!(fsm_rt::Item for),
-        &quote! {
-            #[inline]
-            fn name(&self) -> &'static str {
-                Self::name(self)
-            }
-
-            #[inline]
-            fn kind(&self) -> usize {
-                match *self { #(#patterns => #kinds,)* }
-            }
-        },
-    );
-    let has_debug = is_plain || types.derives(&protocol.derives, "Debug");
-    let debug = (!has_debug).then(|| fallback_debug(ty, &quote!(f.pad(self.name()))));
-    let into_input = into_input(types, kind);
-    let implementations = quote!(#name #item #debug #into_input);
-    let declarations = quote! {
-        #[doc = #docs]
-        #derive
-        #derive_serde
-        #visibility enum #ident #generics #bounds {
-            #(#variants,)*
+    let is_plain = items().all(|item| item.fields.is_empty());
+    let derive = match kind {
+        _ if is_plain => types.derive(PLAIN_TRAITS, &protocol.derives),
+        // `service.rs` writes that out.
+        ItemKind::Call => {
+            let is_derived = |path: &Place| types.source.word(path.end - 1) != "Clone";
+            types.derive(&[], &Vec::from_iter(protocol.derives.iter().copied().filter(is_derived)))
         }
+        _ => types.derive(&[], &protocol.derives),
     };
-    Parts { declarations, implementations }
+    let mut parts = Enum {
+        ty,
+        kind,
+        summary: format!(" The {}s of [`{}`].", kind.noun(), protocol.name),
+        noun: kind.noun(),
+        derive,
+        has_debug: is_plain || types.derives(&protocol.derives, "Debug"),
+        fields: &|item| types.variant_fields(ty, item.fields),
+    }
+    .expand(types);
+    parts.implementations.extend(into_input(types, kind));
+    parts
+}
+
+fn reply_enum(types: &Types<'_>, ty: &Type) -> Parts {
+    let protocol = types.protocol;
+    let (derive, allow) = (types.derive(&[], &protocol.derives), types.allow_private_replies());
+    Enum {
+        ty,
+        kind: ItemKind::Call,
+        summary: format!(" What the calls of [`{}`] return.", protocol.name),
+        noun: "answer to",
+        derive: Some(quote!(#derive #allow)),
+        has_debug: types.derives(&protocol.derives, "Debug"),
+        fields: &|call| {
+            let ty = types.owned(call.reply);
+            Some(quote!((#ty)))
+        },
+    }
+    .expand(types)
+}
+
+/// An enum with a variant for each item of one kind.
+struct Enum<'a> {
+    ty: &'a Type,
+    kind: ItemKind,
+    summary: String,
+    /// What a variant's documentation calls it.
+    noun: &'a str,
+    derive: Option<TokenStream>,
+    has_debug: bool,
+    fields: &'a dyn Fn(&Item<'_>) -> Option<TokenStream>,
+}
+
+impl Enum<'_> {
+    fn expand(self, types: &Types<'_>) -> Parts {
+        let Self { ty, kind, summary: docs, noun, derive, has_debug, fields } = self;
+        let (items, visibility) =
+            (Vec::from_iter(types.protocol.items.of_kind(kind)), &types.visibility);
+        let serde = types.common_serde();
+        let derive_serde = types.derive_serde(serde);
+        let (variants, patterns): (Vec<_>, Vec<_>) = (items.iter())
+            .map(|(_, item)| {
+                let fallback = || format!("The {noun} {}.", code_span(&item.name.text));
+                let (docs, variant, fields) =
+                    (types.documented(item.attributes, fallback), &item.variant, fields(item));
+                let rename = types.rename(serde, &item.name.text, item.attributes);
+                let rest = fields.as_ref().map(|_| quote!({ .. }));
+                (quote!(#docs #rename #variant #fields), quote!(Self::#variant #rest))
+            })
+            .unzip();
+        let (ident, generics, bounds) = (&ty.ident, &ty.generics, &ty.generics.where_clause);
+        let names = items.iter().map(|(_, item)| &item.name.text);
+        let kinds = items.iter().map(|(id, _)| number(*id));
+        let name = ty.implement(
+            &quote!(),
+            &quote! {
+                /// Its name, as the script writes it.
+                #[inline]
+                #visibility const fn name(&self) -> &'static str {
+                    match *self { #(#patterns => #names,)* }
+                }
+            },
+        );
+        let item = ty.implement(
+            &quote!(fsm_rt::Item for),
+            &quote! {
+                #[inline]
+                fn name(&self) -> &'static str {
+                    Self::name(self)
+                }
+
+                #[inline]
+                fn kind(&self) -> usize {
+                    match *self { #(#patterns => #kinds,)* }
+                }
+            },
+        );
+        let debug = (!has_debug).then(|| fallback_debug(ty, &quote!(f.pad(self.name()))));
+        let implementations = quote!(#name #item #debug);
+        let declarations = quote! {
+            #[doc = #docs]
+            #derive
+            #derive_serde
+            #visibility enum #ident #generics #bounds {
+                #(#variants,)*
+            }
+        };
+        Parts { declarations, implementations }
+    }
 }
 
 /// Whether the enums need a trait that the runtime's `Undeclared` lacks.
@@ -100,16 +150,22 @@ fn derives_more(types: &Types<'_>) -> bool {
 /// Lets `initiate` and coordinators take a bare event or message.
 fn into_input(types: &Types<'_>, kind: ItemKind) -> Option<TokenStream> {
     let ty = types.enum_of(kind);
+    let replies: Vec<_> = types.reply.iter().map(|_| quote!(FsmReply)).collect();
     let (input, value) = match kind {
-        ItemKind::Event => (quote!(fsm_rt::Input<#ty, FsmOther>), quote!(Self::Event(item))),
+        ItemKind::Event => {
+            (quote!(fsm_rt::Input<#ty, FsmOther #(, #replies)*>), quote!(Self::Event(item)))
+        }
         ItemKind::Message if types.has_messages => (
-            quote!(fsm_rt::Input<FsmOther, fsm_rt::Envelope<#ty>>),
+            quote!(fsm_rt::Input<FsmOther, fsm_rt::Envelope<#ty> #(, #replies)*>),
             quote!(Self::Message(fsm_rt::From::from(item))),
         ),
         _ => return None,
     };
     let mut generics = ty.generics.clone();
     generics.params.push(syn::parse_quote!(FsmOther));
+    for reply in &replies {
+        generics.params.push(syn::parse_quote!(#reply: fsm_rt::Reply));
+    }
     let (parameters, _, bounds) = generics.split_for_impl();
     Some(quote! {
         impl #parameters fsm_rt::From<#ty> for #input #bounds {

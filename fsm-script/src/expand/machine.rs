@@ -28,6 +28,9 @@ pub(super) struct MachineExpander<'a> {
     /// Whether the function being written has used `cx` so far.
     context_used: Cell<bool>,
     pub has_reply_to: bool,
+    pub makes_calls: bool,
+    /// Whether one of those is declared `[settle]`.
+    pub settles: bool,
     pub clocks: usize,
     /// The states that some rule enters by their history.
     pub histories: Vec<StateId>,
@@ -89,6 +92,9 @@ impl<'a> MachineExpander<'a> {
             has_reply_to: (machine.hands_over_context && types.has_messages)
                 || machine.actions().any(|action| matches!(action, Action::Output(Verb::Reply, _)))
                 || all_rust().any(|place| source.contains(place, "reply_to")),
+            makes_calls: machine.makes_calls(),
+            settles: (machine.actions().filter_map(Action::call))
+                .any(|(call, _)| types.protocol.items[call].settles),
             clocks: machine
                 .timers
                 .iter()
@@ -208,6 +214,7 @@ impl<'a> MachineExpander<'a> {
                 quote!([fsm_rt::Clock::OFF; #count]),
             ]);
         }
+        fields.extend(self.calls_field(&rt));
         if !self.histories.is_empty() {
             let (count, leaves) = (
                 number(self.histories.len()),

@@ -2,16 +2,18 @@
 //!
 //! Types come first, and stand where the macro was called. Everything else stands in `const _`
 //! blocks, where `fsm_rt` names the runtime: one for each script, which begins with its rules, and a
-//! last one for what the scripts share. Nothing carries an `allow`: names get spans from the macro,
+//! last one for what the scripts share. Names need no `allow`: they get spans from the macro,
 //! which lints leave alone, and the user's own Rust keeps its spans, and its lints.
 
 mod api;
 mod branches;
+mod calls;
 mod code;
 mod definition;
 mod docs;
 mod fire;
 mod hooks;
+mod inputs;
 mod inspect;
 mod items;
 mod machine;
@@ -22,6 +24,7 @@ mod routing;
 mod rust;
 mod select;
 mod serde;
+mod service;
 mod snapshot;
 mod start;
 mod states;
@@ -46,7 +49,9 @@ pub(crate) fn expand(
     let machines: Parts = (protocol.machines.iter())
         .map(|machine| MachineExpander::new(&types, machine).expand())
         .collect();
-    let shared: Parts = [items::expand(&types), protocol::expand(&types)].into_iter().collect();
+    let shared: Parts = [items::expand(&types), service::expand(&types), protocol::expand(&types)]
+        .into_iter()
+        .collect();
     let (routing, inspection) = (routing::expand(&types), inspect::expand(&types));
     let (common, storage) = (shared.implementations, protocol::require_storage(&types));
     let common = types.scope(&quote!(#common #routing #inspection #storage));

@@ -47,6 +47,10 @@ fn implementation(types: &Types<'_>) -> TokenStream {
         (lane(outbox, &quote!(fsm_rt::OutputOf<Self>)), lane(raised, &event));
     let (outbox_bound, raised_bound) = (bound(outbox), bound(raised));
 
+    let [call, reply] = match &types.reply {
+        Some(reply) => [types.enum_of(ItemKind::Call), reply].map(|ty| quote!(#ty)),
+        None => [quote!(fsm_rt::NoCall), quote!(fsm_rt::NoCall)],
+    };
     let name = &protocol.written.text;
     let scripts = machines().map(|machine| machine_type(types, machine));
     types.this.implement(
@@ -58,8 +62,8 @@ fn implementation(types: &Types<'_>) -> TokenStream {
             type Mail = #mail;
             type Shared = #shared;
             type Error = #error;
-            type Call = fsm_rt::NoCall;
-            type Reply = fsm_rt::NoCall;
+            type Call = #call;
+            type Reply = #reply;
             type Outbox = #outbox_lane;
             type Raised = #raised_lane;
             const NAME: &'static str = #name;
@@ -76,6 +80,7 @@ fn outbox_bound(types: &Types<'_>) -> Option<usize> {
         it.capacity.has_queue()
             || it.hands_over_context
             || it.puts_out()
+            || types.reply.is_some()
             || types.protocol.error_type.is_some()
     };
     largest(types.protocol.machines.iter().filter(needs_outbox).map(|it| it.capacity.outbox))
@@ -196,6 +201,17 @@ fn machine_enum(types: &Types<'_>) -> Parts {
             .map(|name| forward(name, quote!()));
     let (handle, pulse) =
         (forward("handle", quote!(, item, delivery, cx)), forward("pulse", quote!(, cx)));
+    let calls = types.reply.as_ref().map(|_| {
+        let (calls, repeat) =
+            (forward("calls", quote!(, visit)), forward("repeat_calls", quote!()));
+        let call = types.enum_of(ItemKind::Call);
+        quote! {
+            #[inline]
+            fn calls(&self, visit: impl ::core::ops::FnMut(fsm_rt::CallId, &#call)) { #calls }
+            #[inline]
+            fn repeat_calls(&mut self) { #repeat }
+        }
+    });
     let machine = this.implement(
         &quote!(fsm_rt::Machine for),
         &quote! {
@@ -210,6 +226,7 @@ fn machine_enum(types: &Types<'_>) -> Parts {
             fn next_deadline(&self) -> fsm_rt::Option<fsm_rt::Time> { #next_deadline }
             #[inline]
             fn polls(&self) -> bool { #polls }
+            #calls
             #[inline]
             fn handle(
                 &mut self,

@@ -63,11 +63,12 @@ struct Interest {
 /// A slice with the flags of each item of the protocol.
 fn interests(types: &Types<'_>, machine: &Machine<'_>) -> TokenStream {
     let mut interests: Vec<_> = (types.protocol.items.iter())
-        .map(|(_, item)| key_among(machine, item.fields).is_some())
+        .map(|(_, item)| item.kind != ItemKind::Call && key_among(machine, item.fields).is_some())
         .map(|keyed| Interest { keyed, ..Interest::default() })
         .collect();
 
-    let by_rules = machine.branches.iter().flat_map(|it| it.inputs()).map(|input| input.item);
+    let inputs = machine.branches.iter().flat_map(|branch| branch.inputs());
+    let by_rules = inputs.flat_map(|input| input.accepted(&types.protocol.items));
     // Input that a script only declares can be taken by nothing but these functions.
     let functions = machine.functions.iter().map(|function| function.place);
     let takes_from_queue = functions.chain(machine.acting_rust()).any(|place| {
@@ -75,10 +76,10 @@ fn interests(types: &Types<'_>, machine: &Machine<'_>) -> TokenStream {
     });
     let declared = machine.declared.iter().copied().filter(|_| takes_from_queue);
     by_rules.chain(declared).for_each(|item| interests[item].listens = true);
-    machine.initiators.iter().for_each(|initiator| interests[initiator.input.item].starts = true);
+    machine.initiators.iter().for_each(|initiator| interests[initiator.item].starts = true);
     // `checkFsmID` would turn away every offer, so no machine need be visited.
     for filter in machine.filters.iter().filter(|it| matches!(it.guard, Guard::Addressed)) {
-        let interest = &mut interests[filter.input.item];
+        let interest = &mut interests[filter.item];
         interest.listens &= interest.keyed;
     }
     let flags = interests.into_iter().map(|Interest { listens, starts, keyed }| {
@@ -194,7 +195,7 @@ fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> Option<Token
         let others = (types.protocol.machines.len() > 1).then(|| quote!(_ => fsm_rt::None));
         quote!(match machine { #protocol::#variant(it) => fsm_rt::Some(&it.#field), #others })
     };
-    let inputs = types.protocol.items.iter().filter(|(_, item)| item.kind != ItemKind::Output);
+    let inputs = types.protocol.items.iter().filter(|(_, item)| item.kind.is_input());
     let arms = inputs.filter_map(|(_, item)| {
         // With the span of the item's field, where a key of another type is then an error.
         let field = field_ident(source, &key_among(machine, item.fields)?.name, true);

@@ -75,3 +75,11 @@ pub(super) fn ends_in_ok(source: &Source, block: Place) -> bool {
     let last = source.outermost(block.inside()).last();
     last.is_some_and(|last| source.word(last) == "(" && source.word(last - 1) == "Ok")
 }
+
+/// Whether a block plainly ends without a value: in a `;`, or in an assignment.
+pub(super) fn has_no_value(source: &Source, block: Place) -> bool {
+    let tokens: Vec<_> = source.outermost(block.inside()).map(|it| source.word(it)).collect();
+    let last = tokens.rsplit(|&word| word == ";").next().unwrap_or_default();
+    let assigns = matches!(last.first(), Some(&("self" | "cx" | "*" | "_"))) && last.contains(&"=");
+    (last.is_empty() || assigns) && !returns(source, block)
+}

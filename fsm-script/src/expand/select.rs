@@ -9,7 +9,7 @@ use quote::{quote, quote_spanned};
 use super::machine::MachineExpander;
 use super::matching::match_number;
 use crate::model::{Branch, Guard, InputUse, ItemId, StateId, Trigger};
-use crate::syntax::tree::Code;
+use crate::syntax::tree::{Code, ItemKind};
 
 type Numbered<'a> = (usize, &'a Branch<'a>);
 
@@ -92,6 +92,7 @@ impl<'a> MachineExpander<'a> {
         for (index, branch) in &branches {
             last.extend(branch.inputs().iter().map(|input| ((branch.source, input.item), *index)));
         }
+        let has_wildcard = last.keys().any(|(_, item)| item.is_none());
         let is_last = |index: usize, branch: &Branch<'_>, input: &InputUse<'_>| {
             let outer = branch
                 .source
@@ -99,6 +100,7 @@ impl<'a> MachineExpander<'a> {
                 .flat_map(|source| self.machine.states.path(source))
                 .map(Some);
             !branch.rule.urgent
+                && !has_wildcard
                 && outer
                     .chain([None])
                     .all(|source| last.get(&(source, input.item)).is_none_or(|&it| it <= index))
@@ -107,12 +109,16 @@ impl<'a> MachineExpander<'a> {
         let body = self.in_order(&branches, &unhandled, |branches| {
             let (mut arms, mut settled) = (TokenStream::new(), HashSet::new());
             for &(index, branch) in branches {
-                let mut seen = HashSet::new();
-                for input in branch.inputs().iter().rev().filter(|input| seen.insert(input.item)) {
+                let inputs = branch.inputs();
+                for (part, input) in inputs.iter().enumerate().rev() {
+                    if inputs[part + 1..].iter().any(|it| it.item == input.item && it.covers(input))
+                    {
+                        continue;
+                    }
                     let is_last = is_last(index, branch, input);
                     let (arm, is_certain) = self.select_arm((index, branch), input, is_last);
                     arms.extend(arm);
-                    settled.extend(is_certain.then_some(input.item));
+                    settled.extend(is_certain.then_some((input.kind, input.item)));
                 }
             }
             let refusals = self.refusals(branches, &settled);
@@ -140,22 +146,29 @@ impl<'a> MachineExpander<'a> {
         }
     }
 
-    /// The arms for input whose guards were all false, unless an earlier arm has `settled` it.
-    fn refusals(&self, branches: &[Numbered<'_>], settled: &HashSet<ItemId>) -> TokenStream {
-        let (mut arms, mut seen) = (TokenStream::new(), HashSet::new());
-        for (_, branch) in branches.iter().filter(|(_, branch)| branch.guard.is_some()) {
+    /// The arms for input whose patterns and guards all failed, unless an arm has `settled` it.
+    fn refusals(
+        &self,
+        branches: &[Numbered<'_>],
+        settled: &HashSet<(ItemKind, Option<ItemId>)>,
+    ) -> TokenStream {
+        let (mut arms, mut seen) = (TokenStream::new(), settled.clone());
+        for (_, branch) in branches {
             let outside = self.outside_target(branch).map(|test| quote!(if #test));
-            for input in branch.inputs().iter().filter(|input| !settled.contains(&input.item)) {
-                if outside.is_some() || seen.insert(input.item) {
-                    let pattern = self.input_pattern(input, &[], None, false);
+            for input in
+                branch.inputs().iter().filter(|it| branch.guard.is_some() || !it.is_total())
+            {
+                if [input.item, None].iter().all(|&item| !seen.contains(&(input.kind, item))) {
+                    let pattern = self.item_pattern(input);
                     arms.extend(quote!(#pattern #outside => otherwise = fsm_rt::Refused,));
+                    seen.extend(outside.is_none().then_some((input.kind, input.item)));
                 }
             }
         }
         arms
     }
 
-    /// The arm, and whether it has no condition.
+    /// The arm, and whether it takes the item whatever that holds.
     fn select_arm(
         &self,
         (index, branch): Numbered<'_>,
@@ -164,8 +177,9 @@ impl<'a> MachineExpander<'a> {
     ) -> (TokenStream, bool) {
         let (rule, is_join, index) = (&branch.rule, branch.is_join(), self.branch(index));
         let rust = branch.guard.as_ref().filter(|_| !is_join).map(Guard::rust).unwrap_or_default();
-        let pattern = self.input_pattern(input, &rust, self.whole(input, &rust), false);
+        let (pattern, binding) = self.arm_pattern(input, &rust);
         let guard = if is_join { None } else { self.guard_of(branch, Some(input)) };
+        let guard = guard.map(|guard| Self::after_lets(binding, guard));
         let span = branch.guard.as_ref().map_or_else(Span::call_site, |it| self.guard_span(it));
         let tests = [
             (!is_last || guard.is_some()).then(|| quote_spanned!(span=> from <= #index)),
@@ -179,14 +193,17 @@ impl<'a> MachineExpander<'a> {
             (true, ..) => quote!(Join),
             (_, true, _) => quote!(Defer),
             (.., false) => quote!(Take),
-            _ if rule.attempts.is_empty() && !self.needs_item(input, &rule.action_rust()) => {
+            _ if rule.attempts.is_empty()
+                && self.test_call_room(branch).is_none()
+                && !self.needs_item(input, &rule.action_rust()) =>
+            {
                 quote!(Glance)
             }
             _ => quote!(Look),
         };
         let quotation = self.quotation(rule);
         let arm = quote!(#quotation #pattern #condition => return fsm_rt::#choice(#index),);
-        (arm, condition.is_none())
+        (arm, condition.is_none() && input.is_total())
     }
 
     pub(super) fn select_idle(&self) -> Option<TokenStream> {
@@ -232,10 +249,14 @@ impl<'a> MachineExpander<'a> {
         let branches =
             self.machine.branches.iter().enumerate().filter(|(_, branch)| is_late(branch));
         let arms = branches.filter_map(|(index, branch)| {
-            let (pattern, rust) = (self.branch(index), branch.guard.as_ref()?.rust());
-            let lets = self
-                .bind_items(branch, &rust, |part, _| (quote!(fsm_rt::Some(items[#part])), false));
-            let guard = Self::after_lets(lets, self.guard_of(branch, None)?);
+            let guard = branch.guard.as_ref().and_then(|guard| {
+                let borrow = |part, _: &InputUse<'_>| (quote!(fsm_rt::Some(items[#part])), false);
+                let lets = self.bind_items(branch, &guard.rust(), borrow);
+                Some(Self::after_lets(lets, self.guard_of(branch, None)?))
+            });
+            let tests = self.join_tests(branch).into_iter().chain(guard);
+            let guard = tests.reduce(|earlier, test| quote!(#earlier && #test))?;
+            let pattern = self.branch(index);
             let quotation = self.quotation(&branch.rule);
             Some((index, quote!(#quotation #pattern => #guard,)))
         });
@@ -261,12 +282,8 @@ impl<'a> MachineExpander<'a> {
             });
             let trigger = Ident::new("trigger", Span::call_site());
             let whole = self.whole(&filter.input, &rust).map(|name| quote!(let #name = #trigger;));
-            let pattern = self.input_pattern(
-                &filter.input,
-                &rust,
-                (passes_item || whole.is_some()).then_some(trigger),
-                false,
-            );
+            let trigger = (passes_item || whole.is_some()).then_some(trigger);
+            let pattern = self.test_pattern(&filter.input, &rust, trigger);
             let sender = self
                 .sender(&filter.input, &rust)
                 .map(|name| quote!(let #name = fsm_rt::sender(item);));

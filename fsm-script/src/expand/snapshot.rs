@@ -55,13 +55,14 @@ impl MachineExpander<'_> {
             }
         });
         let (histories, timers) = (self.histories.iter().copied().map(number), self.timer_names());
-        let parking = self.parking();
+        let (parking, owned) = (self.parking(), self.owned_calls());
         let items = quote! {
             const PARENTS: &'static [fsm_rt::Option<usize>] = &[#(#parents),*];
             const WITH_DATA: &'static [usize] = &[#(#ids),*];
             const WITH_HISTORY: &'static [usize] = &[#(#histories),*];
             const TIMERS: &'static [fsm_rt::snapshot::TimerName] = &[#(#timers),*];
             const PARKING: &'static [(fsm_rt::Option<usize>, &'static str)] = &[#(#parking),*];
+            #owned
             #state_of_data
             #history
         };
@@ -72,11 +73,23 @@ impl MachineExpander<'_> {
         let items = &self.types.protocol.items;
         let branches = self.machine.branches.iter().filter(|it| it.rule.defers || it.is_join());
         let pairs: BTreeSet<_> = branches
-            .flat_map(|branch| branch.inputs().iter().map(|input| (branch.source, input.item)))
+            .flat_map(|branch| branch.inputs().iter().map(|input| (branch.source, input)))
+            .flat_map(|(source, input)| {
+                input.accepted(items).into_iter().map(move |it| (source, it))
+            })
             .map(|(source, item)| (source, &items[item].name.text))
             .collect();
         let pairs = pairs.into_iter().map(|(source, name)| (optional(source), name));
         pairs.map(|(source, name)| quote!((#source, #name))).collect()
+    }
+
+    fn owned_calls(&self) -> Option<TokenStream> {
+        let owned = self.machine.calls.owned.iter().map(|&(state, call)| {
+            let (state, name) = (number(state), &self.types.protocol.items[call].name.text);
+            quote!((#state, #name))
+        });
+        self.makes_calls
+            .then(|| quote!(const OWNED: &'static [(usize, &'static str)] = &[#(#owned),*];))
     }
 
     /// A timer is known by its source, its text and its target, and by what else its rule says.
@@ -175,10 +188,11 @@ impl MachineExpander<'_> {
             false => (quote!(_, _), quote!(fsm_rt::snapshot::waiting(self))),
         };
         let name = &self.machine.written.text;
+        let calls = self.makes_calls.then(|| quote!(.with_calls(self)));
         let body = quote! {
             let saved = fsm_rt::snapshot::Saved::<_, _, _, #items>::new(
                 self, FsmVariables(self), #data, #reply_to, #queue
-            );
+            ) #calls;
             #serde::Serialize::serialize(&saved, to)
         };
         let signature = save_signature(types);
@@ -252,10 +266,12 @@ impl MachineExpander<'_> {
         };
         let (state, items, arguments) =
             (&self.state_type, self.queued_types(), this.generics.split_for_impl().1);
+        let call = self.makes_calls.then(|| types.enum_of(ItemKind::Call)).into_iter();
+        let restore = if self.makes_calls { quote!(restore_with_calls) } else { quote!(restore) };
         let body = quote! {
-            let saved: fsm_rt::snapshot::Saved<#state, FsmLoaded #arguments, #data, #items> =
+            let saved: fsm_rt::snapshot::Saved<#state, FsmLoaded #arguments, #data, #items #(, #call)*> =
                 #serde::Deserialize::deserialize(from)?;
-            saved.restore(
+            saved.#restore(
                 |fsm_state, #(#parameters),*| Self {
                     #(#names: variables.#names,)* #reply_to #(#own_fields,)*
                 },

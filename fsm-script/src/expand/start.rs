@@ -162,7 +162,7 @@ impl MachineExpander<'_> {
         started: &TokenStream,
     ) -> (TokenStream, Option<TokenStream>) {
         let (source, input) = (self.source, &initiator.input);
-        let item = &self.types.protocol.items[input.item];
+        let item = &self.types.protocol.items[initiator.item];
         let rust: Vec<Place> = initiator.actions.iter().flat_map(Action::rust).collect();
         let bindings: Vec<_> =
             input.bindings.iter().filter(|binding| self.is_used(&rust, binding)).collect();
@@ -233,7 +233,8 @@ impl MachineExpander<'_> {
 
         let name = format_ident!("fsm_initiated_{index}");
         let method = (!initiator.actions.is_empty()).then(|| {
-            let (this, actions) = (&self.receiver, self.statements(&initiator.actions));
+            let owner = self.machine.start.map(|start| start.state);
+            let (this, actions) = (&self.receiver, self.statements(&initiator.actions, owner));
             let (cx, context, lifetimes) =
                 (self.cx_parameter(), self.types.context(), angled(&self.types.lifetimes(false)));
             let camels = bindings.iter().filter(|binding| is_camel_case(binding.name));

@@ -62,7 +62,9 @@ pub(super) struct Types<'a> {
     /// What implements `Protocol`.
     pub this: Type,
     /// By `ItemKind`.
-    enums: [Type; 3],
+    enums: [Type; 4],
+    /// The enum of what calls return, if there are any.
+    pub reply: Option<Type>,
     /// The struct of shared variables, if they are listed.
     pub shared_struct: Option<Type>,
     pub has_messages: bool,
@@ -104,7 +106,15 @@ impl<'a> Types<'a> {
                 enum_of(ItemKind::Event, "Event"),
                 enum_of(ItemKind::Message, "Message"),
                 enum_of(ItemKind::Output, "Output"),
+                enum_of(ItemKind::Call, "Call"),
             ],
+            reply: protocol.items.has_calls().then(|| {
+                derived(
+                    "Reply",
+                    protocol.items.iter().filter_map(|(_, it)| it.reply).collect(),
+                    false,
+                )
+            }),
             shared_struct: (!protocol.shared.is_empty())
                 .then(|| derived("Shared", shared_types, false)),
             has_messages: protocol.items.of_kind(ItemKind::Message).next().is_some(),
@@ -137,7 +147,8 @@ impl<'a> Types<'a> {
 
     pub fn input_in(&self, rt: &TokenStream) -> TokenStream {
         let (event, mail) = (self.enum_of(ItemKind::Event), self.mail(rt, &quote!('input)));
-        quote!(#rt::Input<#event, #mail>)
+        let reply = self.reply.iter();
+        quote!(#rt::Input<#event, #mail #(, #reply)*>)
     }
 
     pub fn input(&self) -> TokenStream {
@@ -156,12 +167,31 @@ impl<'a> Types<'a> {
         whole: Option<Ident>,
         fields: Option<TokenStream>,
     ) -> TokenStream {
-        let (ty, variant, whole) = (&self.enum_of(item.kind).ident, &item.variant, whole.iter());
-        let body = quote!(#(#whole @)* #ty::#variant #fields);
-        match item.kind {
+        let reply = self.reply.as_ref().filter(|_| item.kind == ItemKind::Call);
+        let (ty, variant) = (&reply.unwrap_or(self.enum_of(item.kind)).ident, &item.variant);
+        let whole = whole.iter();
+        self.input_holding(item.kind, &quote!(#(#whole @)* #ty::#variant #fields))
+    }
+
+    /// A pattern for an `Input` of this kind, around one for its `body`.
+    pub fn input_holding(&self, kind: ItemKind, body: &TokenStream) -> TokenStream {
+        match kind {
             ItemKind::Event => quote!(fsm_rt::Event(#body)),
+            ItemKind::Call => quote!(fsm_rt::Input::Answer(fsm_rt::Answer { reply: #body, .. })),
             _ => quote!(fsm_rt::Message(fsm_rt::Envelope { body: #body, .. })),
         }
+    }
+
+    /// A user who has not asked for `pub` may have private types of answers. rustc reports those
+    /// in an `impl Future` whatever its span, so here nothing but an `allow` will do.
+    pub fn allow_private_replies(&self) -> Option<TokenStream> {
+        (self.protocol.visibility.is_none() && !self.visibility.is_empty())
+            .then(|| quote!(#[allow(private_bounds, private_interfaces)]))
+    }
+
+    /// The type of a call's argument or answer. One that borrows has its error already.
+    pub fn owned(&self, ty: Option<Place>) -> TokenStream {
+        ty.map_or_else(|| quote!(()), |ty| self.name_lifetimes(ty, &quote!('static)))
     }
 
     pub fn action_error(&self) -> TokenStream {

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::items::bind;
-use super::{Guard, InputUse, Items, Moment, States, Trigger};
+use super::{Guard, InputUse, Items, Moment, States, Trigger, join};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::Place;
 use crate::syntax::tree::{Code, Condition, ConditionKind, ItemKind, Name, TimerKind};
@@ -27,6 +26,12 @@ const BUILT_IN: &[&str] = &[
     "At",
 ];
 
+/// Only a protocol with calls gives these names a meaning.
+const FOR_CALLS: &[&str] = &["Call", "Answered", "Done"];
+
+/// A trigger, with what else must hold.
+type Split<'a> = (Trigger<'a>, Option<Guard<'a>>);
+
 /// One way for a condition to hold.
 #[derive(Clone, Default)]
 struct Way<'a> {
@@ -48,12 +53,20 @@ pub(super) struct Splitter<'a, 'b> {
 }
 
 impl<'a> Splitter<'a, '_> {
-    pub fn split(
-        &mut self,
-        condition: &'a Condition,
-    ) -> Option<Vec<(Trigger<'a>, Option<Guard<'a>>)>> {
-        let ways = self.ways(condition)?;
-        ways.into_iter().map(|way| self.finish(way, condition.place)).collect()
+    pub fn split(&mut self, condition: &'a Condition) -> Option<Vec<Split<'a>>> {
+        let mut all = Vec::new();
+        for way in self.ways(condition)? {
+            match self.finish(way, condition.place)? {
+                (Trigger::Inputs(inputs), guard) if inputs.len() > 1 => {
+                    let room = MAX_COMBINATIONS.saturating_sub(all.len()).max(1);
+                    let joins = join::spell_out(&inputs, self.items, room);
+                    let joins = joins.or_else(|| self.fail(too_many(condition.place)))?;
+                    all.extend(joins.into_iter().map(|it| (Trigger::Inputs(it), guard.clone())));
+                }
+                split => all.push(split),
+            }
+        }
+        Some(all)
     }
 
     /// The condition of a filter, where a bare name is a function that gets the item.
@@ -97,7 +110,7 @@ impl<'a> Splitter<'a, '_> {
         if (self.has_function)(&name.text) {
             return Some(());
         }
-        let near = self.diagnostics.closest(&name.text, built_in.iter().copied());
+        let near = self.closest_built_in(&name.text, built_in);
         // `emit(x)` may well be a function in the user's own `impl`.
         match near.filter(|near| {
             name.text.starts_with(char::is_uppercase) || near.starts_with(char::is_lowercase)
@@ -113,6 +126,11 @@ impl<'a> Splitter<'a, '_> {
         }
     }
 
+    fn closest_built_in<'n>(&self, name: &str, built_in: &[&'n str]) -> Option<&'n str> {
+        let for_calls = FOR_CALLS.iter().filter(|_| self.items.has_calls());
+        self.diagnostics.closest(name, built_in.iter().chain(for_calls).copied())
+    }
+
     fn ways(&mut self, condition: &'a Condition) -> Option<Vec<Way<'a>>> {
         let way = match &condition.kind {
             ConditionKind::Any(operands) => return self.all_ways(operands).map(merge),
@@ -123,11 +141,13 @@ impl<'a> Splitter<'a, '_> {
             ConditionKind::Timer(kind, argument) => {
                 Way { timers: vec![(*kind, *argument)], ..Way::default() }
             }
-            ConditionKind::Input { kind, look, name, bindings } => {
-                let item = self.items.resolve(*kind, name, self.diagnostics)?;
-                let bindings =
-                    bind(name, self.items[item].fields, bindings.as_deref(), self.diagnostics);
-                Way { inputs: vec![InputUse { item, look: *look, bindings }], ..Way::default() }
+            ConditionKind::Input(input) => {
+                let input = InputUse::resolve(input, self.items, self.diagnostics)?;
+                Way { inputs: vec![input], ..Way::default() }
+            }
+            ConditionKind::Done(state) => {
+                let state = self.states.resolve(state, self.diagnostics)?;
+                Way { guards: vec![Guard::Done(Some(state), condition.place)], ..Way::default() }
             }
             ConditionKind::Code(code) => self.code(code)?,
         };
@@ -147,9 +167,7 @@ impl<'a> Splitter<'a, '_> {
                 && combined.len() > 1
                 && ways.len() * combined.len() > MAX_COMBINATIONS
             {
-                let message =
-                    format!("this has more than {MAX_COMBINATIONS} combinations of triggers");
-                return self.fail(Diagnostic::error(place, message).help("split the rule"));
+                return self.fail(too_many(place));
             }
             if let [only] = ways.as_slice() {
                 combined.iter_mut().for_each(|way| way.extend(only));
@@ -177,6 +195,9 @@ impl<'a> Splitter<'a, '_> {
             ("Entry", None) => hook(Moment::Entry),
             ("Exit", None) => hook(Moment::Exit),
             ("During", None) => hook(Moment::During),
+            ("Done", None) if !(self.has_function)("Done") => {
+                Some(Way { guards: vec![Guard::Done(None, name.place)], ..Way::default() })
+            }
             (_, Some(_)) => self.reject_near_miss(name, BUILT_IN).and(guard),
             (_, None) => self.fail(self.not_a_condition(name)),
         }
@@ -185,11 +206,13 @@ impl<'a> Splitter<'a, '_> {
     fn not_a_condition(&self, name: &Name) -> Diagnostic {
         let text = &name.text;
         let error = Diagnostic::error(name.place, format!("`{text}` is not a condition"));
-        let near = self.diagnostics.closest(text, BUILT_IN.iter().copied());
+        let near = self.closest_built_in(text, BUILT_IN);
         if self.items.get(ItemKind::Event, text).is_some() {
             error.suggest(Some(&format!("EventReceived({text})")))
         } else if self.items.get(ItemKind::Message, text).is_some() {
             error.suggest(Some(&format!("MessageReceived({text})")))
+        } else if self.items.get(ItemKind::Call, text).is_some() {
+            error.suggest(Some(&format!("Answered({text}(..))")))
         } else if self.states.get(text).is_some() {
             error.help("a rule is `source | condition -> actions | target`")
         } else if (self.has_field)(text) && !(self.has_function)(text) {
@@ -239,11 +262,7 @@ impl<'a> Splitter<'a, '_> {
         Some(())
     }
 
-    fn finish(
-        &mut self,
-        mut way: Way<'a>,
-        place: Place,
-    ) -> Option<(Trigger<'a>, Option<Guard<'a>>)> {
+    fn finish(&mut self, mut way: Way<'a>, place: Place) -> Option<Split<'a>> {
         let has_other_trigger = !way.inputs.is_empty() || !way.hooks.is_empty();
         self.qualify(&mut way, usize::from(!has_other_trigger))?;
         let trigger = match (way.hooks.as_slice(), way.inputs.len(), way.timers.first()) {
@@ -281,8 +300,11 @@ impl<'a> Way<'a> {
         let names = |input: &InputUse<'a>| {
             input.bindings.iter().map(|it| (&*it.field.text, &*it.name.text)).collect::<Vec<_>>()
         };
-        let inputs: Vec<_> =
-            self.inputs.iter().map(|input| (input.item, input.look, names(input))).collect();
+        let inputs = self.inputs.iter().map(|input| {
+            let patterns: Vec<_> = input.patterns.iter().map(|(_, it)| it.place).collect();
+            (input.kind, input.item, input.look, names(input), patterns)
+        });
+        let inputs: Vec<_> = inputs.collect();
         let timers: Vec<_> = self.timers.iter().map(|(_, argument)| *argument).collect();
         (inputs, timers, self.hooks.iter().map(|&moment| moment as u8).collect::<Vec<_>>())
     }
@@ -309,6 +331,11 @@ fn merge(operands: Vec<Vec<Way<'_>>>) -> Vec<Way<'_>> {
         Way { guards, ..way }
     });
     ways.collect()
+}
+
+fn too_many(place: Place) -> Diagnostic {
+    let message = format!("this has more than {MAX_COMBINATIONS} combinations of triggers");
+    Diagnostic::error(place, message).help("split the rule")
 }
 
 fn conjunction(mut guards: Vec<Guard<'_>>) -> Option<Guard<'_>> {

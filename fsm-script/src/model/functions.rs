@@ -25,13 +25,19 @@ const GENERATED: &[&str] = &[
     "message_received",
 ];
 
-#[derive(Clone)]
+/// Those that it has besides, in a protocol with calls.
+const FOR_CALLS: &[&str] = &["calls", "handle_answer"];
+
+#[derive(Clone, Default)]
 pub(crate) struct Function {
     pub place: Place,
     /// `None` for a macro call.
     pub written: Option<Name>,
     /// Whether it is a function without `self`.
     pub is_associated: bool,
+    pub is_async: bool,
+    /// Whether it may return a value.
+    pub returns: bool,
     pub inherited: bool,
 }
 
@@ -45,6 +51,7 @@ impl Function {
 pub(super) fn read(
     source: &Source,
     items: &[Place],
+    has_calls: bool,
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<Function>> {
     let mut functions = Vec::new();
@@ -57,12 +64,7 @@ pub(super) fn read(
         let Some(name) = name.filter(|&name| name < place.end && source[name].kind == Kind::Ident)
         else {
             if words.iter().any(|&index| source.word(index) == "!") {
-                functions.push(Function {
-                    place,
-                    written: None,
-                    is_associated: false,
-                    inherited: false,
-                });
+                functions.push(Function { place, ..Function::default() });
             } else if source.word(place.start) != ";" {
                 diagnostics.push(not_rust(source, place, &words, diagnostics));
                 return None;
@@ -70,7 +72,10 @@ pub(super) fn read(
             continue;
         };
         let text = source.unraw(name).to_owned();
-        if GENERATED.contains(&text.as_str()) || text.starts_with("fsm_") {
+        if GENERATED.contains(&text.as_str())
+            || (has_calls && FOR_CALLS.contains(&text.as_str()))
+            || text.starts_with("fsm_")
+        {
             let error = Diagnostic::error(
                 Place::token(name),
                 format!("the name `{text}` belongs to the generated code"),
@@ -82,7 +87,18 @@ pub(super) fn read(
         let has_receiver = groups
             .any(|&open| (open..source.after(open)).take(6).any(|it| source.word(it) == "self"));
         let written = Some(Name { text, place: Place::token(name), quoted: false });
-        functions.push(Function { place, written, is_associated: !has_receiver, inherited: false });
+        let has = |word| words.iter().any(|&index| source.word(index) == word);
+        // An attribute may be `cfg`, or a macro that rewrites the function.
+        let has_attribute =
+            words.iter().any(|&it| source.word(it) == "[" && source.word(it + 1) != "doc");
+        functions.push(Function {
+            place,
+            written,
+            is_associated: !has_receiver,
+            is_async: has("async"),
+            returns: has("-") || has_attribute,
+            inherited: false,
+        });
     }
     Some(functions)
 }

@@ -1,8 +1,8 @@
 //! What follows the arrow of a declaration: filters and initiators.
 
-use super::items::bind;
+use super::inputs::bind;
 use super::rules::Resolver;
-use super::{Filter, Guard, Initiator, InputUse};
+use super::{Filter, Guard, Initiator, InputUse, Target};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::tree::{self, Declaration, ItemKind};
 
@@ -22,23 +22,25 @@ impl<'a> Resolver<'a, '_> {
         let own_names = declared.iter().all(|field| field.name.text != "cx").then_some(declared);
         let bindings =
             bind(name, declared, fields.as_deref().or(own_names), self.splitter.diagnostics);
-        Some(InputUse { item, look: false, bindings })
+        Some(InputUse { bindings, ..InputUse::new(*kind, Some(item), name.place) })
     }
 
     pub fn filter(&mut self, declaration: &'a Declaration<tree::Condition>) -> Option<Filter<'a>> {
         let input = self.input(declaration)?;
         let guard = self.splitter.filter(declaration.handler.as_ref()?)?;
-        (!matches!(guard, Guard::True)).then_some(Filter { input, guard })
+        (!matches!(guard, Guard::True)).then_some(Filter { item: input.item?, input, guard })
     }
 
     pub fn initiator(
         &mut self,
         declaration: &'a Declaration<Vec<tree::Action>>,
         parameters: &[&tree::Variable],
+        start: Option<Target<'_>>,
     ) -> Option<Initiator<'a>> {
         let errors = self.splitter.diagnostics.errors;
         let input = self.input(declaration)?;
-        let fields = self.splitter.items[input.item].fields;
+        let item = input.item?;
+        let fields = self.splitter.items[item].fields;
         for parameter in parameters
             .iter()
             .filter(|it| fields.iter().all(|field| field.name.text != it.name.text))
@@ -51,8 +53,9 @@ impl<'a> Resolver<'a, '_> {
                 .note(parameter.name.place, "the parameter");
             self.splitter.diagnostics.push(error);
         }
-        let actions =
+        let actions: Vec<_> =
             declaration.handler.iter().flatten().filter_map(|action| self.action(action)).collect();
-        (self.splitter.diagnostics.errors == errors).then_some(Initiator { input, actions })
+        self.check_initial_calls(&actions, start);
+        (self.splitter.diagnostics.errors == errors).then_some(Initiator { item, input, actions })
     }
 }

@@ -1,16 +1,15 @@
-//! The events, messages and outputs of a protocol.
+//! The events, messages, outputs and calls of a protocol.
 
 use std::collections::HashMap;
 
 use proc_macro2::Ident;
 
-use super::Binding;
-use super::names::{Variants, check_fields};
+use super::names::{Variants, check_fields, method_ident};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Place, Source};
 use crate::syntax::tree::{
-    Action, ActionKind, Condition, ConditionKind, Declaration, Field, ItemKind, Name, Payload,
-    Scope, Verb,
+    Action, ActionKind, CallDeclaration, Condition, ConditionKind, Declaration, Field, ItemKind,
+    Name, Payload, Scope, Verb,
 };
 
 pub(crate) type ItemId = usize;
@@ -22,13 +21,17 @@ pub(crate) struct Item<'a> {
     pub attributes: Place,
     /// Each has a type.
     pub fields: &'a [Field],
+    /// The type of a call's answer, unless that is `()`.
+    pub reply: Option<Place>,
+    /// Whether it is a call that leaving a state hands over, and does not cancel.
+    pub settles: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Items<'a> {
     list: Vec<Item<'a>>,
     by_name: HashMap<(ItemKind, &'a str), ItemId>,
-    variants: [Variants<'a>; 3],
+    variants: [Variants<'a>; 4],
 }
 
 impl ItemKind {
@@ -37,12 +40,22 @@ impl ItemKind {
             Self::Event => "event",
             Self::Message => "message",
             Self::Output => "output",
+            Self::Call => "call",
         }
     }
 
+    /// Whether it is an event or a message.
+    pub fn is_input(self) -> bool {
+        matches!(self, Self::Event | Self::Message)
+    }
+
     /// What a rule's Rust calls a whole input of this kind.
-    pub fn current(self) -> &'static str {
-        if self == Self::Event { "currentevent" } else { "currentmsg" }
+    pub fn current(self) -> Option<&'static str> {
+        match self {
+            Self::Event => Some("currentevent"),
+            Self::Message => Some("currentmsg"),
+            Self::Output | Self::Call => None,
+        }
     }
 
     pub fn prefix(self) -> &'static str {
@@ -50,6 +63,7 @@ impl ItemKind {
             Self::Event => "event:",
             Self::Message => "msg:",
             Self::Output => "out:",
+            Self::Call => "call:",
         }
     }
 }
@@ -80,10 +94,7 @@ impl<'a> Items<'a> {
     ) -> Self {
         let mut items = Self::default();
         for declaration in scopes.iter().flat_map(|scope| &scope.declarations) {
-            let untyped = declaration.fields.iter().flatten().find(|field| field.ty.is_none());
-            if let Some(Field { name, .. }) = untyped {
-                diagnostics.push(needs_type(name));
-            }
+            check_typed(declaration, diagnostics);
             items.declare(source, declaration, diagnostics);
         }
         for initiator in scopes.iter().flat_map(|scope| &scope.initiators) {
@@ -103,10 +114,52 @@ impl<'a> Items<'a> {
                     .filter_map(output_of),
             );
         }
-        for (kind, name) in quoted.into_iter().filter(|(_, name)| name.quoted) {
+        for (kind, name) in quoted.into_iter().filter(|it| it.1.quoted && it.0 != ItemKind::Call) {
             items.add(source, kind, name, diagnostics);
         }
+        for call in scopes.iter().flat_map(|scope| &scope.calls) {
+            items.declare_call(source, call, diagnostics);
+        }
+        let mut methods = HashMap::new();
+        for (_, call) in items.of_kind(ItemKind::Call) {
+            let method = method_ident(call);
+            if let Some(first) = methods.insert(method.to_string(), call.name) {
+                let message = format!("two calls would both be the method `{method}`");
+                let error = Diagnostic::error(call.name.place, message);
+                diagnostics.push(error.note(first.place, "the other is here"));
+            }
+        }
         items
+    }
+
+    fn declare_call(
+        &mut self,
+        source: &Source,
+        CallDeclaration { declaration, options }: &'a CallDeclaration,
+        diagnostics: &mut Diagnostics,
+    ) {
+        check_typed(declaration, diagnostics);
+        let known = options.iter().filter(|it| it.check("call", &[("settle", false)], diagnostics));
+        let (settles, reply, name) = (known.count() > 0, declaration.handler, &declaration.name);
+        let Some(first) = self.get(ItemKind::Call, &name.text).map(|id| &self.list[id]) else {
+            self.declare(source, declaration, diagnostics);
+            let last = self.list.len() - 1;
+            (self.list[last].reply, self.list[last].settles) = (reply, settles);
+            return;
+        };
+        let spelling = |ty: Option<Place>| ty.map(|ty| source.excerpt(ty, usize::MAX));
+        if (spelling(first.reply), first.settles) != (spelling(reply), settles)
+            || !same_fields(source, first.fields, declaration.fields.as_deref().unwrap_or_default())
+        {
+            let message = format!("`{}` is declared twice, in different ways", name.text);
+            let error = Diagnostic::error(name.place, message);
+            diagnostics.push(error.note(first.name.place, "first here"));
+        }
+    }
+
+    pub fn has_calls(&self) -> bool {
+        // They are declared last.
+        self.list.last().is_some_and(|item| item.kind == ItemKind::Call)
     }
 
     fn add(
@@ -118,7 +171,8 @@ impl<'a> Items<'a> {
     ) -> ItemId {
         *self.by_name.entry((kind, &name.text)).or_insert_with(|| {
             let variant = self.variants[kind as usize].add(source, name, diagnostics);
-            self.list.push(Item { kind, name, variant, attributes: Place::default(), fields: &[] });
+            let (attributes, fields, reply, settles) = Default::default();
+            self.list.push(Item { kind, name, variant, attributes, fields, reply, settles });
             self.list.len() - 1
         })
     }
@@ -188,6 +242,12 @@ impl<'a> Items<'a> {
     }
 }
 
+fn check_typed<T>(declaration: &Declaration<T>, diagnostics: &mut Diagnostics) {
+    if let Some(untyped) = declaration.fields.iter().flatten().find(|field| field.ty.is_none()) {
+        diagnostics.push(needs_type(&untyped.name));
+    }
+}
+
 pub(super) fn needs_type(name: &Name) -> Diagnostic {
     Diagnostic::error(name.place, "a field needs a name and a type").help("write `name: Type`")
 }
@@ -197,58 +257,6 @@ pub(super) fn same_fields(source: &Source, first: &[Field], second: &[Field]) ->
         (field.name.text.clone(), field.ty.map(|ty| source.excerpt(ty, usize::MAX)))
     };
     first.iter().map(spelling).eq(second.iter().map(spelling))
-}
-
-/// Pairs the names that a rule writes with the fields of `owner`, by position.
-pub(super) fn bind<'a>(
-    owner: &Name,
-    fields: &'a [Field],
-    written: Option<&'a [Field]>,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Binding<'a>> {
-    let Some(written) = written else { return Vec::new() };
-    let (names, has_rest) = match written.split_last() {
-        Some((last, others)) if last.name.text == ".." => (others, true),
-        _ => (written, false),
-    };
-    if names.len() > fields.len() || (names.len() < fields.len() && !has_rest) {
-        let error = wrong_count(owner, fields, names.len());
-        let is_short = names.len() < fields.len();
-        diagnostics.push(if is_short {
-            error.help("`_` skips a field, and `..` the rest")
-        } else {
-            error
-        });
-        return Vec::new();
-    }
-    let mut bindings = Vec::new();
-    for (binding, field) in names.iter().zip(fields).filter(|(binding, _)| binding.name.text != "_")
-    {
-        let Name { text, place, .. } = &binding.name;
-        // Rust would compare with these, so binding them would let everything through unnoticed.
-        let is_value = matches!(text.as_str(), "true" | "false")
-            || (text.starts_with(char::is_uppercase) && *text != field.name.text);
-        if is_value {
-            let field = &field.name.text;
-            let message = format!("a rule names fields, and cannot compare one with `{text}` here");
-            let help = format!("write `{field}`, and add `AND {{ matches!(*{field}, {text}) }}`");
-            diagnostics.push(Diagnostic::error(*place, message).help(help));
-            continue;
-        } else if text == "cx" {
-            diagnostics.error(*place, "`cx` is the context; give this field another name here");
-        } else if *text != field.name.text && fields.iter().any(|other| other.name.text == *text) {
-            let message =
-                format!("this position holds the field `{}`, not `{text}`", field.name.text);
-            diagnostics.push(Diagnostic::error(*place, message).help("names bind by position"));
-        }
-        bindings.push(Binding {
-            field: &field.name,
-            name: &binding.name,
-            mutable: binding.mutable,
-        });
-    }
-    check_fields(bindings.iter().map(|binding| binding.name), diagnostics);
-    bindings
 }
 
 pub(super) fn wrong_count(owner: &Name, fields: &[Field], given: usize) -> Diagnostic {
@@ -268,8 +276,8 @@ fn inputs_of<'a>(condition: &'a Condition, found: &mut Vec<(ItemKind, &'a Name)>
             all.iter().for_each(|it| inputs_of(it, found))
         }
         ConditionKind::Not(inner) => inputs_of(inner, found),
-        ConditionKind::Input { kind, name, .. } => found.push((*kind, name)),
-        ConditionKind::Timer(..) | ConditionKind::Code(_) => {}
+        ConditionKind::Input(input) => found.push((input.kind, &input.name)),
+        ConditionKind::Timer(..) | ConditionKind::Done(_) | ConditionKind::Code(_) => {}
     }
 }
 

@@ -10,9 +10,9 @@ use super::names::check_fields;
 use super::options::allowed;
 use super::protocol::Common;
 use super::rules::Resolver;
-use super::{Branch, Capacity, Function, Machine, Moment, States, Trigger, timers};
+use super::{Branch, Calls, Capacity, Function, Machine, Moment, States, Trigger, timers};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::syntax::tree::{self, Declaration, ItemKind, Name, Scope};
+use crate::syntax::tree::{self, Declaration, Name, Scope};
 
 pub(super) fn build<'a>(
     common: &Common<'a, '_>,
@@ -59,15 +59,18 @@ pub(super) fn build<'a>(
         by_source: Vec::new(),
         hooks: Vec::new(),
         timers: Vec::new(),
+        calls: Calls::default(),
         hands_over_context: false,
         broken: scopes.iter().flat_map(|scope| &scope.bad_rules).copied().collect(),
     };
-    machine.declared.retain(|&item| common.items[item].kind != ItemKind::Output);
+    machine.declared.retain(|&item| common.items[item].kind.is_input());
     add_behaviour(&mut machine, common, lineage, diagnostics);
     let is_plain =
         |index| source.word(index + 1) == "." && matches!(source.word(index + 2), "shared" | "now");
     machine.hands_over_context =
         machine.acting_rust().into_iter().any(|place| !source.uses(place, "cx").all(is_plain));
+    machine.calls = Calls::follow(source, common.items, &machine);
+    machine.capacity.make_room_for_calls(machine.most_calls().unwrap_or(0));
     Some(machine)
 }
 
@@ -207,7 +210,7 @@ fn add_behaviour<'a>(
     let filters: Vec<_> = filters.into_iter().filter_map(|it| resolver.filter(it)).collect();
     let (mut rules, mut branches, mut broken) = (Vec::new(), Vec::new(), Vec::new());
     let initiators = initiators.into_iter().filter_map(|declaration| {
-        let initiator = resolver.initiator(declaration, &machine.parameters);
+        let initiator = resolver.initiator(declaration, &machine.parameters, machine.start);
         broken.extend(initiator.is_none().then_some(declaration.name.place));
         initiator
     });
@@ -260,5 +263,6 @@ impl Machine<'_> {
         self.broken.extend(self.rules.drain(..).map(|rule| rule.syntax.place));
         (self.branches, self.hooks, self.timers) = Default::default();
         (self.by_source, self.filters, self.initiators) = Default::default();
+        self.calls = Calls { most: Some(0), ..Calls::default() };
     }
 }

@@ -2,16 +2,21 @@
 //! generator read. A rule with an error is left out, and all else stays, so that one mistake gives
 //! one message.
 
+mod calls;
 mod capacity;
 mod condition;
 mod functions;
 mod generics;
 mod handlers;
 mod inherit;
+mod inputs;
 mod items;
+mod join;
 mod machine;
 mod names;
 mod options;
+mod ownership;
+mod precedence;
 mod protocol;
 mod queries;
 mod rules;
@@ -22,12 +27,16 @@ use std::rc::Rc;
 
 use proc_macro2::Ident;
 
+pub(crate) use self::calls::{Calls, Stranded};
 pub(crate) use self::capacity::Capacity;
 pub(crate) use self::functions::Function;
 pub(crate) use self::generics::Generics;
+pub(crate) use self::inputs::{Binding, InputUse};
 pub(crate) use self::items::{Item, ItemId, Items};
-pub(crate) use self::names::field_ident;
+pub(crate) use self::names::{field_ident, method_ident};
+pub(crate) use self::precedence::Precedence;
 pub(crate) use self::protocol::build;
+pub(crate) use self::queries::Room;
 pub(crate) use self::states::{StateId, States};
 pub(crate) use self::timers::{Delay, Timer, duration};
 use crate::diagnostic::Lint;
@@ -81,6 +90,7 @@ pub(crate) struct Machine<'a> {
     /// In the order in which they run, for each state.
     pub hooks: Vec<Branch<'a>>,
     pub timers: Vec<Timer<'a>>,
+    pub calls: Calls,
     /// Whether an action gives `cx` to code that may do more than read the time and the shared
     /// variables.
     pub hands_over_context: bool,
@@ -132,21 +142,6 @@ pub(crate) enum Moment {
 }
 
 #[derive(Clone)]
-pub(crate) struct InputUse<'a> {
-    pub item: ItemId,
-    pub look: bool,
-    pub bindings: Vec<Binding<'a>>,
-}
-
-/// A name that a rule gives to a field.
-#[derive(Clone, Copy)]
-pub(crate) struct Binding<'a> {
-    pub field: &'a Name,
-    pub name: &'a Name,
-    pub mutable: bool,
-}
-
-#[derive(Clone)]
 pub(crate) enum Guard<'a> {
     Any(Vec<Guard<'a>>),
     All(Vec<Guard<'a>>),
@@ -154,6 +149,8 @@ pub(crate) enum Guard<'a> {
     Code(&'a Code),
     /// A `Timeout` that qualifies another trigger.
     Elapsed(Place),
+    /// `Done`, about the rule's source unless it names a state.
+    Done(Option<StateId>, Place),
     /// `checkFsmID`.
     Addressed,
     /// `noCondition`, as an operand.
@@ -163,6 +160,12 @@ pub(crate) enum Guard<'a> {
 pub(crate) enum Action<'a> {
     Code(&'a Code),
     Output(Verb, Payload<'a>),
+    /// `Call`, with the values of its fields.
+    Call {
+        call: ItemId,
+        arguments: &'a [Place],
+        place: Place,
+    },
 }
 
 pub(crate) enum Payload<'a> {
@@ -181,11 +184,13 @@ pub(crate) struct Target<'a> {
 }
 
 pub(crate) struct Filter<'a> {
+    pub item: ItemId,
     pub input: InputUse<'a>,
     pub guard: Guard<'a>,
 }
 
 pub(crate) struct Initiator<'a> {
+    pub item: ItemId,
     pub input: InputUse<'a>,
     pub actions: Vec<Action<'a>>,
 }

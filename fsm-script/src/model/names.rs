@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use heck::ToUpperCamelCase;
+use heck::{ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
 
+use super::Item;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::Source;
 use crate::syntax::tree::Name;
@@ -57,26 +58,42 @@ impl<'a> Variants<'a> {
     }
 }
 
+const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
+    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
+    ref return static struct trait true try type typeof unsafe unsized use virtual where while yield";
 const NEVER_RAW: [&str; 5] = ["self", "Self", "super", "crate", "_"];
 
 /// An identifier for a field or a local, raw if it is a keyword.
 pub(crate) fn field_ident(source: &Source, name: &Name, generated: bool) -> Ident {
-    const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else \
-        enum extern false final fn for gen if impl in let loop macro match mod move mut override \
-        priv pub ref return static struct trait true try type typeof unsafe unsized use virtual \
-        where while yield";
     let span = if generated {
         source.generated_span(name.place.start)
     } else {
         source.span(name.place.start)
     };
     match name.text.as_str() {
-        text if !is_identifier(text) => Ident::new(&format!("invalid_{}", name.place.start), span),
-        text if text.len() <= 8 && KEYWORDS.split(' ').any(|keyword| keyword == text) => {
-            Ident::new_raw(text, span)
-        }
-        text => Ident::new(text, span),
+        text if is_identifier(text) => escaped(text, span),
+        _ => Ident::new(&format!("invalid_{}", name.place.start), span),
     }
+}
+
+/// The method of a service that serves `call`.
+pub(crate) fn method_ident(call: &Item<'_>) -> Ident {
+    let mut name = call.variant.to_string().to_snake_case();
+    if name.starts_with(|first: char| first.is_ascii_digit()) {
+        name.insert(0, '_');
+    } else if !is_identifier(&name) {
+        name.push('_');
+    }
+    // Lower case in other alphabets need not make an identifier.
+    if !name.is_ascii() && syn::parse_str::<Ident>(&name).is_err() {
+        return call.variant.clone();
+    }
+    escaped(&name, call.variant.span())
+}
+
+fn escaped(text: &str, span: Span) -> Ident {
+    let is_keyword = text.len() <= 8 && KEYWORDS.split(' ').any(|keyword| keyword == text);
+    if is_keyword { Ident::new_raw(text, span) } else { Ident::new(text, span) }
 }
 
 fn is_identifier(text: &str) -> bool {

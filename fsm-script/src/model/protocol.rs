@@ -50,7 +50,7 @@ pub(crate) fn build<'a>(
     let functions: Vec<_> = family
         .scripts
         .iter()
-        .map(|(_, it)| functions::read(source, &it.functions, diagnostics))
+        .map(|(_, it)| functions::read(source, &it.functions, items.has_calls(), diagnostics))
         .collect();
     let functions_are_rust = functions.iter().all(Option::is_some);
     let functions: Vec<_> = functions.into_iter().map(Option::unwrap_or_default).collect();
@@ -66,6 +66,9 @@ pub(crate) fn build<'a>(
     let suffixes =
         if lone { &[][..] } else { &["", "Event", "Message", "Output", "Context", "Shared"] };
     type_names.extend(suffixes.iter().map(|suffix| (format!("{name}{suffix}"), &header.name)));
+    let for_calls =
+        ["{}Call", "{}Reply", "{}Calls", "Local{}Calls"].iter().filter(|_| items.has_calls());
+    type_names.extend(for_calls.map(|it| (it.replace("{}", &name.to_string()), &header.name)));
     let mut machines = Vec::new();
     for &script in if lone { &runnable[..1] } else { &runnable } {
         let written = family.scripts[script].0;
@@ -271,13 +274,16 @@ fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics
         let Some(index) = item
             .fields
             .iter()
-            .flat_map(|field| source.elided_lifetimes(field.ty.unwrap_or_default()))
+            .filter_map(|field| field.ty)
+            .chain(item.reply)
+            .flat_map(|ty| source.elided_lifetimes(ty))
             .next()
         else {
             continue;
         };
         let help = match item.kind {
             ItemKind::Output => "an output outlives the call: own the data, or name a lifetime",
+            ItemKind::Call => "a call outlives its step: own the data, or name a lifetime",
             _ => {
                 "own the data, name a lifetime, or say `Capacity: 0`, under which nothing is queued"
             }
@@ -292,6 +298,6 @@ fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics
 impl Protocol<'_> {
     /// Whether items of this kind never outlive the call that brings them.
     pub fn may_borrow(&self, kind: ItemKind) -> bool {
-        kind != ItemKind::Output && !self.machines.iter().any(|it| it.capacity.has_queue())
+        kind.is_input() && !self.machines.iter().any(|it| it.capacity.has_queue())
     }
 }

@@ -9,6 +9,15 @@ use super::{
 use crate::source::Place;
 use crate::syntax::tree::{self, Code, Verb};
 
+/// How many items of each sort a step makes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Room {
+    pub outputs: usize,
+    pub raised: usize,
+    /// Each goes through the outbox as well.
+    pub calls: usize,
+}
+
 impl<'a> Branch<'a> {
     pub fn inputs(&self) -> &[InputUse<'a>] {
         match &self.trigger {
@@ -97,15 +106,21 @@ impl Action<'_> {
     /// The item that it puts out, if it names one.
     pub fn item(&self) -> Option<ItemId> {
         match self {
-            Self::Output(_, Payload::Item(item, _)) => Some(*item),
+            Self::Output(_, Payload::Item(item, _)) | Self::Call { call: item, .. } => Some(*item),
             _ => None,
         }
+    }
+
+    /// The call that it makes, and where it stands.
+    pub fn call(&self) -> Option<(ItemId, Place)> {
+        if let Self::Call { call, place, .. } = *self { Some((call, place)) } else { None }
     }
 
     /// Every piece of Rust in it.
     pub fn rust(&self) -> Vec<Place> {
         match self {
             Self::Code(code) => code.rust().into_iter().collect(),
+            Self::Call { arguments, .. } => arguments.to_vec(),
             Self::Output(verb, payload) => {
                 let receiver = if let Verb::Send(to) = verb { Some(*to) } else { None };
                 let values = match payload {
@@ -167,6 +182,16 @@ impl<'a> Machine<'a> {
         self.actions().any(|it| matches!(it, Action::Output(verb, _) if *verb != Verb::Raise))
     }
 
+    /// Whether a rule or an initiator has a `Call`.
+    pub fn makes_calls(&self) -> bool {
+        self.actions().any(|action| action.call().is_some())
+    }
+
+    /// The most calls that can run at once, by the rules or by `Capacity:`.
+    pub fn most_calls(&self) -> Option<usize> {
+        self.calls.most.into_iter().chain(self.capacity.calls).min()
+    }
+
     /// Whether an item can wait for a change of state, or for the rest of a join.
     pub fn parks(&self) -> bool {
         self.branches.iter().any(|branch| branch.rule.defers || branch.is_join())
@@ -177,18 +202,12 @@ impl<'a> Machine<'a> {
         Route::new(&self.states, source, target.state)
     }
 
-    /// How many outputs and how many raised events `branch` and its hooks are written to make.
-    pub fn room_needed(&self, branch: &Branch<'_>) -> (usize, usize) {
-        if self.capacity.outbox.is_none() {
-            return (0, 0);
+    /// What `branch` and its hooks are written to make, if `Capacity:` bounds any of it.
+    pub fn room_needed(&self, branch: &Branch<'_>) -> Room {
+        let mut room = Room::default();
+        if self.capacity.outbox.is_none() && self.capacity.calls.is_none() {
+            return room;
         }
-        let count = |rule: &Rule<'_>, raised: bool| {
-            let verbs = rule
-                .actions
-                .iter()
-                .filter_map(|it| if let Action::Output(verb, _) = it { Some(*verb) } else { None });
-            verbs.filter(|&verb| (verb == Verb::Raise) == raised).count()
-        };
         // Only the hooks that are sure to run, lest a rule wait for room that it does not need.
         let is_sure = |hook: &&Branch<'_>| {
             let (Some(target), None) = (branch.rule.target, &hook.guard) else { return false };
@@ -202,8 +221,16 @@ impl<'a> Machine<'a> {
                 _ => false,
             }
         };
-        let rules = || self.hooks.iter().filter(is_sure).chain([branch]).map(|it| &it.rule);
-        (rules().map(|it| count(it, false)).sum(), rules().map(|it| count(it, true)).sum())
+        let rules = self.hooks.iter().filter(is_sure).chain([branch]).map(|it| &it.rule);
+        for action in rules.flat_map(|rule| &rule.actions) {
+            match action {
+                Action::Output(Verb::Raise, _) => room.raised += 1,
+                Action::Output(..) => room.outputs += 1,
+                Action::Call { .. } => room.calls += 1,
+                Action::Code(_) => {}
+            }
+        }
+        room
     }
 
     /// The parameter or variable that `Key:` names.

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use super::condition::Splitter;
-use super::items::{bind, wrong_count};
-use super::{Action, Branch, Guard, Moment, Payload, Rule, StateId, Trigger, timers};
+use super::inputs::bind;
+use super::items::wrong_count;
+use super::{Action, Branch, Guard, ItemId, Moment, Payload, Rule, StateId, Trigger, timers};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Place, Source};
 use crate::syntax::tree::{self, ActionKind, Code, ItemKind, TimerKind, Verb};
@@ -19,7 +20,7 @@ pub(super) struct Resolver<'a, 'b> {
 }
 
 impl<'a> Resolver<'a, '_> {
-    fn push(&mut self, error: Diagnostic) {
+    pub fn push(&mut self, error: Diagnostic) {
         self.splitter.diagnostics.push(error);
     }
 
@@ -81,6 +82,7 @@ impl<'a> Resolver<'a, '_> {
                     comes_back,
                 };
                 self.check_branch(&branch);
+                self.check_calls(&branch);
                 self.check_names(&branch, &bound);
                 branches.push(branch);
             }
@@ -167,6 +169,19 @@ impl<'a> Resolver<'a, '_> {
                 }
                 return Some(Action::Code(code));
             }
+            ActionKind::Call(tree::Payload::Named(call)) => {
+                let (arguments, place) = (&call.arguments, action.place);
+                return Some(Action::Call {
+                    call: self.item(ItemKind::Call, call)?,
+                    arguments,
+                    place,
+                });
+            }
+            ActionKind::Call(tree::Payload::Block(block)) => {
+                let error = Diagnostic::error(*block, "`Call` takes the name of a call");
+                self.push(error.help("the checks must know which answer is due: `Call(Name(..))`"));
+                return None;
+            }
             ActionKind::Output(verb, payload) => (*verb, payload),
         };
         if verb == Verb::Raise {
@@ -174,18 +189,22 @@ impl<'a> Resolver<'a, '_> {
         }
         let payload = match payload {
             tree::Payload::Block(block) => Payload::Block(*block),
-            tree::Payload::Named(tree::Target { name, arguments, .. }) => {
-                let item =
-                    self.splitter.items.resolve(verb.kind(), name, self.splitter.diagnostics)?;
-                let fields = self.splitter.items[item].fields;
-                if fields.len() != arguments.len() {
-                    self.push(wrong_count(name, fields, arguments.len()));
-                    return None;
-                }
-                Payload::Item(item, arguments)
+            tree::Payload::Named(item) => {
+                Payload::Item(self.item(verb.kind(), item)?, &item.arguments)
             }
         };
         Some(Action::Output(verb, payload))
+    }
+
+    /// The item that an action makes, if it gives each field a value.
+    fn item(&mut self, kind: ItemKind, written: &tree::Target) -> Option<ItemId> {
+        let item = self.splitter.items.resolve(kind, &written.name, self.splitter.diagnostics)?;
+        let fields = self.splitter.items[item].fields;
+        if fields.len() != written.arguments.len() {
+            self.push(wrong_count(&written.name, fields, written.arguments.len()));
+            return None;
+        }
+        Some(item)
     }
 
     pub fn need_queue(&mut self, what: &str, place: Place) {
@@ -209,6 +228,8 @@ impl<'a> Resolver<'a, '_> {
             self.push(Diagnostic::error(syntax.sources_place, message));
         }
         match &branch.trigger {
+            // `check_calls` has more to say.
+            Trigger::Inputs(inputs) if inputs.iter().any(|it| it.kind == ItemKind::Call) => {}
             Trigger::Inputs(inputs) if inputs.len() > 1 => self.need_queue("a join", condition),
             Trigger::Timer(kind, argument) => {
                 timers::check(self.source, *kind, *argument, self.splitter.diagnostics)
@@ -250,7 +271,7 @@ impl<'a> Resolver<'a, '_> {
             bindings().map(|binding| binding.name),
             self.splitter.diagnostics,
         );
-        let has = |kind| inputs.iter().any(|input| self.splitter.items[input.item].kind == kind);
+        let has = |kind| inputs.iter().any(|input| input.kind == kind);
         let (has_event, has_message) = (has(ItemKind::Event), has(ItemKind::Message));
         let owning = rule.action_rust();
         let guard = branch.guard.iter().flat_map(Guard::rust);
@@ -278,7 +299,7 @@ impl<'a> Resolver<'a, '_> {
             self.push(Diagnostic::error(Place::token(index), message).help(help));
         }
         for input in inputs.iter().filter(|input| !input.look) {
-            let whole = self.splitter.items[input.item].kind.current();
+            let Some(whole) = input.kind.current() else { continue };
             let takes_field =
                 input.bindings.iter().any(|it| source.first_use(&owning, &it.name.text).is_some());
             if let Some(index) = source.first_use(&owning, whole).filter(|_| takes_field) {

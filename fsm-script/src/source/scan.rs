@@ -58,7 +58,7 @@ impl Source {
                 index = self.after(index);
                 continue;
             }
-            let is_returned = before(1) == ">" && before(2) == "-";
+            let is_returned = index > ty.start && before(1) == ">" && before(2) == "-";
             match (self.word(index), self.word(index + 1)) {
                 ("'", "_") => found.push(index),
                 ("&", next) if next != "'" && !is_returned => found.push(index),

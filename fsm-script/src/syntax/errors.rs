@@ -21,6 +21,9 @@ impl Parser<'_> {
             Section::States => Rule::states,
             Section::StartState => Rule::start_state,
             Section::Variables | Section::Parameters | Section::SharedVariables => Rule::variable,
+            Section::Events if junk.as_str().trim_start_matches("# ").starts_with("call :") => {
+                Rule::call_declaration
+            }
             Section::Events => Rule::declaration,
             Section::InitiateBy => Rule::initiator,
             Section::Derive => Rule::derives,

@@ -8,34 +8,35 @@ r#stray,r#bad_rule,r#bad_variable,r#bad_declaration,r#link,r#sure_condition,r#he
 r#where_clause,r#states,r#state_list,r#state,r#start_state,r#names,r#name_list,r#derives,
 r#derive_list,r#derive,r#visibility,r#public,r#error_type,r#shared_type,r#capacity,r#options,
 r#option,r#variable,r#variable_head,r#variable_end,r#declaration,r#initiator,r#item,r#item_kind,
-r#declaration_head,r#declaration_end,r#fields,r#field,r#rule,r#rule_head,r#rule_end,
-r#condition_head,r#sources,r#history,r#target,r#condition,r#conjunction,r#factor,r#input,
-r#input_verb,r#timer,r#timer_verb,r#actions,r#action,r#output,r#output_verb,r#call,r#built_in,
-r#call_args,r#function,r#constant,r#arguments,r#argument,r#closure_head,r#turbofish,r#value,
-r#operator,r#operand,r#primary,r#value_path,r#literal,r#rust_type,r#bound,r#type_path,r#type_prefix
-,r#segment,r#lifetime,r#angle,r#tree,r#group,r#name,r#name_digits,r#ident,r#ident_text,r#number,
-r#token,r#word,r#attributes,r#block,r#anywhere,r#rest,r#mutable,r#fallible,r#or,r#and,r#not,r#pipe,
-r#arrow,r#comma,r#colon,r#equals,r#close_paren,r#close_bracket,r#close_angle}impl Rule{pub fn
-all_rules()-> &'static[Rule]{&[Rule::r#source,Rule::r#section,Rule::r#heading,Rule::r#boundary,Rule
-::r#next_section,Rule::r#separator,Rule::r#junk,Rule::r#stray,Rule::r#bad_rule,Rule::r#bad_variable
-,Rule::r#bad_declaration,Rule::r#link,Rule::r#sure_condition,Rule::r#header,Rule::r#generics,Rule::
-r#where_clause,Rule::r#states,Rule::r#state_list,Rule::r#state,Rule::r#start_state,Rule::r#names,
-Rule::r#name_list,Rule::r#derives,Rule::r#derive_list,Rule::r#derive,Rule::r#visibility,Rule::
-r#public,Rule::r#error_type,Rule::r#shared_type,Rule::r#capacity,Rule::r#options,Rule::r#option,
-Rule::r#variable,Rule::r#variable_head,Rule::r#variable_end,Rule::r#declaration,Rule::r#initiator,
-Rule::r#item,Rule::r#item_kind,Rule::r#declaration_head,Rule::r#declaration_end,Rule::r#fields,Rule
-::r#field,Rule::r#rule,Rule::r#rule_head,Rule::r#rule_end,Rule::r#condition_head,Rule::r#sources,
-Rule::r#history,Rule::r#target,Rule::r#condition,Rule::r#conjunction,Rule::r#factor,Rule::r#input,
-Rule::r#input_verb,Rule::r#timer,Rule::r#timer_verb,Rule::r#actions,Rule::r#action,Rule::r#output,
-Rule::r#output_verb,Rule::r#call,Rule::r#built_in,Rule::r#call_args,Rule::r#function,Rule::
-r#constant,Rule::r#arguments,Rule::r#argument,Rule::r#closure_head,Rule::r#turbofish,Rule::r#value,
-Rule::r#operator,Rule::r#operand,Rule::r#primary,Rule::r#value_path,Rule::r#literal,Rule::
-r#rust_type,Rule::r#bound,Rule::r#type_path,Rule::r#type_prefix,Rule::r#segment,Rule::r#lifetime,
-Rule::r#angle,Rule::r#tree,Rule::r#group,Rule::r#name,Rule::r#name_digits,Rule::r#ident,Rule::
-r#ident_text,Rule::r#number,Rule::r#token,Rule::r#word,Rule::r#attributes,Rule::r#block,Rule::
-r#anywhere,Rule::r#rest,Rule::r#mutable,Rule::r#fallible,Rule::r#or,Rule::r#and,Rule::r#not,Rule::
-r#pipe,Rule::r#arrow,Rule::r#comma,Rule::r#colon,Rule::r#equals,Rule::r#close_paren,Rule::
-r#close_bracket,Rule::r#close_angle]}}
+r#declaration_head,r#declaration_end,r#call_declaration,r#fields,r#field,r#rule,r#rule_head,
+r#rule_end,r#condition_head,r#sources,r#history,r#target,r#condition,r#conjunction,r#factor,r#input
+,r#input_verb,r#answered,r#patterns,r#done,r#timer,r#timer_verb,r#actions,r#action,r#output,
+r#output_verb,r#call_verb,r#call,r#built_in,r#call_args,r#function,r#constant,r#arguments,
+r#argument,r#closure_head,r#turbofish,r#value,r#operator,r#operand,r#primary,r#value_path,r#literal
+,r#rust_type,r#bound,r#type_path,r#type_prefix,r#segment,r#lifetime,r#angle,r#tree,r#group,r#name,
+r#name_digits,r#ident,r#ident_text,r#number,r#token,r#word,r#attributes,r#block,r#anywhere,r#rest,
+r#mutable,r#fallible,r#or,r#and,r#not,r#pipe,r#arrow,r#comma,r#colon,r#equals,r#close_paren,
+r#close_bracket,r#close_angle}impl Rule{pub fn all_rules()-> &'static[Rule]{&[Rule::r#source,Rule::
+r#section,Rule::r#heading,Rule::r#boundary,Rule::r#next_section,Rule::r#separator,Rule::r#junk,Rule
+::r#stray,Rule::r#bad_rule,Rule::r#bad_variable,Rule::r#bad_declaration,Rule::r#link,Rule::
+r#sure_condition,Rule::r#header,Rule::r#generics,Rule::r#where_clause,Rule::r#states,Rule::
+r#state_list,Rule::r#state,Rule::r#start_state,Rule::r#names,Rule::r#name_list,Rule::r#derives,Rule
+::r#derive_list,Rule::r#derive,Rule::r#visibility,Rule::r#public,Rule::r#error_type,Rule::
+r#shared_type,Rule::r#capacity,Rule::r#options,Rule::r#option,Rule::r#variable,Rule::
+r#variable_head,Rule::r#variable_end,Rule::r#declaration,Rule::r#initiator,Rule::r#item,Rule::
+r#item_kind,Rule::r#declaration_head,Rule::r#declaration_end,Rule::r#call_declaration,Rule::
+r#fields,Rule::r#field,Rule::r#rule,Rule::r#rule_head,Rule::r#rule_end,Rule::r#condition_head,Rule
+::r#sources,Rule::r#history,Rule::r#target,Rule::r#condition,Rule::r#conjunction,Rule::r#factor,
+Rule::r#input,Rule::r#input_verb,Rule::r#answered,Rule::r#patterns,Rule::r#done,Rule::r#timer,Rule
+::r#timer_verb,Rule::r#actions,Rule::r#action,Rule::r#output,Rule::r#output_verb,Rule::r#call_verb,
+Rule::r#call,Rule::r#built_in,Rule::r#call_args,Rule::r#function,Rule::r#constant,Rule::r#arguments
+,Rule::r#argument,Rule::r#closure_head,Rule::r#turbofish,Rule::r#value,Rule::r#operator,Rule::
+r#operand,Rule::r#primary,Rule::r#value_path,Rule::r#literal,Rule::r#rust_type,Rule::r#bound,Rule::
+r#type_path,Rule::r#type_prefix,Rule::r#segment,Rule::r#lifetime,Rule::r#angle,Rule::r#tree,Rule::
+r#group,Rule::r#name,Rule::r#name_digits,Rule::r#ident,Rule::r#ident_text,Rule::r#number,Rule::
+r#token,Rule::r#word,Rule::r#attributes,Rule::r#block,Rule::r#anywhere,Rule::r#rest,Rule::r#mutable
+,Rule::r#fallible,Rule::r#or,Rule::r#and,Rule::r#not,Rule::r#pipe,Rule::r#arrow,Rule::r#comma,Rule
+::r#colon,Rule::r#equals,Rule::r#close_paren,Rule::r#close_bracket,Rule::r#close_angle]}}
 #[allow(clippy::all)]impl::pest::Parser<Rule>for Grammar{fn parse<'i>(rule:Rule,input: &'i str)-> ::
 std::result::Result< ::pest::iterators::Pairs<'i,Rule>,::pest::error::Error<Rule> >{mod rules{
 #![allow(clippy::upper_case_acronyms)]pub mod hidden{use super::super::Rule;
@@ -84,9 +85,10 @@ r#bad_variable(state)}).and_then(|state|{state.repeat(|state|{state.sequence(|st
 ::skip(state).and_then(|state|{self::r#variable(state).or_else(|state|{self::r#bad_variable(state)}
 )})})})})})})})})}).or_else(|state|{state.sequence(|state|{state.match_string("Events : ").and_then
 (|state|{super::hidden::skip(state)}).and_then(|state|{state.sequence(|state|{state.optional(|state
-|{self::r#declaration(state).or_else(|state|{self::r#bad_declaration(state)}).and_then(|state|{
-state.repeat(|state|{state.sequence(|state|{super::hidden::skip(state).and_then(|state|{self::
-r#declaration(state).or_else(|state|{self::r#bad_declaration(state)})})})})})})})})})}).or_else(|
+|{self::r#call_declaration(state).or_else(|state|{self::r#declaration(state)}).or_else(|state|{self
+::r#bad_declaration(state)}).and_then(|state|{state.repeat(|state|{state.sequence(|state|{super::
+hidden::skip(state).and_then(|state|{self::r#call_declaration(state).or_else(|state|{self::
+r#declaration(state)}).or_else(|state|{self::r#bad_declaration(state)})})})})})})})})})}).or_else(|
 state|{state.sequence(|state|{state.match_string("InitiateBy : ").or_else(|state|{state.
 match_string("InitiatedBy : ")}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{
 state.sequence(|state|{state.optional(|state|{self::r#initiator(state).or_else(|state|{self::
@@ -435,14 +437,29 @@ state.match_string("out ")}).and_then(|state|{state.match_string(": ")})})})})}
 ::ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
 state.sequence(|state|{state.optional(|state|{state.match_string("# ")}).and_then(|state|{super::
 hidden::skip(state)}).and_then(|state|{state.match_string("event ").or_else(|state|{state.
-match_string("msg ")}).or_else(|state|{state.match_string("out ")})}).and_then(|state|{super::
-hidden::skip(state)}).and_then(|state|{state.match_string(": ")})})}
+match_string("msg ")}).or_else(|state|{state.match_string("out ")}).or_else(|state|{state.
+match_string("call ")})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.
+match_string(": ")})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#declaration_end(state: ::std::boxed::Box< ::pest
 ::ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
 state.rule(Rule::r#declaration_end,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.
 sequence(|state|{state.optional(|state|{self::r#separator(state)}).and_then(|state|{state.lookahead
 (true,|state|{self::r#declaration_head(state).or_else(|state|{self::r#boundary(state)})})})})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#call_declaration(state: ::std::boxed::Box< ::pest
+::ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#call_declaration,|state|{state.sequence(|state|{state.optional(|state|{self::
+r#attributes(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.
+match_string("call : ")}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
+r#name(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|
+state|{self::r#fields(state)})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{
+state.optional(|state|{self::r#options(state)})}).and_then(|state|{super::hidden::skip(state)}).
+and_then(|state|{state.optional(|state|{state.sequence(|state|{self::r#arrow(state).and_then(|state
+|{super::hidden::skip(state)}).and_then(|state|{self::r#rust_type(state)}).and_then(|state|{super::
+hidden::skip(state)}).and_then(|state|{state.optional(|state|{self::r#options(state)})})})})}).
+and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#declaration_end(state)})})})
+}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#fields(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -571,25 +588,43 @@ ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserS
 state.sequence(|state|{state.sequence(|state|{state.optional(|state|{self::r#not(state).and_then(|
 state|{state.repeat(|state|{state.sequence(|state|{super::hidden::skip(state).and_then(|state|{self
 ::r#not(state)})})})})})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
-r#input(state).or_else(|state|{self::r#timer(state)}).or_else(|state|{self::r#block(state)}).
-or_else(|state|{state.sequence(|state|{state.match_string("( ").and_then(|state|{super::hidden::
-skip(state)}).and_then(|state|{self::r#condition(state)}).and_then(|state|{super::hidden::skip(
-state)}).and_then(|state|{self::r#close_paren(state)})})}).or_else(|state|{self::r#call(state)})})}
-)}
+r#input(state).or_else(|state|{self::r#timer(state)}).or_else(|state|{self::r#done(state)}).or_else
+(|state|{self::r#block(state)}).or_else(|state|{state.sequence(|state|{state.match_string("( ").
+and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#condition(state)}).and_then(
+|state|{super::hidden::skip(state)}).and_then(|state|{self::r#close_paren(state)})})}).or_else(|
+state|{self::r#call(state)})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#input(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
-state.rule(Rule::r#input,|state|{state.sequence(|state|{self::r#input_verb(state).and_then(|state|{
-super::hidden::skip(state)}).and_then(|state|{state.match_string("( ")}).and_then(|state|{super::
-hidden::skip(state)}).and_then(|state|{self::r#name(state)}).and_then(|state|{super::hidden::skip(
-state)}).and_then(|state|{state.optional(|state|{self::r#fields(state)})}).and_then(|state|{super::
-hidden::skip(state)}).and_then(|state|{self::r#close_paren(state)})})})}
+state.rule(Rule::r#input,|state|{state.sequence(|state|{self::r#input_verb(state).or_else(|state|{
+self::r#answered(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.
+match_string("( ")}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#name(
+state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{self
+::r#patterns(state)})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
+r#close_paren(state)})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#input_verb(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
 state.rule(Rule::r#input_verb,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.
 match_string("EventReceived ").or_else(|state|{state.match_string("MessageReceived ")}).or_else(|
 state|{state.match_string("Event ")}).or_else(|state|{state.match_string("Message ")})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#answered(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#answered,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.
+match_string("Answered ")})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#patterns(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#patterns,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.sequence(|
+state|{state.lookahead(true,|state|{state.match_string("( ")}).and_then(|state|{self::r#group(state
+)})}).or_else(|state|{state.match_string("{} ")})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#done(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#done,|state|{state.sequence(|state|{state.match_string("Done ( ").and_then(|
+state|{super::hidden::skip(state)}).and_then(|state|{self::r#name(state)}).and_then(|state|{super::
+hidden::skip(state)}).and_then(|state|{self::r#close_paren(state)})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#timer(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -628,17 +663,23 @@ ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserS
 state.rule(Rule::r#output,|state|{state.sequence(|state|{state.sequence(|state|{state.match_string(
 "Send ( ").and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#argument(state)})
 .and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#comma(state)})}).or_else(|
-state|{state.sequence(|state|{self::r#output_verb(state).and_then(|state|{super::hidden::skip(state
-)}).and_then(|state|{state.match_string("( ")})})}).and_then(|state|{super::hidden::skip(state)}).
-and_then(|state|{self::r#block(state).or_else(|state|{self::r#target(state)})}).and_then(|state|{
-super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{state.match_string(", ")})}).
-and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#close_paren(state)})})})}
+state|{state.sequence(|state|{self::r#output_verb(state).or_else(|state|{self::r#call_verb(state)})
+.and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.match_string("( ")})})}).
+and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#block(state).or_else(|state|
+{self::r#target(state)})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.
+optional(|state|{state.match_string(", ")})}).and_then(|state|{super::hidden::skip(state)}).
+and_then(|state|{self::r#close_paren(state)})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#output_verb(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
 state.rule(Rule::r#output_verb,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.
 match_string("Reply ").or_else(|state|{state.match_string("Emit ")}).or_else(|state|{state.
 match_string("Raise ")}).or_else(|state|{state.match_string("Publish ")})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#call_verb(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#call_verb,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.
+match_string("Call ")})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#call(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -1039,33 +1080,35 @@ r#variable(state),Rule::r#variable_head=>rules::r#variable_head(state),Rule::r#v
 ::r#variable_end(state),Rule::r#declaration=>rules::r#declaration(state),Rule::r#initiator=>rules::
 r#initiator(state),Rule::r#item=>rules::r#item(state),Rule::r#item_kind=>rules::r#item_kind(state),
 Rule::r#declaration_head=>rules::r#declaration_head(state),Rule::r#declaration_end=>rules::
-r#declaration_end(state),Rule::r#fields=>rules::r#fields(state),Rule::r#field=>rules::r#field(state
-),Rule::r#rule=>rules::r#rule(state),Rule::r#rule_head=>rules::r#rule_head(state),Rule::r#rule_end
-=>rules::r#rule_end(state),Rule::r#condition_head=>rules::r#condition_head(state),Rule::r#sources=>
-rules::r#sources(state),Rule::r#history=>rules::r#history(state),Rule::r#target=>rules::r#target(
-state),Rule::r#condition=>rules::r#condition(state),Rule::r#conjunction=>rules::r#conjunction(state
-),Rule::r#factor=>rules::r#factor(state),Rule::r#input=>rules::r#input(state),Rule::r#input_verb=>
-rules::r#input_verb(state),Rule::r#timer=>rules::r#timer(state),Rule::r#timer_verb=>rules::
-r#timer_verb(state),Rule::r#actions=>rules::r#actions(state),Rule::r#action=>rules::r#action(state)
-,Rule::r#output=>rules::r#output(state),Rule::r#output_verb=>rules::r#output_verb(state),Rule::
-r#call=>rules::r#call(state),Rule::r#built_in=>rules::r#built_in(state),Rule::r#call_args=>rules::
-r#call_args(state),Rule::r#function=>rules::r#function(state),Rule::r#constant=>rules::r#constant(
-state),Rule::r#arguments=>rules::r#arguments(state),Rule::r#argument=>rules::r#argument(state),Rule
-::r#closure_head=>rules::r#closure_head(state),Rule::r#turbofish=>rules::r#turbofish(state),Rule::
-r#value=>rules::r#value(state),Rule::r#operator=>rules::r#operator(state),Rule::r#operand=>rules::
-r#operand(state),Rule::r#primary=>rules::r#primary(state),Rule::r#value_path=>rules::r#value_path(
-state),Rule::r#literal=>rules::r#literal(state),Rule::r#rust_type=>rules::r#rust_type(state),Rule::
-r#bound=>rules::r#bound(state),Rule::r#type_path=>rules::r#type_path(state),Rule::r#type_prefix=>
-rules::r#type_prefix(state),Rule::r#segment=>rules::r#segment(state),Rule::r#lifetime=>rules::
-r#lifetime(state),Rule::r#angle=>rules::r#angle(state),Rule::r#tree=>rules::r#tree(state),Rule::
-r#group=>rules::r#group(state),Rule::r#name=>rules::r#name(state),Rule::r#name_digits=>rules::
-r#name_digits(state),Rule::r#ident=>rules::r#ident(state),Rule::r#ident_text=>rules::r#ident_text(
-state),Rule::r#number=>rules::r#number(state),Rule::r#token=>rules::r#token(state),Rule::r#word=>
-rules::r#word(state),Rule::r#attributes=>rules::r#attributes(state),Rule::r#block=>rules::r#block(
-state),Rule::r#anywhere=>rules::r#anywhere(state),Rule::r#rest=>rules::r#rest(state),Rule::
-r#mutable=>rules::r#mutable(state),Rule::r#fallible=>rules::r#fallible(state),Rule::r#or=>rules::
-r#or(state),Rule::r#and=>rules::r#and(state),Rule::r#not=>rules::r#not(state),Rule::r#pipe=>rules::
-r#pipe(state),Rule::r#arrow=>rules::r#arrow(state),Rule::r#comma=>rules::r#comma(state),Rule::
-r#colon=>rules::r#colon(state),Rule::r#equals=>rules::r#equals(state),Rule::r#close_paren=>rules::
-r#close_paren(state),Rule::r#close_bracket=>rules::r#close_bracket(state),Rule::r#close_angle=>
-rules::r#close_angle(state),Rule::EOI=>rules::EOI(state)}})}}
+r#declaration_end(state),Rule::r#call_declaration=>rules::r#call_declaration(state),Rule::r#fields
+=>rules::r#fields(state),Rule::r#field=>rules::r#field(state),Rule::r#rule=>rules::r#rule(state),
+Rule::r#rule_head=>rules::r#rule_head(state),Rule::r#rule_end=>rules::r#rule_end(state),Rule::
+r#condition_head=>rules::r#condition_head(state),Rule::r#sources=>rules::r#sources(state),Rule::
+r#history=>rules::r#history(state),Rule::r#target=>rules::r#target(state),Rule::r#condition=>rules
+::r#condition(state),Rule::r#conjunction=>rules::r#conjunction(state),Rule::r#factor=>rules::
+r#factor(state),Rule::r#input=>rules::r#input(state),Rule::r#input_verb=>rules::r#input_verb(state)
+,Rule::r#answered=>rules::r#answered(state),Rule::r#patterns=>rules::r#patterns(state),Rule::r#done
+=>rules::r#done(state),Rule::r#timer=>rules::r#timer(state),Rule::r#timer_verb=>rules::r#timer_verb
+(state),Rule::r#actions=>rules::r#actions(state),Rule::r#action=>rules::r#action(state),Rule::
+r#output=>rules::r#output(state),Rule::r#output_verb=>rules::r#output_verb(state),Rule::r#call_verb
+=>rules::r#call_verb(state),Rule::r#call=>rules::r#call(state),Rule::r#built_in=>rules::r#built_in(
+state),Rule::r#call_args=>rules::r#call_args(state),Rule::r#function=>rules::r#function(state),Rule
+::r#constant=>rules::r#constant(state),Rule::r#arguments=>rules::r#arguments(state),Rule::
+r#argument=>rules::r#argument(state),Rule::r#closure_head=>rules::r#closure_head(state),Rule::
+r#turbofish=>rules::r#turbofish(state),Rule::r#value=>rules::r#value(state),Rule::r#operator=>rules
+::r#operator(state),Rule::r#operand=>rules::r#operand(state),Rule::r#primary=>rules::r#primary(
+state),Rule::r#value_path=>rules::r#value_path(state),Rule::r#literal=>rules::r#literal(state),Rule
+::r#rust_type=>rules::r#rust_type(state),Rule::r#bound=>rules::r#bound(state),Rule::r#type_path=>
+rules::r#type_path(state),Rule::r#type_prefix=>rules::r#type_prefix(state),Rule::r#segment=>rules::
+r#segment(state),Rule::r#lifetime=>rules::r#lifetime(state),Rule::r#angle=>rules::r#angle(state),
+Rule::r#tree=>rules::r#tree(state),Rule::r#group=>rules::r#group(state),Rule::r#name=>rules::r#name
+(state),Rule::r#name_digits=>rules::r#name_digits(state),Rule::r#ident=>rules::r#ident(state),Rule
+::r#ident_text=>rules::r#ident_text(state),Rule::r#number=>rules::r#number(state),Rule::r#token=>
+rules::r#token(state),Rule::r#word=>rules::r#word(state),Rule::r#attributes=>rules::r#attributes(
+state),Rule::r#block=>rules::r#block(state),Rule::r#anywhere=>rules::r#anywhere(state),Rule::r#rest
+=>rules::r#rest(state),Rule::r#mutable=>rules::r#mutable(state),Rule::r#fallible=>rules::r#fallible
+(state),Rule::r#or=>rules::r#or(state),Rule::r#and=>rules::r#and(state),Rule::r#not=>rules::r#not(
+state),Rule::r#pipe=>rules::r#pipe(state),Rule::r#arrow=>rules::r#arrow(state),Rule::r#comma=>rules
+::r#comma(state),Rule::r#colon=>rules::r#colon(state),Rule::r#equals=>rules::r#equals(state),Rule::
+r#close_paren=>rules::r#close_paren(state),Rule::r#close_bracket=>rules::r#close_bracket(state),
+Rule::r#close_angle=>rules::r#close_angle(state),Rule::EOI=>rules::EOI(state)}})}}

@@ -16,7 +16,7 @@ pub(super) fn hint(parsed_as: Rule, found: &str, next: &str) -> Option<&'static 
              there in place of `->`?"
         }
         (Rule::rule, _, ")" | ",") if is_literal => {
-            "to test a field, give it a name and add a condition: `T(code) AND { *code == 3 }`"
+            "to test a state's data, give it a name and add a condition: `AND { *code == 3 }`"
         }
         (Rule::rule, ..) => {
             "a rule is `source | condition -> actions | target`, with any Rust in `{ }`"
@@ -24,6 +24,7 @@ pub(super) fn hint(parsed_as: Rule, found: &str, next: &str) -> Option<&'static 
         (Rule::declaration, ..) => {
             "a declaration is `event:Name(field: Type)`, or the same with `msg:` or `out:`"
         }
+        (Rule::call_declaration, ..) => "a call is `call:Name(field: Type) -> Answer`",
         (Rule::initiator, ..) => {
             "an initiator is `event:Name -> function` or `msg:Name -> function`"
         }
@@ -46,9 +47,10 @@ pub(super) fn describe(part: Rule) -> Option<&'static str> {
         Rule::rule => "a rule",
         Rule::rule_end => "the next rule",
         Rule::variable | Rule::variable_end => "a variable",
-        Rule::declaration | Rule::initiator | Rule::item_kind | Rule::declaration_end => {
-            "`event:`, `msg:`, `out:`"
+        Rule::declaration | Rule::call_declaration | Rule::item_kind | Rule::declaration_end => {
+            "`event:`, `msg:`, `out:`, `call:`"
         }
+        Rule::initiator => "`event:`, `msg:`",
         Rule::states | Rule::state | Rule::sources | Rule::start_state => "a state",
         Rule::target | Rule::header | Rule::names | Rule::name | Rule::ident | Rule::field => {
             "a name"

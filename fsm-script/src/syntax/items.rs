@@ -1,6 +1,8 @@
 //! Headers, states, variables and declarations.
 
-use super::tree::{Capacity, Declaration, Field, Header, ItemKind, Name, Setting, State, Variable};
+use super::tree::{
+    CallDeclaration, Capacity, Declaration, Field, Header, ItemKind, Name, Setting, State, Variable,
+};
 use super::{Pair, Parser, Rule, Section};
 use crate::diagnostic::Diagnostic;
 use crate::source::Place;
@@ -129,7 +131,7 @@ impl Parser<'_> {
         // So does `event:Go(n: u8)`, though no type has such fields.
         let word = |offset| self.source.word(ty.start + offset);
         let has_fields = word(0) != "fn" && word(1) == "(" && word(3) == ":" && word(4) != ":";
-        if has_fields && ["event", "msg", "out"].contains(&name.text.as_str()) {
+        if has_fields && ["event", "msg", "out", "call"].contains(&name.text.as_str()) {
             if !std::mem::replace(&mut self.damaged, true) {
                 let error = Diagnostic::error(name.place, "this declaration is among variables");
                 self.diagnostics.push(error.help("write `Events:` before it"));
@@ -137,6 +139,14 @@ impl Parser<'_> {
             return None;
         }
         Some(Variable { attributes, name, ty, value })
+    }
+
+    pub(super) fn call_declaration(&mut self, pair: Pair<'_>) -> Option<CallDeclaration> {
+        let options = pair.clone().into_inner().filter(|it| it.as_rule() == Rule::options);
+        let options = options.flat_map(|it| self.options(it)).collect();
+        let declaration = self.declaration(pair, |parser, reply| Some(parser.place(&reply)))?;
+        let declaration = Declaration { kind: ItemKind::Call, ..declaration };
+        Some(CallDeclaration { declaration, options })
     }
 
     pub(super) fn declaration<T>(
@@ -153,7 +163,9 @@ impl Parser<'_> {
                 Rule::item_kind if part.as_str().starts_with("out") => kind = ItemKind::Output,
                 Rule::name => name = Some(self.name(&part)),
                 Rule::fields => fields = Some(self.fields(part)),
-                Rule::condition | Rule::actions => handler = read_handler(self, part),
+                Rule::condition | Rule::actions | Rule::rust_type => {
+                    handler = read_handler(self, part)
+                }
                 _ => {}
             }
         }

@@ -14,15 +14,22 @@ mod generated {
 }
 mod hints;
 mod items;
+mod pattern;
 mod rules;
 mod section;
+mod shape;
 mod text;
 pub(crate) mod tree;
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use pest::Parser as _;
 
 use self::generated::{Grammar, Rule};
+pub(crate) use self::pattern::{Binder, Form, Pattern, Patterns};
 pub(crate) use self::section::Section;
+pub(crate) use self::shape::Shape;
 use self::text::Text;
 use self::tree::{Heading, Name, Scope};
 use crate::diagnostic::{Diagnostic, Diagnostics};
@@ -69,7 +76,8 @@ pub(crate) fn parse(
         diagnostics.error(Place::token(place.start), "this script cannot be parsed");
         return damaged;
     };
-    let mut parser = Parser { source, text: &text, end: place.end, diagnostics, damaged: false };
+    let (text, end, functions) = (&text, place.end, OnceCell::new());
+    let mut parser = Parser { source, text, end, functions, diagnostics, damaged: false };
     let mut unit = Unit::default();
     for pair in pairs {
         match pair.as_rule() {
@@ -86,6 +94,8 @@ struct Parser<'a> {
     source: &'a Source,
     text: &'a Text,
     end: usize,
+    /// The name of every `fn` read so far.
+    functions: OnceCell<HashSet<&'a str>>,
     diagnostics: &'a mut Diagnostics,
     damaged: bool,
 }
@@ -180,6 +190,7 @@ impl Parser<'_> {
                 _ => scope.shared.extend(self.variable(part)),
             },
             Rule::declaration => scope.declarations.extend(self.declaration(part, Self::condition)),
+            Rule::call_declaration => scope.calls.extend(self.call_declaration(part)),
             Rule::initiator => scope.initiators.extend(self.declaration(part, Self::actions)),
             Rule::function => scope.functions.push(self.place(&part)),
             Rule::derives => scope.derives.extend(self.derives(part)),

@@ -1,10 +1,10 @@
 //! Rules, with their conditions and actions.
 
 use super::tree::{
-    self, Action, ActionKind, Code, Condition, ConditionKind, ItemKind, Payload, Target, TimerKind,
-    Verb,
+    self, Action, ActionKind, Code, Condition, ConditionKind, Input, ItemKind, Name, Payload,
+    Target, TimerKind, Verb,
 };
-use super::{Pair, Parser, Rule};
+use super::{Pair, Parser, Patterns, Rule};
 use crate::source::Place;
 
 impl Parser<'_> {
@@ -64,16 +64,11 @@ impl Parser<'_> {
         let place = self.place(&pair);
         let kind = match pair.as_rule() {
             Rule::condition | Rule::conjunction => return self.combination(pair, place),
-            Rule::input => {
-                let mut parts = pair.into_inner();
-                let verb = parts.next()?.as_str();
-                let kind =
-                    if verb.starts_with("Event") { ItemKind::Event } else { ItemKind::Message };
-                let name = self.name(&parts.next()?);
-                let bindings =
-                    parts.find(|it| it.as_rule() == Rule::fields).map(|it| self.fields(it));
-                ConditionKind::Input { kind, look: !verb.ends_with("Received "), name, bindings }
+            Rule::input | Rule::done if self.is_own_function(place) => {
+                ConditionKind::Code(self.function_call(place))
             }
+            Rule::input => ConditionKind::Input(self.input(pair)?),
+            Rule::done => ConditionKind::Done(self.name(&pair.into_inner().next()?)),
             Rule::timer => {
                 let mut parts = pair.into_inner();
                 let kind = match parts.next()?.as_str() {
@@ -86,6 +81,38 @@ impl Parser<'_> {
             _ => ConditionKind::Code(self.code(pair)?),
         };
         Some(Condition { place, kind })
+    }
+
+    fn input(&mut self, pair: Pair<'_>) -> Option<Input> {
+        let mut parts = pair.into_inner();
+        let (kind, look) = match parts.next()?.as_str() {
+            "EventReceived " => (ItemKind::Event, false),
+            "Event " => (ItemKind::Event, true),
+            "MessageReceived " => (ItemKind::Message, false),
+            "Message " => (ItemKind::Message, true),
+            _ => (ItemKind::Call, false),
+        };
+        let name = self.name(&parts.next()?);
+        let patterns = parts.find(|it| it.as_rule() == Rule::patterns);
+        let patterns = patterns.map(|it| Patterns::read(self.source, self.place(&it)));
+        Some(Input { kind, look, name, patterns })
+    }
+
+    /// Whether `place` starts with a built-in's name that a function of the script has taken.
+    fn is_own_function(&self, place: Place) -> bool {
+        let (source, word) = (self.source, self.source.word(place.start));
+        let all = || {
+            let keywords = (0..source.end()).filter(|&index| source.word(index) == "fn");
+            keywords.map(|index| source.word(index + 1)).collect()
+        };
+        matches!(word, "Call" | "Answered" | "Done")
+            && self.functions.get_or_init(all).contains(word)
+    }
+
+    fn function_call(&self, place: Place) -> Code {
+        let (text, start) = (self.source.word(place.start).to_owned(), place.start);
+        let name = Name { text, place: Place::token(start), quoted: false };
+        Code::Call { name, arguments: Some(Place { start: start + 1, ..place }) }
     }
 
     fn combination(&mut self, pair: Pair<'_>, place: Place) -> Option<Condition> {
@@ -138,6 +165,9 @@ impl Parser<'_> {
         let mut parts = pair.into_inner();
         let body = parts.next()?;
         let kind = match body.as_rule() {
+            Rule::output if self.is_own_function(place) => {
+                ActionKind::Code(self.function_call(self.place(&body)))
+            }
             Rule::output => self.output(body)?,
             _ => ActionKind::Code(self.code(body)?),
         };
@@ -147,17 +177,18 @@ impl Parser<'_> {
     fn output(&mut self, pair: Pair<'_>) -> Option<ActionKind> {
         let mut parts = pair.into_inner().filter(|it| it.as_rule() != Rule::comma);
         let first = parts.next()?;
+        let payload = parts.next()?;
+        let payload = match payload.as_rule() {
+            Rule::block => Payload::Block(self.place(&payload)),
+            _ => Payload::Named(self.target(payload)?),
+        };
         let verb = match (first.as_rule(), first.as_str()) {
+            (Rule::call_verb, _) => return Some(ActionKind::Call(payload)),
             (Rule::argument, _) => Verb::Send(self.place(&first)),
             (_, "Reply ") => Verb::Reply,
             (_, "Emit ") => Verb::Emit,
             (_, "Raise ") => Verb::Raise,
             _ => Verb::Publish,
-        };
-        let payload = parts.next()?;
-        let payload = match payload.as_rule() {
-            Rule::block => Payload::Block(self.place(&payload)),
-            _ => Payload::Named(self.target(payload)?),
         };
         Some(ActionKind::Output(verb, payload))
     }

@@ -1,6 +1,6 @@
 //! A script as it is written, before any name is looked up.
 
-use super::Section;
+use super::{Patterns, Section};
 use crate::source::Place;
 
 /// A name as the user wrote it, without quotes.
@@ -26,6 +26,7 @@ pub(crate) struct Scope {
     pub shared: Vec<Variable>,
     pub shared_type: Option<Place>,
     pub declarations: Vec<Declaration<Condition>>,
+    pub calls: Vec<CallDeclaration>,
     pub initiators: Vec<Declaration<Vec<Action>>>,
     pub key: Option<Name>,
     pub policy: Option<Name>,
@@ -103,6 +104,8 @@ pub(crate) enum ItemKind {
     Event,
     Message,
     Output,
+    /// As an input, its answer.
+    Call,
 }
 
 /// A line under `Events:` or `InitiateBy:`, with what follows its arrow.
@@ -113,6 +116,13 @@ pub(crate) struct Declaration<T> {
     pub name: Name,
     pub fields: Option<Vec<Field>>,
     pub handler: Option<T>,
+}
+
+/// A `call:`, with the type of its answer after the arrow.
+#[derive(Debug)]
+pub(crate) struct CallDeclaration {
+    pub declaration: Declaration<Place>,
+    pub options: Vec<Setting>,
 }
 
 #[derive(Debug)]
@@ -148,9 +158,20 @@ pub(crate) enum ConditionKind {
     Any(Vec<Condition>),
     All(Vec<Condition>),
     Not(Box<Condition>),
-    Input { kind: ItemKind, look: bool, name: Name, bindings: Option<Vec<Field>> },
+    Input(Input),
     Timer(TimerKind, Place),
+    /// `Done(state)`.
+    Done(Name),
     Code(Code),
+}
+
+#[derive(Debug)]
+pub(crate) struct Input {
+    pub kind: ItemKind,
+    pub look: bool,
+    /// Perhaps `_`.
+    pub name: Name,
+    pub patterns: Option<Patterns>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -180,6 +201,7 @@ pub(crate) struct Action {
 pub(crate) enum ActionKind {
     Code(Code),
     Output(Verb, Payload),
+    Call(Payload),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

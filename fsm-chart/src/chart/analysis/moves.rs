@@ -78,15 +78,15 @@ impl Flattener<'_> {
                     // It fires once and changes nothing, so it is no loop.
                     Some(Timer::Timeout) => chart.entered(id).is_none(),
                     Some(_) => false,
-                    None => taken_in[events[id.0]] == Some(leaf),
+                    None => events[id.0].iter().any(|&event| taken_in[event] == Some(leaf)),
                 };
                 if is_hidden {
                     continue;
                 }
                 if transition.timer.is_none() && transition.guard.is_none() {
-                    taken_in[events[id.0]] = Some(leaf);
+                    taken_in[events[id.0][0]] = Some(leaf);
                 }
-                if transition.defers {
+                if transition.defers || transition.runs_out {
                     continue;
                 }
                 self.push_targets(leaf, id, &mut graph.targets);
@@ -118,9 +118,16 @@ impl Flattener<'_> {
     }
 }
 
-/// Gives transitions on equal events equal numbers, so that each text is hashed once.
-fn number_events(chart: &Statechart) -> Vec<usize> {
+/// For each transition, a number for its event and then for each wider one that some transition
+/// has. So no text is hashed again for each leaf.
+fn number_events(chart: &Statechart) -> Vec<Vec<usize>> {
     let mut numbers = HashMap::new();
-    let transitions = chart.transitions.iter().enumerate();
-    transitions.map(|(index, it)| *numbers.entry(it.event.as_str()).or_insert(index)).collect()
+    for (index, transition) in chart.transitions.iter().enumerate() {
+        numbers.entry(&transition.event).or_insert(index);
+    }
+    let numbered = chart.transitions.iter().map(|transition| {
+        let events = std::iter::once(&transition.event).chain(&transition.part_of);
+        events.filter_map(|event| numbers.get(event).copied()).collect()
+    });
+    numbered.collect()
 }

@@ -27,6 +27,12 @@ pub(crate) struct Outstanding<C, S> {
     is_shown: bool,
 }
 
+impl<C: Call, S: State> Outstanding<C, S> {
+    fn is_cancelled_by_leaving(&self, kept: &[S]) -> bool {
+        !kept.contains(&self.owner) && !self.call.settles()
+    }
+}
+
 /// Whether the host has a call.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sending {
@@ -65,18 +71,25 @@ impl<C: Call, S: State, B: Bound, O: Bound> Calls<C, S, B, O> {
         self.send(cx, |sending| sending == Sending::Unsent);
     }
 
-    /// Ends a visit to `state`, and cancels those of its calls that do not settle.
+    /// Ends the visits to all states but the `kept`, and cancels their calls that do not settle.
     #[inline]
-    pub fn leave<P: Protocol<Call = C>, V>(&mut self, state: S, cx: &mut Context<P, V>) {
-        self.visits.set(state, None);
-        self.cancel(cx, |it| it.owner == state && !it.call.settles());
+    pub fn leave<P: Protocol<Call = C>, V>(&mut self, kept: &[S], cx: &mut Context<P, V>) {
+        self.visits.keep_only(kept);
+        if !self.is_empty() {
+            self.cancel(cx, |it| it.is_cancelled_by_leaving(kept));
+        }
     }
 
-    /// Gives the calls of `from` that settle to `to`.
-    pub fn hand_over(&mut self, from: S, to: S) {
+    /// How many calls [`leave`](Self::leave) would cancel.
+    pub fn cancelled_by_leaving(&self, kept: &[S]) -> usize {
+        self.list.items().filter(|it| it.is_cancelled_by_leaving(kept)).count()
+    }
+
+    /// Gives `heir` the calls that have outlived their states.
+    pub fn hand_over(&mut self, kept: &[S], heir: S) {
         self.list.for_each_mut(|it| {
-            if it.owner == from && it.call.settles() {
-                it.owner = to;
+            if !kept.contains(&it.owner) {
+                it.owner = heir;
             }
         });
     }
@@ -84,7 +97,8 @@ impl<C: Call, S: State, B: Bound, O: Bound> Calls<C, S, B, O> {
     /// Whether `Done` holds for `state`.
     #[inline]
     pub fn is_done(&self, state: S) -> bool {
-        self.visits.get(state) == Some(Mark::Answered) && self.count(|owner, _| owner == state) == 0
+        self.visits.get(state) == Some(Mark::Answered)
+            && self.list.items().all(|it| it.owner != state)
     }
 
     /// Keeps `Done` from holding for `state` again until another of its calls has ended.
@@ -104,12 +118,6 @@ impl<C: Call, S: State, B: Bound, O: Bound> Calls<C, S, B, O> {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
-    }
-
-    /// How many of them `counts` accepts, given each with its owner.
-    #[inline]
-    pub fn count(&self, counts: impl Fn(S, &C) -> bool) -> usize {
-        self.list.items().filter(|it| counts(it.owner, &it.call)).count()
     }
 
     /// The calls, in the order made.
@@ -194,6 +202,26 @@ impl<C: Call, S: State, B: Bound, O: Bound> Calls<C, S, B, O> {
     /// Each call with its owner, which is all that bears on what the machine will do with it.
     fn contents(&self) -> impl Iterator<Item = (usize, &C)> {
         self.list.items().map(|it| (it.owner.index(), &it.call))
+    }
+}
+
+/// The type of an argument of a call.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` must be `Clone` to be an argument of a call",
+    label = "this cannot be cloned",
+    note = "a machine keeps each call until it ends, to make it again after a restart",
+    note = "derive `Clone`, or share the value in an `Arc`"
+)]
+pub trait Argument {
+    /// A clone.
+    fn kept(&self) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone> Argument for T {
+    #[inline(always)]
+    fn kept(&self) -> Self {
+        self.clone()
     }
 }
 

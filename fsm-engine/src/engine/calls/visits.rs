@@ -31,6 +31,16 @@ impl<S: State, B: Bound> Visits<S, B> {
         self.iter().find(|&(marked, _)| marked == state).map(|(_, mark)| mark)
     }
 
+    /// Forgets the marks of all other states.
+    #[inline]
+    pub fn keep_only(&mut self, kept: &[S]) {
+        for index in (0..self.0.len()).rev() {
+            if self.0.get(index).is_some_and(|(state, _)| !kept.contains(state)) {
+                self.0.remove(index);
+            }
+        }
+    }
+
     /// Gives `state` this mark or none. The compiler leaves room for all that can be active.
     #[inline]
     pub fn set(&mut self, state: S, mark: Option<Mark>) {

@@ -29,7 +29,7 @@ pub(super) fn dead_letter(reason: DeadReason) -> Problem {
 pub(super) fn error(agent: Agent, cause: Cause<impl Debug>) -> Finding {
     let problem = match cause {
         Cause::Returned(why) => dead_letter(DeadReason::Returned(why)),
-        Cause::NoRoom | Cause::Overflow(_) => Problem::FullQueue,
+        Cause::NoRoom | Cause::Overflow(_) | Cause::TooManyCalls => Problem::FullQueue,
         Cause::Spin(_) => Problem::Spin,
         _ => Problem::ActionFailed,
     };

@@ -1,0 +1,269 @@
+//! Which calls may be running in each state, found by following the rules from the start.
+//!
+//! Conditions are not read, so every count is an upper bound.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Action, Branch, ItemId, Items, Machine, Moment, Precedence, StateId, Target, Trigger};
+use crate::source::{Place, Source};
+use crate::syntax::tree::{ItemKind, TimerKind};
+
+/// Stands for any number.
+const MANY: usize = usize::MAX;
+/// A count that has risen this often is taken to rise for ever.
+const MOST_RISES: usize = 16;
+
+/// What is known of a machine's calls.
+#[derive(Default)]
+pub(crate) struct Calls {
+    /// For each leaf that waits for input, the calls whose answers may come in it.
+    pub running: BTreeMap<StateId, BTreeSet<ItemId>>,
+    /// Each state that may own a call, with that call.
+    pub owned: BTreeSet<(StateId, ItemId)>,
+    /// For the position of each branch that can fire, the most calls that it cancels.
+    pub cancelled: BTreeMap<usize, usize>,
+    /// The calls that may run where no rule would take their answers.
+    pub stranded: Vec<Stranded>,
+    /// The most that can run at once; `None` if the rules set no bound.
+    pub most: Option<usize>,
+    /// In that case, a `Call` of which there can be any number.
+    pub endless: Option<Place>,
+}
+
+pub(crate) struct Stranded {
+    pub call: ItemId,
+    pub leaf: StateId,
+    /// Its `Call`.
+    pub made: Place,
+    /// The target that leads it there, if that takes it over or is final.
+    pub handed: Option<Place>,
+}
+
+/// The calls of one declaration that one state owns.
+#[derive(Clone, Copy)]
+struct Tally {
+    count: usize,
+    rises: usize,
+    made: Place,
+    handed: Option<Place>,
+}
+
+type Tallies = BTreeMap<(StateId, ItemId), Tally>;
+
+struct Walk<'a> {
+    machine: &'a Machine<'a>,
+    items: &'a Items<'a>,
+    precedence: Precedence<'a>,
+    /// The actions that run once for each entry of a state.
+    on_entry: BTreeMap<StateId, Vec<&'a Branch<'a>>>,
+    reached: BTreeMap<StateId, Tallies>,
+    changed: BTreeSet<StateId>,
+    found: Calls,
+}
+
+impl Calls {
+    pub fn is_owner(&self, state: StateId) -> bool {
+        self.owned.range((state, 0)..(state + 1, 0)).next().is_some()
+    }
+
+    pub(super) fn follow(source: &Source, items: &Items<'_>, machine: &Machine<'_>) -> Self {
+        let found = Self { most: Some(0), ..Self::default() };
+        let Some(start) = machine.start.filter(|_| machine.makes_calls()) else { return found };
+        let mut on_entry: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for branch in machine.hooks.iter().chain(&machine.branches).filter(|it| runs_once(it)) {
+            branch.source.inspect(|&state| on_entry.entry(state).or_default().push(branch));
+        }
+        let (precedence, (reached, changed)) =
+            (Precedence::new(source, machine), Default::default());
+        let mut walk = Walk { machine, items, precedence, on_entry, reached, changed, found };
+        for actions in machine.initiators.iter().map(|it| &it.actions[..]).chain([&[][..]]) {
+            let mut tallies = Tallies::new();
+            make(&mut tallies, start.state, actions);
+            walk.enter(start.leaf, 0, tallies, None);
+        }
+        while let Some(leaf) = walk.changed.pop_first() {
+            walk.leave(leaf);
+        }
+        walk.found
+    }
+}
+
+/// A `Timeout` that stays in its state fires once, so its calls count from the entry on.
+fn runs_once(branch: &Branch<'_>) -> bool {
+    match branch.trigger {
+        Trigger::Hook(moment) => moment == Moment::Entry,
+        Trigger::Timer(kind, _) => kind == TimerKind::Timeout && branch.rule.target.is_none(),
+        _ => false,
+    }
+}
+
+fn make(tallies: &mut Tallies, owner: StateId, actions: &[Action<'_>]) {
+    for (call, made) in actions.iter().filter_map(Action::call) {
+        add(tallies, (owner, call), Tally { count: 1, rises: 0, made, handed: None });
+    }
+}
+
+fn add(tallies: &mut Tallies, key: (StateId, ItemId), more: Tally) {
+    let tally = tallies.entry(key).or_insert(Tally { count: 0, ..more });
+    tally.count = tally.count.saturating_add(more.count);
+}
+
+impl Walk<'_> {
+    /// Enters the states down to `leaf`, but for the `kept` outermost.
+    fn enter(&mut self, leaf: StateId, kept: usize, mut tallies: Tallies, target: Option<Place>) {
+        let (machine, states) = (self.machine, &self.machine.states);
+        for state in states.path(leaf).filter(|&it| states[it].depth >= kept) {
+            for branch in self.on_entry.get(&state).into_iter().flatten() {
+                make(&mut tallies, state, &branch.rule.actions);
+            }
+        }
+        self.found.owned.extend(tallies.keys());
+        self.note_total(&tallies);
+        let waits = !states[leaf].is_final && self.precedence.way_through(leaf).is_none();
+        tallies.retain(|&(_, call), tally| {
+            let names_it = |(_, branch): (usize, &Branch<'_>)| {
+                branch.inputs().iter().any(|input| input.accepts(call, self.items))
+            };
+            let is_stranded = if states[leaf].is_final {
+                self.items[call].settles
+            } else {
+                waits && !machine.branches_in(leaf).any(names_it)
+            };
+            if is_stranded {
+                let handed = target.filter(|_| states[leaf].is_final).or(tally.handed);
+                self.found.stranded.push(Stranded { call, leaf, made: tally.made, handed });
+            } else if waits {
+                self.found.running.entry(leaf).or_default().insert(call);
+            }
+            // Following it further would only find more to say about one mistake.
+            !is_stranded
+        });
+        if !states[leaf].is_final {
+            self.merge(leaf, tallies);
+        }
+    }
+
+    fn merge(&mut self, leaf: StateId, tallies: Tallies) {
+        let mut has_changed = !self.reached.contains_key(&leaf);
+        let known = self.reached.entry(leaf).or_default();
+        for (key, tally) in tallies {
+            let known = known.entry(key).or_insert(Tally { count: 0, rises: 0, ..tally });
+            if tally.count > known.count {
+                known.rises += 1;
+                known.count = if known.rises > MOST_RISES { MANY } else { tally.count };
+                has_changed = true;
+            }
+        }
+        self.changed.extend(has_changed.then_some(leaf));
+    }
+
+    fn note_total(&mut self, tallies: &Tallies) {
+        let endless = tallies.values().find(|tally| tally.count == MANY);
+        self.found.endless = self.found.endless.or(endless.map(|tally| tally.made));
+        let total = tallies.values().fold(0, |sum: usize, it| sum.saturating_add(it.count));
+        self.found.most = self.found.most.filter(|_| total < MANY).map(|most| most.max(total));
+    }
+
+    /// Follows every rule that can fire in `leaf`.
+    fn leave(&mut self, leaf: StateId) {
+        let (machine, tallies) = (self.machine, self.reached[&leaf].clone());
+        for (index, branch) in machine.branches_in(leaf) {
+            if runs_once(branch) || self.precedence.winner(index, leaf).is_some() {
+                continue;
+            }
+            let answer = branch.inputs().iter().find(|input| input.kind == ItemKind::Call);
+            let cases = answer.map_or_else(
+                || vec![tallies.clone()],
+                |it| {
+                    it.accepted(self.items)
+                        .iter()
+                        .filter_map(|&it| answered(&tallies, it))
+                        .collect()
+                },
+            );
+            for mut tallies in cases {
+                for owner in branch.awaited() {
+                    self.end_all(&mut tallies, owner, branch);
+                }
+                let cancelled = self.fire(branch, leaf, tallies);
+                let most = self.found.cancelled.entry(index).or_default();
+                *most = cancelled.max(*most);
+            }
+        }
+        let is_during = |hook: &&Branch<'_>| matches!(hook.trigger, Trigger::Hook(Moment::During));
+        for hook in machine.hooks.iter().filter(is_during).filter(|it| machine.applies(it, leaf)) {
+            self.fire(hook, leaf, tallies.clone());
+        }
+    }
+
+    /// What is left to `owner` once it is `Done`: the calls of its timeouts, if it stays.
+    fn end_all(&self, tallies: &mut Tallies, owner: StateId, branch: &Branch<'_>) {
+        let leaves = |target| self.machine.route(branch.source, target).always_leaves(owner);
+        let mut to_come = Tallies::new();
+        for timeout in self.on_entry.get(&owner).into_iter().flatten() {
+            if matches!(timeout.trigger, Trigger::Timer(..))
+                && !branch.rule.target.is_some_and(leaves)
+            {
+                make(&mut to_come, owner, &timeout.rule.actions);
+            }
+        }
+        tallies.retain(|key, tally| {
+            if key.0 == owner {
+                tally.count = tally.count.min(to_come.get(key).map_or(0, |it| it.count));
+            }
+            tally.count > 0
+        });
+    }
+
+    /// Follows one rule, and tells how many calls it cancels.
+    fn fire(&mut self, branch: &Branch<'_>, leaf: StateId, mut tallies: Tallies) -> usize {
+        let (machine, states, rule) = (self.machine, &self.machine.states, &branch.rule);
+        let written = rule.syntax.target.as_ref().map(|it| it.place);
+        let (mut kept, mut cancelled) = (states[leaf].depth + 1, 0_usize);
+        if let Some(target) = rule.target {
+            kept = machine.route(branch.source, target).kept(leaf);
+            for ((owner, call), tally) in std::mem::take(&mut tallies) {
+                let (stays, settles) = (states[owner].depth < kept, self.items[call].settles);
+                if states[target.leaf].is_final || !(stays || settles) {
+                    cancelled = cancelled.saturating_add(tally.count);
+                }
+                if stays {
+                    add(&mut tallies, (owner, call), tally);
+                } else if settles {
+                    add(&mut tallies, (target.state, call), Tally { handed: written, ..tally });
+                }
+            }
+        }
+        branch.owner().inspect(|&owner| make(&mut tallies, owner, &rule.actions));
+        for next in rule.target.map_or_else(|| vec![leaf], |it| self.ends(it, leaf)) {
+            self.enter(next, kept, tallies.clone(), written);
+        }
+        cancelled
+    }
+
+    /// The leaves to which `target` may lead from `leaf`.
+    fn ends(&self, target: Target<'_>, leaf: StateId) -> Vec<StateId> {
+        let states = &self.machine.states;
+        if !target.history {
+            vec![target.leaf]
+        } else if states.contains(target.state, leaf) {
+            vec![leaf]
+        } else {
+            let resumable = |&it: &StateId| it == target.leaf || !states[it].is_final;
+            states.leaves(Some(target.state)).filter(resumable).collect()
+        }
+    }
+}
+
+/// The tallies after an answer to `call`, if one can come.
+fn answered(tallies: &Tallies, call: ItemId) -> Option<Tallies> {
+    let mut keys = tallies.keys().filter(|key| key.1 == call);
+    let (key, mut tallies) = (keys.next()?, tallies.clone());
+    // With two owners, it may be the other's answer.
+    match tallies.get_mut(key).filter(|_| keys.next().is_none()) {
+        Some(Tally { count: 1, .. }) => _ = tallies.remove(key),
+        Some(Tally { count: MANY, .. }) | None => {}
+        Some(tally) => tally.count -= 1,
+    }
+    Some(tallies)
+}

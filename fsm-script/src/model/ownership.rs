@@ -1,0 +1,110 @@
+//! What a rule may do with calls: each needs one live owner, and its answer cannot wait.
+
+use super::rules::Resolver;
+use super::{Action, Branch, Guard, Moment, StateId, Target, Trigger};
+use crate::diagnostic::Diagnostic;
+use crate::source::Place;
+use crate::syntax::tree::ItemKind;
+
+impl Branch<'_> {
+    /// The state to which the calls that it makes belong.
+    pub fn owner(&self) -> Option<StateId> {
+        self.rule.target.map(|target| target.state).or(self.source)
+    }
+
+    /// The state that each `Done` in its guard asks about, and where that stands.
+    pub fn dones(&self) -> Vec<(StateId, Place)> {
+        let mut found = Vec::new();
+        self.guard.iter().for_each(|guard| {
+            guard.visit(&mut |guard| {
+                if let Guard::Done(state, place) = guard {
+                    found.extend(state.or(self.source).map(|state| (state, *place)));
+                }
+            })
+        });
+        found
+    }
+
+    /// The states that must be `Done` for it to fire.
+    pub fn awaited(&self) -> Vec<StateId> {
+        let (mut conjuncts, mut states) = (Vec::from_iter(&self.guard), Vec::new());
+        while let Some(guard) = conjuncts.pop() {
+            match guard {
+                Guard::All(guards) => conjuncts.extend(guards),
+                Guard::Done(state, _) => states.extend(state.or(self.source)),
+                _ => {}
+            }
+        }
+        states
+    }
+
+    /// Whether it needs no input, but cannot fire until an answer has come.
+    pub fn waits_for_done(&self) -> bool {
+        matches!(self.trigger, Trigger::Nothing) && !self.awaited().is_empty()
+    }
+
+    /// Whether it takes an answer, stays, and calls nothing, and so can fire only so often.
+    pub fn only_collects(&self) -> bool {
+        self.inputs().iter().any(|input| input.kind == ItemKind::Call)
+            && self.rule.target.is_none()
+            && !self.rule.actions.iter().any(|action| action.call().is_some())
+    }
+}
+
+impl<'a> Resolver<'a, '_> {
+    pub fn check_calls(&mut self, branch: &Branch<'a>) {
+        let (rule, states) = (&branch.rule, self.splitter.states);
+        let is_final = |state: StateId| states[state].is_final;
+        let orphaned = match (&branch.trigger, branch.owner()) {
+            _ if rule.target.is_some_and(|target| is_final(target.leaf)) => {
+                Some("the target is final")
+            }
+            (Trigger::Hook(Moment::Exit), _) => Some("its state is being left"),
+            (_, None) => Some("`*` is no one state"),
+            (_, Some(owner)) => is_final(owner).then_some("its state is final"),
+        };
+        orphaned.inspect(|why| self.refuse_calls(&rule.actions, why));
+
+        let answer = branch.inputs().iter().find(|input| input.kind == ItemKind::Call);
+        if let Some(answer) = answer.filter(|_| rule.defers || branch.is_join()) {
+            let error = Diagnostic::error(answer.written, "an answer cannot be deferred or joined");
+            self.push(error.help("keep it in a variable; `Done` holds once all have come"));
+        }
+        self.check_dones(branch);
+    }
+
+    /// For the actions of an initiator, whose calls belong to the start state.
+    pub fn check_initial_calls(&mut self, actions: &[Action<'_>], start: Option<Target<'_>>) {
+        if start.is_some_and(|start| self.splitter.states[start.leaf].is_final) {
+            self.refuse_calls(actions, "the start state is final");
+        }
+    }
+
+    fn refuse_calls(&mut self, actions: &[Action<'_>], why: &str) {
+        for (_, place) in actions.iter().filter_map(Action::call) {
+            let error = Diagnostic::error(place, format!("no state would own this call: {why}"));
+            self.push(
+                error.help("work that outlives a state is an `out:` item, and starts with `Emit`"),
+            );
+        }
+    }
+
+    fn check_dones(&mut self, branch: &Branch<'a>) {
+        let (states, mut errors) = (self.splitter.states, Vec::new());
+        branch.guard.iter().for_each(|guard| {
+            guard.visit(&mut |guard| {
+                let Guard::Done(state, place) = guard else { return };
+                let message = match (branch.source, *state) {
+                    (None, _) => "`Done` asks about a state, and `*` is no one state".to_owned(),
+                    (Some(source), Some(state)) if !states.contains(state, source) => {
+                        let [source, state] = [source, state].map(|it| &states[it].name.text);
+                        format!("`{state}` does not enclose `{source}`")
+                    }
+                    _ => return,
+                };
+                errors.push(Diagnostic::error(*place, message));
+            })
+        });
+        errors.into_iter().for_each(|error| self.push(error));
+    }
+}
