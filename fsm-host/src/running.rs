@@ -4,7 +4,7 @@
 
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use fsm_engine::Time;
@@ -38,12 +38,18 @@ impl<S: Storage, W: Wire<S>> Running<S, W> {
         self.origin.1 + self.origin.0.elapsed()
     }
 
+    /// Waits until the wire lets the agent act.
+    pub async fn permit(&mut self) -> Result<(), W::Error> {
+        poll_fn(|cx| self.round.wire.poll_permit(cx)).await
+    }
+
     /// Ends a round: commits it, and then releases its output.
     pub async fn commit(
         &mut self,
         to_host: impl FnMut(&mut S, S::OutputId, Report<S::Protocol>),
     ) -> Result<(), W::Error> {
         self.save().await?;
+        self.permit().await?;
         self.round.release(to_host);
         Ok(())
     }
@@ -51,6 +57,7 @@ impl<S: Storage, W: Wire<S>> Running<S, W> {
     /// Commits, and releases nothing.
     pub async fn save(&mut self) -> Result<(), W::Error> {
         self.finish_writing().await?;
+        self.permit().await?;
         self.writing = self.round.prepare().map_err(W::storage_failed)?;
         self.finish_writing().await
     }
@@ -67,7 +74,7 @@ impl<S: Storage, W: Wire<S>> Running<S, W> {
         &mut self,
         until: Option<Time>,
         mut poll_host: impl FnMut(&mut Context<'_>) -> bool,
-    ) {
+    ) -> Result<(), W::Error> {
         let (now, wake) = (self.now(), self.round.next_due().into_iter().chain(until).min());
         let is_due = wake.is_some_and(|wake| wake <= now);
         if is_due {
@@ -86,22 +93,24 @@ impl<S: Storage, W: Wire<S>> Running<S, W> {
         // Every source is asked each time, so that none can starve another.
         poll_fn(|cx| {
             let Round { storage, wire, .. } = &mut self.round;
+            ready!(wire.poll_permit(cx))?;
             let mut is_ready = is_due | poll_host(cx) | wire.poll_dispatched(storage, cx);
             is_ready |= self.is_receiving && wire.poll_arrivals(cx);
             is_ready = is_ready || (wake.is_some() && self.sleep.as_mut().poll(cx).is_ready());
-            if is_ready { Poll::Ready(()) } else { Poll::Pending }
+            if is_ready { Poll::Ready(Ok(())) } else { Poll::Pending }
         })
-        .await;
+        .await
     }
 
     /// Waits until the network has all that was released, however long it is away.
     #[cfg(feature = "nats")]
-    pub async fn flush(&mut self) {
+    pub async fn flush(&mut self) -> Result<(), W::Error> {
         let Round { storage, wire, .. } = &mut self.round;
         poll_fn(|cx| {
+            ready!(wire.poll_permit(cx))?;
             wire.poll_dispatched(storage, cx);
-            if wire.is_flushed() { Poll::Ready(()) } else { Poll::Pending }
+            if wire.is_flushed() { Poll::Ready(Ok(())) } else { Poll::Pending }
         })
-        .await;
+        .await
     }
 }

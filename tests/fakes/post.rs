@@ -1,17 +1,23 @@
 //! A work queue in memory that stands in for a NATS server, and fails on demand.
+//!
+//! It runs on tokio's clock, and draws nothing at random. [`Post`] has the server's faults, and
+//! [`Connection`] those of one process. Two connections may have one name.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
-use std::pin::Pin;
+#![allow(dead_code, reason = "each test program uses a part")]
+
+#[path = "post/connection.rs"]
+mod connection;
+#[path = "post/queue.rs"]
+mod queue;
+
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use fsm_runtime::Agent;
-use fsm_runtime::nats::Error;
-use fsm_runtime::nats::transport::{
-    Arrival, Bytes, Limits, Parcel, Position, Publication, Receipt, Transport,
-};
-use tokio::time::{Sleep, sleep};
+use fsm_runtime::nats::transport::{Bytes, Limits, Parcel};
+
+pub use self::connection::Connection;
+use self::queue::Queue;
 
 /// How a publication fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,23 +26,24 @@ pub enum Mishap {
     Refused,
     /// The parcel is stored, and its sender does not hear so.
     Unconfirmed,
+    /// Its sender hears of a failure, and the parcel reaches the server this much later.
+    Late(Duration),
+}
+
+/// What a stream does with the id of a publication that it has refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// It forgets the id.
+    Single,
+    /// It calls a repeat a duplicate, of sequence 0.
+    Replicated2_10,
+    /// It answers a repeat with error 10158.
+    Replicated2_11,
 }
 
 /// Its clones are the same server.
 #[derive(Clone)]
 pub struct Post(Arc<Mutex<Queue>>);
-
-struct Queue {
-    limits: Limits,
-    /// Those that have not been acknowledged, by sequence number.
-    parcels: BTreeMap<u64, (Agent, Bytes)>,
-    last_sequence: u64,
-    known_ids: HashSet<String>,
-    mishaps: VecDeque<Mishap>,
-    loses_acknowledgements: bool,
-    interruptions: u64,
-    wakers: Vec<Waker>,
-}
 
 impl Post {
     pub fn new() -> Self {
@@ -44,26 +51,27 @@ impl Post {
     }
 
     pub fn with_limits(limits: Limits) -> Self {
-        Self(Arc::new(Mutex::new(Queue {
-            limits,
-            parcels: BTreeMap::new(),
-            last_sequence: 0,
-            known_ids: HashSet::new(),
-            mishaps: VecDeque::new(),
-            loses_acknowledgements: false,
-            interruptions: 0,
-            wakers: Vec::new(),
-        })))
+        Self(Arc::new(Mutex::new(Queue::new(limits))))
     }
 
+    pub fn of_kind(self, kind: Kind) -> Self {
+        self.queue().kind = kind;
+        self
+    }
+
+    /// A new process, which is to run `agent`.
     pub fn connect(&self, agent: Agent) -> Connection {
-        let interruptions = self.queue().interruptions;
-        Connection { post: self.clone(), agent, fetched: 0, interruptions, publishing: Vec::new() }
+        Connection::new(self.clone(), agent)
     }
 
     /// Stores a parcel, as any other client could.
     pub fn put(&self, receiver: &'static str, text: impl Into<Bytes>) {
-        self.queue().store(receiver.into(), text.into());
+        self.queue().store(receiver.into(), None, text.into());
+    }
+
+    /// Stores a parcel under the number and the time that it has.
+    pub fn restore(&self, receiver: &'static str, parcel: Parcel) {
+        self.queue().insert(receiver.into(), parcel);
     }
 
     /// How many parcels have not been acknowledged.
@@ -80,95 +88,37 @@ impl Post {
         self.queue().loses_acknowledgements = loses;
     }
 
-    /// Has every connection start again from its oldest parcel.
+    /// Loses the next deliveries on their way.
+    pub fn lose_deliveries(&self, count: usize) {
+        self.queue().deliveries_to_lose = count;
+    }
+
+    /// Delivers again at once what has not been acknowledged, as it otherwise does after 30 s.
+    pub fn repeat_deliveries(&self) {
+        self.queue().repeat_deliveries();
+    }
+
+    /// Ends every subscription.
     pub fn interrupt(&self) {
-        let mut queue = self.queue();
-        queue.interruptions += 1;
-        queue.wakers.drain(..).for_each(Waker::wake);
+        self.queue().interrupt();
+    }
+
+    /// Has the server refuse every write, for lack of room.
+    pub fn fill_storage(&self, is_full: bool) {
+        self.queue().has_no_room = is_full;
+    }
+
+    /// Deletes the stream with its parcels, and makes it again. Its clock is set back as well.
+    pub fn remake_stream(&self) {
+        self.queue().remake();
+    }
+
+    /// Deletes the claims to all names.
+    pub fn forget_claims(&self) {
+        self.queue().claims.clear();
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
         self.0.lock().unwrap()
-    }
-}
-
-impl Queue {
-    fn store(&mut self, receiver: Agent, text: Bytes) {
-        self.last_sequence += 1;
-        self.parcels.insert(self.last_sequence, (receiver, text));
-        self.wakers.drain(..).for_each(Waker::wake);
-    }
-
-    fn take(&mut self, Publication { receiver, id, text }: Publication) -> Result<(), Error> {
-        assert!(text.len() <= self.limits.payload, "a parcel of {} bytes", text.len());
-        let held: usize = self.parcels.values().map(|(_, text)| text.len()).sum();
-        let is_full = held + text.len() > self.limits.stream;
-        let mishap = self.mishaps.pop_front().or(is_full.then_some(Mishap::Refused));
-        if !is_full && mishap != Some(Mishap::Refused) && self.known_ids.insert(id) {
-            self.store(receiver, text);
-        }
-        mishap
-            .map_or(Ok(()), |it| Err(failure(&format!("send to `{receiver}`"), &format!("{it:?}"))))
-    }
-}
-
-fn failure(action: &str, why: &str) -> Error {
-    Error::Server { action: action.into(), source: why.into() }
-}
-
-pub struct Connection {
-    post: Post,
-    agent: Agent,
-    /// The last parcel that was handed out.
-    fetched: u64,
-    interruptions: u64,
-    publishing: Vec<(Publication, Pin<Box<Sleep>>)>,
-}
-
-impl Transport for Connection {
-    fn limits(&self) -> Limits {
-        self.post.queue().limits
-    }
-
-    fn poll_arrival(&mut self, cx: &mut Context<'_>) -> Poll<Arrival> {
-        let mut queue = self.post.queue();
-        if self.interruptions != queue.interruptions {
-            (self.interruptions, self.fetched) = (queue.interruptions, 0);
-            return Poll::Ready(Arrival::Interrupted(failure("receive", "interrupted")));
-        }
-        let next = queue.parcels.range(self.fetched + 1..).find(|(_, it)| it.0 == self.agent);
-        let Some((&sequence, (_, text))) = next else {
-            queue.wakers.push(cx.waker().clone());
-            return Poll::Pending;
-        };
-        self.fetched = sequence;
-        Poll::Ready(Arrival::Parcel(Parcel {
-            text: text.clone(),
-            position: Position { sequence, published: sequence.into() },
-            receipt: Some(sequence.to_string().into()),
-        }))
-    }
-
-    fn acknowledge(&mut self, receipts: Vec<Receipt>) {
-        let mut queue = self.post.queue();
-        if !queue.loses_acknowledgements {
-            receipts.iter().for_each(|it| _ = queue.parcels.remove(&it.parse().unwrap()));
-        }
-    }
-
-    fn publish(&mut self, publication: Publication, pause: Duration) {
-        self.publishing.push((publication, Box::pin(sleep(pause))));
-    }
-
-    fn poll_published(&mut self, cx: &mut Context<'_>) -> Poll<(Agent, Result<(), Error>)> {
-        let due = self.publishing.iter_mut().position(|it| it.1.as_mut().poll(cx).is_ready());
-        let Some((publication, _)) = due.map(|index| self.publishing.remove(index)) else {
-            return Poll::Pending;
-        };
-        Poll::Ready((publication.receiver, self.post.queue().take(publication)))
-    }
-
-    fn close(self: Box<Self>) -> Pin<Box<dyn Future<Output = ()> + Send>> {
-        Box::pin(async {})
     }
 }

@@ -7,14 +7,14 @@ use fsm_runtime::nats::{Network, Notice};
 use fsm_runtime::{Address, Coordinator, MachineId, Report, fsm_script};
 use tokio::time::timeout;
 
-use crate::post::{Mishap, Post};
+use crate::post::{Kind, Mishap, Post};
 use crate::tape::{join_fake, leave, next_line, say};
 
 #[tokio::test(start_paused = true)]
 async fn a_key_goes_to_one_worker_whoever_sends_it() {
     let (post, network) = (Post::new(), Network::new("n").split("ear", 3).unwrap());
     for name in ["ann", "bob"] {
-        let mut speaker = join_fake(&post, &network, name);
+        let mut speaker = join_fake(&post, &network, name).await;
         for topic in 0..60 {
             say(&mut speaker, "ear", topic, format!("{name} {topic}"));
         }
@@ -24,7 +24,7 @@ async fn a_key_goes_to_one_worker_whoever_sends_it() {
         let is_mine = |topic: &u32| network.worker_for("ear", topic).as_str() == worker;
         let topics: Vec<u32> = (0..60).filter(is_mine).collect();
         assert!(topics.len() > 10);
-        let mut listener = join_fake(&post, &network, worker);
+        let mut listener = join_fake(&post, &network, worker).await;
         for name in ["ann", "bob"] {
             for topic in &topics {
                 assert_eq!(next_line(&mut listener).await, format!("{name} {topic}"));
@@ -37,16 +37,19 @@ async fn a_key_goes_to_one_worker_whoever_sends_it() {
 #[tokio::test(start_paused = true)]
 async fn order_holds_and_nothing_comes_twice_whatever_fails() {
     const COUNT: u32 = 300;
-    let (post, network) = (Post::new(), Network::new("n"));
-    let mut speaker = join_fake(&post, &network, "speaker");
-    let mut listener = join_fake(&post, &network, "listener");
+    let (post, network) = (Post::new().of_kind(Kind::Replicated2_10), Network::new("n"));
+    let mut speaker = join_fake(&post, &network, "speaker").await;
+    let mut listener = join_fake(&post, &network, "listener").await;
     let mut random = fastrand::Rng::with_seed(1);
     let speaking = async {
         for number in 0..COUNT {
-            match random.u8(..8) {
+            match random.u8(..12) {
                 0 => post.fail([Mishap::Refused]),
                 1 => post.fail([Mishap::Unconfirmed]),
                 2 => post.interrupt(),
+                3 => post.fail([Mishap::Late(Duration::from_millis(random.u64(..3000)))]),
+                4 => post.lose_deliveries(1),
+                5 => post.repeat_deliveries(),
                 other => post.lose_acknowledgements(other % 2 == 0),
             }
             say(&mut speaker, "listener", number % 7, number.to_string());
@@ -62,15 +65,16 @@ async fn order_holds_and_nothing_comes_twice_whatever_fails() {
     };
     tokio::join!(speaking, listening);
     post.lose_acknowledgements(false);
+    post.lose_deliveries(0);
     post.interrupt();
-    assert!(timeout(Duration::from_secs(1), next_line(&mut listener)).await.is_err());
+    assert!(timeout(Duration::from_secs(5), next_line(&mut listener)).await.is_err());
     assert_eq!(post.waiting(), 0);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_bad_message_is_reported_once_and_harms_no_other() {
     let post = Post::new();
-    let mut listener = join_fake(&post, &Network::new("n"), "listener");
+    let mut listener = join_fake(&post, &Network::new("n"), "listener").await;
     for text in ["(tell :content (note 1 a)) (tell :x \"", "{}", "(TELL :content (NOTE 1 b))"] {
         post.put("listener", text);
     }
@@ -82,13 +86,14 @@ async fn a_bad_message_is_reported_once_and_harms_no_other() {
     ] {
         assert_eq!(next_line(&mut listener).await, expected);
     }
+    leave(listener).await;
     assert_eq!(post.waiting(), 0);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_parcel_is_read_on_after_a_misfit_or_bytes_that_are_no_text() {
     let post = Post::new();
-    let mut listener = join_fake(&post, &Network::new("n"), "listener");
+    let mut listener = join_fake(&post, &Network::new("n"), "listener").await;
     for fault in [&b"(tell :content (note x y))"[..], b"(tell :content (note 1 \xff))"] {
         let parcel = [b"(tell :content (note 1 a))\n", fault, b"(tell :content (note 1 b))"];
         post.put("listener", parcel.concat());
@@ -99,7 +104,7 @@ async fn a_parcel_is_read_on_after_a_misfit_or_bytes_that_are_no_text() {
 
 #[tokio::test(start_paused = true)]
 async fn what_has_no_receiver_on_the_network_goes_to_the_host() {
-    let mut node = join_fake(&Post::new(), &Network::new("n").split("ear", 2).unwrap(), "me");
+    let mut node = join_fake(&Post::new(), &Network::new("n").split("ear", 2).unwrap(), "me").await;
     say(&mut node, Address::new("ear").with_machine(MachineId::new(1).unwrap()), 0, "");
     assert!(next_line(&mut node).await.starts_with("`note` cannot be sent to ear#1: it names a"));
     say(&mut node, Address::HOST, 0, "");
@@ -110,11 +115,11 @@ async fn what_has_no_receiver_on_the_network_goes_to_the_host() {
 async fn a_full_stream_holds_the_sender_back_and_gets_no_parcel_too_large_for_it() {
     let (post, network) =
         (Post::with_limits(Limits { payload: 4096, stream: 2000 }), Network::new("n"));
-    let mut speaker = join_fake(&post, &network, "speaker");
+    let mut speaker = join_fake(&post, &network, "speaker").await;
     (0..300).for_each(|number| say(&mut speaker, "listener", 0, number.to_string()));
     assert!(timeout(Duration::from_secs(5), speaker.flush()).await.is_err());
 
-    let mut listener = join_fake(&post, &network, "listener");
+    let mut listener = join_fake(&post, &network, "listener").await;
     let listening = async {
         for number in 0..300 {
             assert_eq!(next_line(&mut listener).await, number.to_string());
@@ -139,7 +144,8 @@ fsm_script! {
 async fn input_and_messages_flow_while_a_slow_host_always_has_a_notice() {
     let mut agent = Coordinator::<Beacon>::new("beacon");
     let id = agent.start(Beacon::new).unwrap();
-    let mut node = Network::new("n").join_through(Post::new().connect("beacon".into()), agent);
+    let mut node =
+        Network::new("n").join_through(Post::new().connect("beacon".into()), agent).await.unwrap();
     for _ in 0..100 {
         assert!(matches!(node.next().await, Ok(Notice::Report(Report::Emit { .. }))));
         tokio::time::sleep(Duration::from_millis(25)).await;

@@ -26,6 +26,8 @@ async fn an_item_whose_handler_was_killed_is_handled_again() {
         let sender = sender.clone();
         let (ear, driver) = Driver::with_store(disk.open(agent("ear")), |_, _| {})
             .join_through(&network, post.connect("ear".into()))
+            .await
+            .unwrap()
             .on_emit(move |id, _, TapeOutput::Heard { text, .. }| {
                 sender.send((id, text)).unwrap();
                 async move { if finishes { None } else { pending().await } }
@@ -38,12 +40,12 @@ async fn an_item_whose_handler_was_killed_is_handled_again() {
             driver.await.unwrap().unwrap();
         } else {
             // Later rounds must not confirm the item either.
-            ear.submit("nothing", None, say("far", "")).await.unwrap();
+            ear.submit("nothing", None, say("", "")).await.unwrap();
             driver.abort();
         }
         disk = disk.after_crash();
     }
-    assert_eq!((&lives[0], lives[0].1.as_str(), post.waiting()), (&lives[1], "once", 1));
+    assert_eq!((&lives[0], lives[0].1.as_str(), post.waiting()), (&lives[1], "once", 0));
     assert!(disk.open(agent("ear")).next_output().is_none());
 }
 
@@ -54,12 +56,14 @@ async fn without_a_store_a_driver_stops_only_when_the_server_has_its_messages() 
     let (sender, mut reports) = unbounded_channel();
     let (mouth, driver) = Driver::with_callback(agent("mouth"), move |it| drop(sender.send(it)))
         .join_through(&network, post.connect("mouth".into()))
+        .await
+        .unwrap()
         .build();
     mouth.send(say("ear", "late")).await.unwrap();
     drop(mouth);
     tokio::spawn(driver.run()).await.unwrap().unwrap();
 
-    assert_eq!(next_line(&mut join_fake(&post, &network, "ear")).await, "late");
+    assert_eq!(next_line(&mut join_fake(&post, &network, "ear").await).await, "late");
     let reports = std::iter::from_fn(|| reports.try_recv().ok());
     assert_eq!(reports.filter(|it| matches!(it, Report::Network(_))).count(), 100);
 }
@@ -72,6 +76,8 @@ async fn with_a_store_what_the_server_has_not_taken_is_sent_by_the_next_driver()
         let (mouth, driver) = Driver::with_store(disk.open(agent("mouth")), |_, _| {})
             .grace(Duration::from_secs(grace))
             .join_through(&network, post.connect("mouth".into()))
+            .await
+            .unwrap()
             .build();
         let driver = tokio::spawn(driver.run());
         mouth.submit("the only", None, say("ear", "kept")).await.unwrap();
@@ -79,7 +85,7 @@ async fn with_a_store_what_the_server_has_not_taken_is_sent_by_the_next_driver()
         driver.await.unwrap().unwrap();
     }
     assert_eq!((away.waiting(), post.waiting()), (0, 1));
-    assert_eq!(next_line(&mut join_fake(&post, &network, "ear")).await, "kept");
+    assert_eq!(next_line(&mut join_fake(&post, &network, "ear").await).await, "kept");
 }
 
 #[tokio::test]
@@ -90,6 +96,8 @@ async fn what_cannot_be_read_or_sent_is_reported() {
     let on_report = move |_, report: Report<_>| sender.send(report.to_string()).unwrap();
     let (me, driver) = Driver::with_store(Disk::default().open(agent("me")), on_report)
         .join_through(&Network::new("n"), post.connect("me".into()))
+        .await
+        .unwrap()
         .build();
     tokio::spawn(driver.run());
     assert!(in_time(reports.recv()).await.unwrap().starts_with("a message cannot be read"));

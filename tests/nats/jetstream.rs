@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use fsm_runtime::nats::async_nats::jetstream::stream;
+use fsm_runtime::nats::async_nats::jetstream::{Message, stream};
 use fsm_runtime::nats::{Network, Notice};
 use fsm_runtime::{Driver, Report};
+use futures_util::StreamExt;
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
 
 use crate::server::Server;
 use crate::tape::{TapeEvent, TapeNode, agent, in_time, join, leave, next_line, say, waiting};
@@ -178,4 +181,61 @@ async fn a_driver_joins_and_leaves_with_all_sent() {
     drop(speaker);
     in_time(tokio::spawn(driver.run())).await.unwrap().unwrap();
     assert_eq!(next_line(&mut join(&server, &network, "ear").await).await, "hello");
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn parcels_of_a_deleted_stream_acknowledge_nothing_in_its_successor() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    let (mut node, peer) = (join(&server, &network, "me").await, server.connect().await);
+    let put = async |subject: &'static str| {
+        for _ in 0..5 {
+            let text = "(tell :content (note 1 held))";
+            peer.publish(subject, text.into()).await.unwrap().await.unwrap();
+        }
+    };
+    let until_pending = async |count| {
+        let stream = peer.get_stream_no_info("fsm-n").await.unwrap();
+        while !stream.consumer_info("me").await.is_ok_and(|it| it.num_ack_pending == count) {}
+    };
+    put("fsm.n.me").await;
+    in_time(until_pending(5)).await;
+    peer.delete_stream("fsm-n").await.unwrap();
+    in_time(until_pending(0)).await;
+    put("fsm.n.other").await;
+    for _ in 0..5 {
+        assert_eq!(next_line(&mut node).await, "held");
+    }
+    leave(node).await;
+    assert_eq!(waiting(&server, &network, 0).await, 5);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_header_with_a_carriage_return_stops_nobody() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    let mut node = join(&server, &network, "me").await;
+    // The client library would not send it.
+    let mut peer = TcpStream::connect(server.url.trim_start_matches("nats://")).await.unwrap();
+    let (head, text) = ("NATS/1.0\r\nX: a\rb\r\n\r\n", "(tell :content (note 1 heard))");
+    let sizes = format!("{} {}", head.len(), head.len() + text.len());
+    let lines =
+        format!("CONNECT {{\"headers\":true}}\r\nHPUB fsm.n.me {sizes}\r\n{head}{text}\r\n");
+    peer.write_all(lines.as_bytes()).await.unwrap();
+    assert_eq!(next_line(&mut node).await, "heard");
+}
+
+/// Server 2.9 cannot be made to use these, so the client is given one in a message of its own.
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn the_client_reads_acknowledgement_subjects_of_version_2() {
+    let server = Server::start("").await;
+    let context = server.connect().await;
+    let mut inbox = context.client().subscribe("inbox").await.unwrap();
+    context.client().publish("inbox", "".into()).await.unwrap();
+    let mut message = in_time(inbox.next()).await.unwrap();
+    message.reply = Some("$JS.ACK._.account.fsm-n.me.1.7.3.1700000000000000000.0".into());
+    let message = Message { message, context };
+    let info = message.info().unwrap();
+    assert_eq!((info.stream_sequence, info.consumer_sequence), (7, 3));
 }

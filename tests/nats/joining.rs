@@ -4,8 +4,10 @@ use std::process::Command;
 
 use fsm_runtime::nats::async_nats::{ConnectOptions, jetstream};
 use fsm_runtime::nats::{Error, Network, Notice};
+use futures_util::future::join_all;
 use tempfile::TempDir;
 
+use crate::disk::Disk;
 use crate::server::Server;
 use crate::tape::{agent, in_time, join, leave, next_line, say};
 
@@ -119,4 +121,81 @@ async fn the_clients_password_and_tls_are_used_also_after_a_restart() {
     say(&mut node, "me", 0, "secret");
     server.restart().await;
     assert_eq!(next_line(&mut node).await, "secret");
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn of_two_processes_that_join_at_once_one_is_refused() {
+    let server = Server::start("").await;
+    let races = (0..8).map(async |round| {
+        let (network, clients) =
+            (Network::new(round.to_string()), [server.connect().await, server.connect().await]);
+        let joined = join_all(clients.map(|client| network.join(client, agent("me")))).await;
+        let refusals: Vec<_> = joined.iter().filter_map(|it| it.as_ref().err()).collect();
+        assert!(matches!(refusals[..], [Error::AgentInUse(_)]), "{refusals:?}");
+    });
+    join_all(races).await;
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_node_that_was_replaced_while_its_thread_stood_still_runs_nothing() {
+    let (server, network) = (Server::start("").await, Network::new("n"));
+    let mut stalled = join(&server, &network, "me").await;
+    let peer = server.connect().await;
+    for topic in 0..300 {
+        let text = format!("(tell :content (note {topic} {topic}))");
+        peer.publish("fsm.n.me", text.into()).await.unwrap().await.unwrap();
+    }
+    let successor = async {
+        let mut node = join(&server, &network, "me").await;
+        for topic in 0..100 {
+            assert_eq!(next_line(&mut node).await, topic.to_string());
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    std::thread::scope(|scope| _ = scope.spawn(move || runtime.block_on(successor)));
+    assert!(matches!(in_time(stalled.next()).await, Err(Error::AgentInUse(_))));
+    assert_eq!(stalled.agent().len(), 0);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_worker_with_an_empty_store_is_refused_until_it_starts_afresh() {
+    let (mut server, network) = (Server::start("").await, Network::new("n"));
+    let join_anew = async |server: &Server, network: &Network| {
+        let store = Disk::default().open(agent("me"));
+        network.join(server.connect().await, store).await?.leave().await.map(drop)
+    };
+    join_anew(&server, &network).await.unwrap();
+    server.kill();
+    server.restart().await;
+    assert_eq!(
+        join_anew(&server, &network).await.unwrap_err().to_string(),
+        "the agent `me` last ran on another store: open that one, or give up its machines with \
+         `Network::start_afresh`"
+    );
+    join_anew(&server, &network.clone().start_afresh("me")).await.unwrap();
+    server.connect().await.delete_stream("fsm-n").await.unwrap();
+    join_anew(&server, &network).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn an_agent_joins_and_drains_a_server_whose_storage_is_full() {
+    let server = Server::start("jetstream { max_file_store: 100000 }").await;
+    let (network, peer) = (Network::new("n"), server.connect().await);
+    leave(join(&server, &network, "me").await).await;
+    let (text, mut count) = (format!("(tell :content (note 1 {}))", "x".repeat(9000)), 0);
+    while peer.publish("fsm.n.me", text.clone().into()).await.unwrap().await.is_ok() {
+        count += 1;
+    }
+    let mut node = join(&server, &network, "me").await;
+    for _ in 0..count {
+        assert_eq!(next_line(&mut node).await.len(), 9000);
+    }
+    peer.delete_stream("fsm_claims-n").await.unwrap();
+    assert_eq!(refusal(&server, &network, "me").await, "another process is running the agent `me`");
+    say(&mut node, "me", 0, "room again");
+    assert_eq!(next_line(&mut node).await, "room again");
 }

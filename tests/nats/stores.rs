@@ -10,8 +10,8 @@ use crate::disk::Disk;
 use crate::post::Post;
 use crate::tape::{Tape, TapeEvent, TapeOutput, agent, in_time};
 
-fn join(post: &Post, disk: &Disk, name: &'static str) -> Node<Store<Tape>> {
-    Network::new("n").join_through(post.connect(name.into()), disk.open(agent(name)))
+async fn join(post: &Post, disk: &Disk, name: &'static str) -> Node<Store<Tape>> {
+    Network::new("n").join_through(post.connect(name.into()), disk.open(agent(name))).await.unwrap()
 }
 
 async fn heard(node: &mut Node<Store<Tape>>) -> String {
@@ -21,31 +21,36 @@ async fn heard(node: &mut Node<Store<Tape>>) -> String {
     }
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn input_is_acknowledged_only_after_the_commit() {
     let (post, disk) = (Post::new(), Disk::default());
-    let mut node = join(&post, &disk, "ear");
+    let mut node = join(&post, &disk, "ear").await;
     // The notice about the stray `)` comes before the round ends.
     post.put("ear", "(tell :content (note 1 kept)))");
     assert!(heard(&mut node).await.starts_with("a message cannot be read"));
     assert_eq!((node.agent().len(), post.waiting()), (1, 1));
 
     let disk = disk.after_crash();
-    let mut node = join(&post, &disk, "ear");
+    drop(node);
+    let mut node = join(&post, &disk, "ear").await;
     assert_eq!(node.agent().len(), 0);
     heard(&mut node).await;
-    assert_eq!((heard(&mut node).await, post.waiting()), ("kept".into(), 0));
+    assert_eq!(heard(&mut node).await, "kept");
+    tokio::task::yield_now().await;
+    assert_eq!(post.waiting(), 0);
     let id = node.output_id().unwrap();
 
-    let mut node = join(&post, &disk.after_crash(), "ear");
+    let disk = disk.after_crash();
+    drop(node);
+    let mut node = join(&post, &disk, "ear").await;
     assert_eq!((heard(&mut node).await, node.output_id()), ("kept".into(), Some(id)));
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_commit_that_fails_at_any_point_acknowledges_nothing_and_its_input_runs_once() {
     for syncs in 0..2 {
         let (post, disk) = (Post::new(), Disk::default());
-        let mut node = join(&post, &disk, "ear");
+        let mut node = join(&post, &disk, "ear").await;
         post.put("ear", "(tell :content (note 1 first))");
         disk.fail_after(syncs);
         for _ in 0..2 {
@@ -54,7 +59,8 @@ async fn a_commit_that_fails_at_any_point_acknowledges_nothing_and_its_input_run
         assert_eq!(post.waiting(), 1);
 
         post.put("ear", "(tell :content (note 1 second))");
-        let mut node = join(&post, &disk.after_crash(), "ear");
+        drop(node);
+        let mut node = join(&post, &disk.after_crash(), "ear").await;
         assert_eq!([heard(&mut node).await, heard(&mut node).await], ["first", "second"]);
     }
 }
@@ -62,7 +68,7 @@ async fn a_commit_that_fails_at_any_point_acknowledges_nothing_and_its_input_run
 #[tokio::test]
 async fn a_slow_commit_blocks_no_task_and_survives_a_dropped_future() {
     let (post, disk) = (Post::new(), Disk::default());
-    let mut node = join(&post, &disk, "ear");
+    let mut node = join(&post, &disk, "ear").await;
     let stalled = disk.stall();
     post.put("ear", "(tell :content (note 1 first))");
     while node.agent().is_empty() {
@@ -89,11 +95,11 @@ async fn a_message_that_its_sender_repeats_after_a_crash_runs_once() {
     say(&mut mouth.open(agent("mouth")), "once");
     // As a crash would leave it after the server took the message.
     let crashed = mouth.after_crash();
-    in_time(join(&post, &mouth, "mouth").leave()).await.unwrap();
-    let mut again = join(&post, &crashed, "mouth");
+    in_time(join(&post, &mouth, "mouth").await.leave()).await.unwrap();
+    let mut again = join(&post, &crashed, "mouth").await;
     say(again.agent_mut(), "then");
     in_time(again.leave()).await.unwrap();
 
-    let mut node = join(&post, &Disk::default(), "ear");
+    let mut node = join(&post, &Disk::default(), "ear").await;
     assert_eq!([heard(&mut node).await, heard(&mut node).await], ["once", "then"]);
 }

@@ -52,8 +52,8 @@ pub async fn join(server: &Server, network: &Network, name: &str) -> TapeNode {
     network.join(server.connect().await, agent(name)).await.unwrap()
 }
 
-pub fn join_fake(post: &Post, network: &Network, name: &str) -> TapeNode {
-    network.join_through(post.connect(Agent::new(name)), agent(name))
+pub async fn join_fake(post: &Post, network: &Network, name: &str) -> TapeNode {
+    network.join_through(post.connect(Agent::new(name)), agent(name)).await.unwrap()
 }
 
 pub fn agent(name: &str) -> Coordinator<Tape> {

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use fsm_engine::{CallId, CallInfo, Envelope, ErrorOf, InputOf, Item, MachineId, Protocol, Reason};
+use fsm_engine::{
+    Address, CallId, CallInfo, Envelope, ErrorOf, InputOf, Item, MachineId, Protocol, Reason,
+};
 
 /// Something that a coordinator hands to its host.
 #[non_exhaustive]
@@ -68,6 +70,17 @@ pub enum Report<P: Protocol> {
     /// Something went wrong on a driver's network: a message cannot be read or sent, or the server
     /// failed to do something that will be tried again.
     Network(String),
+    /// A peer on a driver's network sent a `sorry`, an `untell` or the like, which no machine runs.
+    Signal {
+        /// The machine that it names: in an answer, the one that asked.
+        id: Option<MachineId>,
+        /// The sender.
+        from: Address,
+        /// What it says, in lower case.
+        performative: String,
+        /// Its other keys, such as `comment` and `content`. A list is given as KQML text.
+        others: Vec<(String, String)>,
+    },
 }
 
 /// Why input became a [`Report::DeadLetter`].
@@ -190,6 +203,9 @@ where
             Self::Failed { id, error } => tuple("Failed", &[id, error]),
             Self::Aborted { id, machine, cause } => tuple("Aborted", &[id, machine, cause]),
             Self::Network(what) => tuple("Network", &[what]),
+            Self::Signal { id, from, performative, others } => {
+                tuple("Signal", &[id, from, performative, others])
+            }
         }
     }
 }
@@ -213,6 +229,10 @@ impl<P: fsm_engine::Coordinated<Error: fmt::Display>> fmt::Display for Report<P>
             Self::Failed { id, error } => write!(f, "machine {id}: {error}"),
             Self::Aborted { id, cause, .. } => write!(f, "machine {id} was aborted: {cause}"),
             Self::Network(what) => f.write_str(what),
+            Self::Signal { id, from, performative, .. } => {
+                write!(f, "{from} says `{performative}`")?;
+                id.map_or(Ok(()), |id| write!(f, " to machine {id}"))
+            }
         }
     }
 }

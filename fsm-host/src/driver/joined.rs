@@ -23,7 +23,8 @@ where
     /// Puts the agent on a network, which then carries all its messages but those to the host.
     ///
     /// What goes wrong there is a [`Report::Network`](crate::Report::Network), and a message that
-    /// cannot be sent is a dead letter too.
+    /// cannot be sent is a dead letter too. A peer's `sorry` or the like is a
+    /// [`Report::Signal`](crate::Report::Signal).
     ///
     /// # Errors
     ///
@@ -35,23 +36,19 @@ where
     ) -> Result<Builder<P, O, S, Exchange<S>>, Error> {
         let (network, agent) = (network.borrow().clone(), self.round.storage.coordinator().agent());
         let transport = network.connect(jetstream, agent).await?;
-        Ok(self.join_through(&network, transport))
+        self.join_through(&network, transport).await
     }
 
     /// Joins through something that stands in for the server, for the project's own tests.
     #[doc(hidden)]
-    pub fn join_through(
+    pub async fn join_through(
         self,
         network: &Network,
         transport: impl Transport + 'static,
-    ) -> Builder<P, O, S, Exchange<S>> {
+    ) -> Result<Builder<P, O, S, Exchange<S>>, Error> {
         let Self { round, host, capacity, handle } = self;
-        Builder {
-            round: round.with_wire(Exchange::new(network, transport)),
-            host,
-            capacity,
-            handle,
-        }
+        let exchange = Exchange::open(network, transport, &round.storage).await?;
+        Ok(Builder { round: round.with_wire(exchange), host, capacity, handle })
     }
 }
 
@@ -68,7 +65,7 @@ where
     /// otherwise.
     pub async fn run(self) -> Result<Stopped<P, O>, Error> {
         let (mut running, mut host) = self.run_until_stopped().await?;
-        running.flush().await;
+        running.flush().await?;
         running.round.wire.report_notices(&mut running.round.storage);
         running.commit(|_, id, report| host.sink.hand_over(id, report)).await?;
         running.round.wire.close().await;

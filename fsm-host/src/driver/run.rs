@@ -79,6 +79,7 @@ impl<P: Drivable, O: Observer, S: Storage<Protocol = P, Observer = O>, W: Wire<S
     pub(super) async fn run_until_stopped(self) -> Result<(Running<S, W>, Host<S>), W::Error> {
         let Self { round, mut host, commands: mut receiver } = self;
         let mut running = Running::new(round);
+        running.permit().await?;
         let (mut commands, mut is_open, mut grace) = (Vec::new(), true, None);
         loop {
             let now = running.now();
@@ -114,7 +115,7 @@ impl<P: Drivable, O: Observer, S: Storage<Protocol = P, Observer = O>, W: Wire<S
                 is_open &= !(has_news && commands.is_empty());
                 has_news | host.handlers.poll(cx) | host.calls.poll(cx)
             };
-            running.wait(end, has_input).await;
+            running.wait(end, has_input).await?;
         }
     }
 }

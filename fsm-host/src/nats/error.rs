@@ -21,6 +21,9 @@ pub enum Error {
     },
     /// Another process runs an agent of this name.
     AgentInUse(Agent),
+    /// The agent last ran on a store that this process does not have. See
+    /// [`Network::start_afresh`](super::Network::start_afresh).
+    OtherStore(Agent),
     /// The agent's store could not commit, so its input has not been acknowledged.
     #[cfg(feature = "store")]
     Store(crate::store::Error),
@@ -36,6 +39,18 @@ pub enum Error {
 impl Error {
     pub(super) fn server(action: impl Into<String>, source: impl Into<async_nats::Error>) -> Self {
         Self::Server { action: action.into(), source: source.into() }
+    }
+
+    /// The reason why an agent has ended, for each call that is made after that.
+    pub(super) fn again(&self) -> Self {
+        match self {
+            Self::AgentInUse(agent) => Self::AgentInUse(*agent),
+            Self::Mismatch { stream, found, expected } => {
+                let [stream, found, expected] = [stream, found, expected].map(String::clone);
+                Self::Mismatch { stream, found, expected }
+            }
+            other => Self::Invalid(other.to_string()),
+        }
     }
 }
 
@@ -63,6 +78,11 @@ impl fmt::Display for Error {
                 )
             }
             Self::AgentInUse(agent) => write!(f, "another process is running the agent `{agent}`"),
+            Self::OtherStore(agent) => write!(
+                f,
+                "the agent `{agent}` last ran on another store: open that one, or give up its \
+                 machines with `Network::start_afresh`"
+            ),
             #[cfg(feature = "store")]
             Self::Store(error) => error.fmt(f),
             Self::Server { action, source } => write!(f, "could not {action}: {source}"),

@@ -3,14 +3,19 @@
 //! Each process describes the same [`Network`], which carries messages as KQML text. An agent
 //! joins it under a [driver](crate::driver::Builder::join), or as a [`Node`] that its host runs.
 
+mod claim;
 mod error;
 mod exchange;
+mod fetcher;
+mod inbox;
 mod jetstream;
+mod link;
 mod member;
 mod network;
 mod node;
 mod notice;
 mod outbox;
+mod stamp;
 #[doc(hidden)]
 pub mod transport;
 

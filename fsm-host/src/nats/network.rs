@@ -1,21 +1,14 @@
 //! What all processes agree on: the stream, each agent's subject, and who works for a split agent.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
-use std::time::Duration;
 
-use async_nats::jetstream;
-use async_nats::jetstream::stream::{self, DiscardPolicy, RetentionPolicy, StorageType, Stream};
 use fsm_engine::{Agent, Coordinated, Envelope, Input, Mail};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_stable_hash::StableSipHasher128;
 
 use super::error::Error;
 
-/// The version of the subjects, the payloads and the choice of workers.
-const FORMAT: u32 = 1;
-/// How long the server knows a publication that is repeated because its confirmation was lost.
-const DUPLICATE_WINDOW: Duration = Duration::from_secs(120);
 const MOST_WORKERS: usize = 1024;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
@@ -28,15 +21,16 @@ pub(super) fn escaped(name: &str) -> String {
 /// A set of agents that can reach each other. Every process describes it alike.
 #[derive(Clone, Debug)]
 pub struct Network {
-    name: String,
-    splits: BTreeMap<Agent, Vec<Agent>>,
-    replicas: usize,
+    pub(super) name: String,
+    pub(super) splits: BTreeMap<Agent, Vec<Agent>>,
+    pub(super) replicas: usize,
+    pub(super) afresh: BTreeSet<Agent>,
 }
 
 impl Network {
     /// The network called `name`. Networks on one server do not see each other.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), splits: BTreeMap::new(), replicas: 1 }
+        Self { name: name.into(), splits: BTreeMap::new(), replicas: 1, afresh: BTreeSet::new() }
     }
 
     /// Shares the work of `agent` among agents called `agent/0`, `agent/1` and so on.
@@ -66,6 +60,15 @@ impl Network {
     #[must_use]
     pub fn with_replicas(self, replicas: usize) -> Self {
         Self { replicas, ..self }
+    }
+
+    /// Lets `agent` join although it last ran on another store, as after the loss of its disk.
+    /// The machines of that store are given up. Only the process that runs `agent` need say this,
+    /// and only once.
+    #[must_use]
+    pub fn start_afresh(mut self, agent: impl Into<Agent>) -> Self {
+        self.afresh.insert(agent.into());
+        self
     }
 
     /// The worker of `agent` that gets the messages with this key, which must have the type of the
@@ -129,48 +132,4 @@ impl Network {
         };
         Err(Error::Invalid(why))
     }
-
-    /// Finds or creates the stream. Its description records the splits, since processes that
-    /// disagreed on them would send one key to two workers.
-    pub(super) async fn stream(&self, jetstream: &jetstream::Context) -> Result<Stream, Error> {
-        let mut description = format!("fsm-script network {FORMAT}");
-        for (agent, workers) in &self.splits {
-            description += &format!(", {agent:?} split over {}", workers.len());
-        }
-        let wanted = stream::Config {
-            name: self.stream_name(),
-            description: Some(description),
-            subjects: vec![format!("fsm.{}.*", escaped(&self.name))],
-            storage: StorageType::File,
-            // A message stays until it is acknowledged, and a full stream refuses new ones.
-            retention: RetentionPolicy::WorkQueue,
-            discard: DiscardPolicy::New,
-            duplicate_window: DUPLICATE_WINDOW,
-            num_replicas: self.replicas,
-            ..stream::Config::default()
-        };
-        let stream = jetstream.get_or_create_stream(wanted.clone()).await;
-        let name = &wanted.name;
-        let stream = stream.map_err(|e| Error::server(format!("open the stream `{name}`"), e))?;
-        let mut pairs =
-            essentials(&stream.cached_info().config).into_iter().zip(essentials(&wanted));
-        match pairs.find(|(found, expected)| found != expected) {
-            Some((found, expected)) => {
-                Err(Error::Mismatch { stream: wanted.name, found, expected })
-            }
-            None => Ok(stream),
-        }
-    }
-}
-
-/// The settings on which the guarantees rest. An operator may change the others.
-fn essentials(config: &stream::Config) -> [String; 6] {
-    [
-        config.description.clone().unwrap_or_default(),
-        format!("retention {:?}", config.retention),
-        format!("discard {:?}", config.discard),
-        format!("max age {:?}", config.max_age),
-        format!("max messages per subject {}", config.max_messages_per_subject.max(0)),
-        format!("storage {:?}", config.storage),
-    ]
 }

@@ -44,26 +44,29 @@ impl Network {
     ///
     /// # Errors
     ///
-    /// If the server refuses or does not answer, if the network is described otherwise there, or
-    /// if another process runs the agent, which takes a few seconds to establish.
+    /// If the server refuses or does not answer, if the network is described otherwise there, if
+    /// another process runs the agent, or if the agent last ran on another store.
     pub async fn join<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>>(
         &self,
         jetstream: jetstream::Context,
         agent: M,
     ) -> Result<Node<M>, Error> {
         let name = agent.coordinator().agent();
-        Ok(self.join_through(self.connect(jetstream, name).await?, agent))
+        self.join_through(self.connect(jetstream, name).await?, agent).await
     }
 
     /// Joins through something that stands in for the server, for the project's own tests.
     #[doc(hidden)]
-    pub fn join_through<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>>(
+    pub async fn join_through<
+        M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>,
+    >(
         &self,
         transport: impl Transport + 'static,
         agent: M,
-    ) -> Node<M> {
-        let running = Running::new(Round::new(agent, Exchange::new(self, transport)));
-        Node { running, reports: VecDeque::new(), handed_out: None, phase: Phase::Touched }
+    ) -> Result<Node<M>, Error> {
+        let exchange = Exchange::open(self, transport, &agent).await?;
+        let running = Running::new(Round::new(agent, exchange));
+        Ok(Node { running, reports: VecDeque::new(), handed_out: None, phase: Phase::Touched })
     }
 }
 
@@ -88,13 +91,14 @@ impl<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Node<
     ///
     /// # Errors
     ///
-    /// If the store cannot commit; or if, while this process was cut off, another took the agent
-    /// over or made the stream otherwise.
+    /// If the store cannot commit; or if, while this process was stalled or cut off, another took
+    /// the agent over or made the stream otherwise.
     pub async fn next(&mut self) -> Result<Notice<M::Protocol>, Error> {
         self.confirm_handed_out();
         // A host that always has a notice waiting must not starve the client's tasks.
         tokio::task::coop::consume_budget().await;
         loop {
+            self.running.permit().await?;
             let troubles = &mut self.running.round.wire.notices;
             if let Some((id, notice)) = troubles.pop_front().or_else(|| self.reports.pop_front()) {
                 self.handed_out = id;
@@ -104,7 +108,7 @@ impl<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Node<
                 self.commit().await?;
             } else {
                 let until = (self.phase == Phase::Touched).then_some(Time::ZERO);
-                self.running.wait(until, |_| false).await;
+                self.running.wait(until, |_| false).await?;
                 self.phase = Phase::Open;
                 let now = self.running.now();
                 self.running.round.run(now, |_| {})?;
@@ -122,13 +126,12 @@ impl<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Node<
     ///
     /// # Errors
     ///
-    /// If the store cannot commit.
+    /// As [`next`](Self::next).
     pub async fn flush(&mut self) -> Result<(), Error> {
         self.commit().await?;
         // The server's confirmations are for the next commit.
         self.touch();
-        self.running.flush().await;
-        Ok(())
+        self.running.flush().await
     }
 
     /// [Flushes](Self::flush), and gives the agent back with the notices that the host has not
@@ -136,7 +139,7 @@ impl<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Node<
     ///
     /// # Errors
     ///
-    /// If the store cannot commit.
+    /// As [`next`](Self::next).
     pub async fn leave(mut self) -> Result<(M, Vec<Notice<M::Protocol>>), Error> {
         self.confirm_handed_out();
         self.flush().await?;

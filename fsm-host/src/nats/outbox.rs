@@ -4,13 +4,18 @@
 //! What is posted meanwhile gathers in the next, which keeps that rule from costing throughput.
 
 use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasher, RandomState};
 use std::mem;
-use std::time::Duration;
+use std::sync::Arc;
+use std::task::{Context, Poll};
 
 use fsm_engine::Agent;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::time::sleep;
 
-use super::transport::{Limits, Publication, RETRY_PAUSE, Transport};
+use super::error::Error;
+use super::link::{Link, RETRY_PAUSE};
+use super::stamp::Stamp;
+use super::transport::{Bytes, Publication, Published};
 
 /// Messages share a parcel up to this size. It is what a receiver gets in one round trip to the
 /// server, and with parcels much smaller the server spends most of its time collecting garbage.
@@ -24,25 +29,29 @@ pub(super) struct Outbox<T> {
     lanes: HashMap<Agent, Lane<T>>,
     /// Those among them for which nothing is on its way.
     idle: Vec<Agent>,
-    /// With a count, this makes the ids by which the server knows a repeated parcel.
-    session: u64,
-    launched: u64,
+    link: Arc<Link>,
+    /// That of the last parcel.
+    stamp: Stamp,
+    /// Each parcel's task gives its receiver here, once the server has it.
+    stored: (UnboundedSender<Agent>, UnboundedReceiver<Agent>),
 }
 
 struct Lane<T> {
-    on_its_way: Option<(Publication, Vec<T>)>,
+    on_its_way: Vec<T>,
     waiting: VecDeque<(Vec<u8>, Vec<T>)>,
 }
 
 impl<T> Outbox<T> {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(link: Arc<Link>) -> Self {
+        let limits = link.transport.limits();
         Self {
             // A parcel that is larger than the stream would be refused for ever.
             room: PARCEL_BYTES.min(limits.payload).min(limits.stream / 4),
             lanes: HashMap::new(),
             idle: Vec::new(),
-            session: RandomState::new().hash_one(()),
-            launched: 0,
+            link,
+            stamp: Stamp::first(),
+            stored: unbounded_channel(),
         }
     }
 
@@ -53,7 +62,7 @@ impl<T> Outbox<T> {
     pub fn post(&mut self, receiver: Agent, text: &[u8], token: T) {
         let lane = self.lanes.entry(receiver).or_insert_with(|| {
             self.idle.push(receiver);
-            Lane { on_its_way: None, waiting: VecDeque::new() }
+            Lane { on_its_way: Vec::new(), waiting: VecDeque::new() }
         });
         match lane.waiting.back_mut() {
             Some((parcel, tokens)) if parcel.len() + text.len() <= self.room => {
@@ -65,36 +74,56 @@ impl<T> Outbox<T> {
     }
 
     /// Sends off what has been posted to receivers for which nothing is on its way.
-    pub fn dispatch(&mut self, transport: &mut dyn Transport) {
+    pub fn dispatch(&mut self) {
         for receiver in mem::take(&mut self.idle) {
-            self.launch_next(receiver, transport);
+            self.launch_next(receiver);
         }
     }
 
     /// Follows a parcel that the server has taken with the next, and gives its tokens.
-    pub fn stored(&mut self, receiver: Agent, transport: &mut dyn Transport) -> Vec<T> {
-        let stored = self.lanes.get_mut(&receiver).and_then(|lane| lane.on_its_way.take());
-        self.launch_next(receiver, transport);
-        stored.map(|(_, tokens)| tokens).unwrap_or_default()
+    pub fn poll_stored(&mut self, cx: &mut Context<'_>) -> Option<Vec<T>> {
+        let Poll::Ready(Some(receiver)) = self.stored.1.poll_recv(cx) else { return None };
+        let tokens = self.lanes.get_mut(&receiver).map(|lane| mem::take(&mut lane.on_its_way));
+        self.launch_next(receiver);
+        tokens
     }
 
-    /// Repeats a parcel that the server may not have taken.
-    pub fn repeat(&mut self, receiver: Agent, transport: &mut dyn Transport) {
-        if let Some(Lane { on_its_way: Some((publication, _)), .. }) = self.lanes.get(&receiver) {
-            transport.publish(publication.clone(), RETRY_PAUSE);
-        }
-    }
-
-    fn launch_next(&mut self, receiver: Agent, transport: &mut dyn Transport) {
+    fn launch_next(&mut self, receiver: Agent) {
         let Some(lane) = self.lanes.get_mut(&receiver) else { return };
         let Some((text, tokens)) = lane.waiting.pop_front() else {
             self.lanes.remove(&receiver);
             return;
         };
-        self.launched += 1;
-        let id = format!("{:016x}-{}", self.session, self.launched);
-        let publication = Publication { receiver, id, text: text.into() };
-        transport.publish(publication.clone(), Duration::ZERO);
-        lane.on_its_way = Some((publication, tokens));
+        lane.on_its_way = tokens;
+        self.stamp.number += 1;
+        let (link, stamp, stored) = (Arc::clone(&self.link), self.stamp, self.stored.0.clone());
+        self.link.transport.spawn(Box::pin(async move {
+            tokio::select! {
+                biased;
+                () = stored.closed() => {}
+                () = publish(&link, receiver, stamp, text.into()) => stored.send(receiver).unwrap_or(()),
+            }
+        }));
+    }
+}
+
+/// Repeats a parcel until the server has it.
+async fn publish(link: &Link, receiver: Agent, stamp: Stamp, text: Bytes) {
+    let mut attempt = 0;
+    loop {
+        link.held().await;
+        let publication = Publication { receiver, id: stamp.id(attempt), text: text.clone() };
+        let trouble = match link.transport.publish(publication).await {
+            Ok(Published::As(1..)) => return,
+            // The id may never be taken now. If it is after all, the receiver knows the stamp.
+            Ok(Published::As(0) | Published::IdInUse) => {
+                attempt += 1;
+                let why = "the stream has not stored an earlier attempt";
+                Error::server(format!("send to `{receiver}`"), why)
+            }
+            Err(error) => error,
+        };
+        link.troubles.send(trouble).await.ok();
+        sleep(RETRY_PAUSE).await;
     }
 }

@@ -33,6 +33,12 @@ pub trait Storage {
     #[doc(hidden)]
     fn coordinator_mut(&mut self) -> &mut Coordinator<Self::Protocol, Self::Observer>;
 
+    /// What tells a store from every other, for as long as it exists.
+    #[doc(hidden)]
+    fn identity(&self) -> Option<u64> {
+        None
+    }
+
     /// The time from which its rounds go on.
     #[doc(hidden)]
     fn clock(&self) -> Time;

@@ -1,6 +1,6 @@
 //! How an agent's messages come and go.
 
-use std::task::Context;
+use std::task::{Context, Poll};
 
 use fsm_engine::{Agent, Envelope, Protocol};
 
@@ -25,6 +25,13 @@ pub trait Wire<S: Storage> {
 
     /// Sends off what has been posted.
     fn dispatch(&mut self) {}
+
+    /// Whether the agent may run, commit and release. It may not while another process could have
+    /// taken its place, and never again once one has.
+    #[inline]
+    fn poll_permit(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        Poll::Ready(Ok(()))
+    }
 
     /// Gives the coordinator what has arrived.
     fn receive(&mut self, storage: &mut S) -> Result<(), Self::Error>;

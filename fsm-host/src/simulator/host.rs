@@ -43,6 +43,7 @@ impl<
             Report::Failed { error, .. } => (agent, What::Failed, format!("{:?}", error.cause)),
             Report::Aborted { cause, .. } => (agent, What::Failed, format!("{cause}")),
             Report::Network(what) => (agent, What::Failed, what.clone()),
+            Report::Signal { performative, .. } => (agent, What::Failed, performative.clone()),
         };
         self.record(at, what, text);
         self.reports.push_back((agent, report));

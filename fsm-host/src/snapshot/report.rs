@@ -2,7 +2,7 @@
 
 use fsm_engine::__private::snapshot::by_name::Extensible;
 use fsm_engine::__private::snapshot::{ByScript, SavedInput, restore_envelope, save_envelope};
-use fsm_engine::{Envelope, MachineId, Protocol};
+use fsm_engine::{Address, Envelope, MachineId, Protocol};
 use serde::{Deserialize, Serialize};
 
 use crate::{Abort, DeadReason, Report};
@@ -17,6 +17,7 @@ pub(crate) enum SavedReport<P, E, M, O, R> {
     DeadLetter { id: Option<MachineId>, item: SavedInput<E, M, R>, reason: DeadReason },
     Aborted { id: MachineId, cause: Abort },
     Network(String),
+    Signal(Option<MachineId>, Address, String, Vec<(String, String)>),
 }
 
 pub(crate) type Borrowed<'a, P> = SavedReport<
@@ -54,6 +55,9 @@ pub(crate) fn save<P: Protocol>(report: &Report<P>) -> Option<Borrowed<'_, P>> {
         // A restored machine makes its calls again by itself.
         Report::Call { .. } | Report::Cancel { .. } => return None,
         Report::Network(what) => SavedReport::Network(what.clone()),
+        Report::Signal { id, from, performative, others } => {
+            SavedReport::Signal(*id, *from, performative.clone(), others.clone())
+        }
     })
 }
 
@@ -67,5 +71,8 @@ pub(crate) fn restore<P: Protocol>(saved: Owned<P>) -> Report<P> {
         }
         SavedReport::Aborted { id, cause } => Report::Aborted { id, machine: None, cause },
         SavedReport::Network(what) => Report::Network(what),
+        SavedReport::Signal(id, from, performative, others) => {
+            Report::Signal { id, from, performative, others }
+        }
     }
 }

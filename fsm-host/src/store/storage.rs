@@ -28,6 +28,10 @@ impl<P: Persistent, O: Observer> Storage for Store<P, O> {
         &mut self.agent
     }
 
+    fn identity(&self) -> Option<u64> {
+        Some(self.journal.store)
+    }
+
     fn clock(&self) -> Time {
         self.clock()
     }
