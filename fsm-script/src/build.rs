@@ -13,12 +13,14 @@
 //! Rust in it show the right name and line too.
 //!
 //! This prints `rerun-if-changed` for every file and folder that it reads, which turns off Cargo's
-//! default of running the build script again after any change in the package.
+//! default of running the build script again after any change in the package. Of a folder that
+//! holds `target/` or a hidden folder, only the scripts and the other folders are watched.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::source::File;
+use crate::disk::{ReadError, folders_to_watch};
+use crate::source::Source;
 use crate::{Compilation, Goal};
 
 /// Compiles these files, and the `.script` files in and below these folders.
@@ -84,11 +86,13 @@ impl Config {
         for line in report.trim_end().lines() {
             println!("cargo::warning={}", line.strip_prefix("warning: ").unwrap_or(line));
         }
-        for path in paths
-            .iter()
-            .map(PathBuf::as_path)
-            .chain(compilations.iter().flat_map(Compilation::files))
-        {
+        let mut watched: Vec<PathBuf> =
+            compilations.iter().flat_map(Compilation::files).map(Path::to_owned).collect();
+        for folder in paths.iter().filter(|path| path.is_dir()) {
+            let unreadable = |cause| format!("error: {}", ReadError::new(folder, cause));
+            watched.extend(folders_to_watch(folder).map_err(unreadable)?);
+        }
+        for path in watched {
             println!("cargo::rerun-if-changed={}", path.display());
         }
 
@@ -103,7 +107,7 @@ impl Config {
                      rename one"
                 ));
             }
-            outputs.extend(self.wrap(number, &stem, &compilation.source.files));
+            outputs.extend(self.wrap(number, &stem, &compilation.source));
         }
         let folder = Path::new(&out_dir).join("fsm");
         write_only(&folder, &outputs)
@@ -112,25 +116,27 @@ impl Config {
 
     /// Each file's text inside a macro call, by its path below the output folder.
     ///
-    /// An included file becomes a `macro_rules!` that appends its tokens and calls the next.
-    fn wrap(&self, number: usize, stem: &str, files: &[File]) -> Vec<(PathBuf, String)> {
-        let callee = |part: usize| match files.get(part) {
-            Some(_) => format!("__fsm_script_{number}_{part}"),
-            None => format!("{}::fsm_script", self.runtime),
+    /// An included file becomes a `macro_rules!` that appends its tokens and calls the next. That
+    /// would take a `$` in them for its own, so each is handed in from outside, as `$d`.
+    fn wrap(&self, number: usize, stem: &str, source: &Source) -> Vec<(PathBuf, String)> {
+        let name_of = |part: usize| format!("__fsm_script_{number}_{part}");
+        let opening = |part: usize, dollar: &str| match source.files.get(part) {
+            Some(_) => format!("{}! {{ {dollar}", name_of(part)),
+            None => format!("{}::fsm_script! {{", self.runtime),
         };
         let (mut outputs, mut includes) = (Vec::new(), String::new());
-        for (part, File { path, text }) in files.iter().enumerate().skip(1) {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
+        for (part, file) in source.files.iter().enumerate().skip(1) {
+            let name = file.path.file_name().unwrap_or_default().to_string_lossy();
             let path = format!("{number}.{part}/{name}");
             includes += &format!("::core::include!({path:?}); ");
-            let (this, next) = (callee(part), callee(part + 1));
-            let call = format!("{next}! {{ $($t)* @ {{ {text}\n}} }}");
-            let definition = format!("macro_rules! {this} {{ ($($t:tt)*) => {{ {call} }} }}\n");
-            outputs.push((path.into(), definition));
+            let (this, next) = (name_of(part), opening(part + 1, "$d"));
+            let call = format!("{next} $($t)* @ {{ {}\n}} }}", source.replaced(part, "$", "$d "));
+            let rule = format!("($d:tt $($t:tt)*) => {{ {call} }}");
+            outputs.push((path.into(), format!("macro_rules! {this} {{ {rule} }}\n")));
         }
         outputs.push((
             format!("{stem}.script").into(),
-            format!("{includes}{}! {{ @ {{ {}\n}} }}\n", callee(1), files[0].text),
+            format!("{includes}{} @ {{ {}\n}} }}\n", opening(1, "$"), source.files[0].text),
         ));
         outputs
     }

@@ -111,3 +111,13 @@ fn a_time_is_made_from_and_read_in_each_unit() {
     assert_eq!(units, (2, 2_003, 2_003_004, 2_003_004_000));
     assert_eq!(fsm_runtime::Time::from_micros(u64::MAX), fsm_runtime::Time::MAX);
 }
+
+fsm_runtime::include_script!("till");
+
+#[test]
+fn a_file_that_build_rs_includes_may_define_macros() {
+    let mut cx = Context::new();
+    let mut till = Till::new(&mut cx);
+    till.handle_event(TillEvent::Sell { cents: 6 }, &mut cx).unwrap();
+    assert_eq!(till.label(), "$7 $");
+}

@@ -67,6 +67,20 @@ impl Source {
         Ok(place)
     }
 
+    /// The text of a file, with `new` in place of each token that is `old`.
+    pub fn replaced(&self, number: usize, old: &str, new: &str) -> String {
+        let (text, mut result, mut copied) = (&self.files[number].text, String::new(), 0);
+        for token in self.tokens.iter().filter(|token| token.text == old) {
+            if let Origin::File { file, bytes } = &token.origin
+                && *file == number
+            {
+                result.extend([&text[copied..bytes.start], new]);
+                copied = bytes.end;
+            }
+        }
+        result + &text[copied..]
+    }
+
     fn close_group(&mut self, open: Option<usize>, close: usize) -> Result<(), Diagnostic> {
         let closer = self.word(close);
         let Some(open) = open else {
