@@ -28,9 +28,15 @@ pub struct Route<'a, H: Hierarchy> {
 }
 
 impl<'a, H: Hierarchy> Route<'a, H> {
-    /// The target's parents are spared, and the target never is. All else follows from this.
-    pub fn new(states: &'a H, source: Option<H::Id>, target: H::Id) -> Self {
-        Self { states, source, innermost_spared: states.parent(target) }
+    /// It spares the states around `target` that hold `source`, which is itself one of those
+    /// unless the transition `reenters` it. A teleport spares all around its target.
+    pub fn new(states: &'a H, source: Option<H::Id>, target: H::Id, reenters: bool) -> Self {
+        let mut around = std::iter::successors(states.parent(target), |&it| states.parent(it));
+        let innermost_spared = around.find(|&state| {
+            source
+                .is_none_or(|source| states.holds(state, source) && !(reenters && state == source))
+        });
+        Self { states, source, innermost_spared }
     }
 
     /// How many of the states from the top down to the `active` one stay active.
@@ -54,10 +60,10 @@ impl<'a, H: Hierarchy> Route<'a, H> {
         self.source.map_or(0, |source| self.kept(source))
     }
 
-    /// The further states that stay active if the machine is in them, innermost first.
+    /// The states that a teleport keeps active if the machine is in them, innermost first.
     pub fn sometimes_kept(&self) -> impl Iterator<Item = H::Id> {
         let spared = std::iter::successors(self.innermost_spared, |&it| self.states.parent(it));
-        spared.filter(|&state| self.may_be_active(state) && !self.is_active(state))
+        spared.filter(|_| self.source.is_none())
     }
 
     /// Whether `state` is left, whichever leaf of the source the machine is in.
@@ -67,7 +73,7 @@ impl<'a, H: Hierarchy> Route<'a, H> {
 
     /// Whether `state` is entered on the way to `end`, whichever leaf the machine was in.
     pub fn always_enters(&self, state: H::Id, end: H::Id) -> bool {
-        self.states.holds(state, end) && !(self.spares(state) && self.may_be_active(state))
+        self.states.holds(state, end) && !self.spares(state)
     }
 
     fn spares(&self, state: H::Id) -> bool {
@@ -76,9 +82,5 @@ impl<'a, H: Hierarchy> Route<'a, H> {
 
     fn is_active(&self, state: H::Id) -> bool {
         self.source.is_some_and(|source| self.states.holds(state, source))
-    }
-
-    fn may_be_active(&self, state: H::Id) -> bool {
-        self.is_active(state) || self.source.is_none_or(|source| self.states.holds(source, state))
     }
 }

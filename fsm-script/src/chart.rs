@@ -125,6 +125,7 @@ impl Charter<'_> {
         let source = source.unwrap_or(fsm_chart::Source::Anywhere);
         let mut transition = Transition::between(source, self.trigger(branch), target);
         transition.urgent = rule.urgent;
+        transition.reenters = rule.reenters;
         transition.defers = rule.defers;
         transition.runs_out = branch.only_collects();
         if let [input] = branch.inputs() {

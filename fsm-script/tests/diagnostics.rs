@@ -84,6 +84,8 @@ fn names_that_mean_nothing() {
         ("a | ^nocondition | b", "did you mean `noCondition`?"),
         ("a | EventReceived(Go) -> ^b", "a target follows a `|`"),
         ("a | EventReceived(Go) -> ^Emitt(Note)", "did you mean `Emit`?"),
+        ("[^reenter] a | EventReceived(Go) -> f()", "needs a state to leave, and a target"),
+        ("[^reenter] * | EventReceived(Go) | a", "needs a state to leave, and a target"),
         ("[^urgnet] a | EventReceived(Go) | b", "did you mean `urgent`?"),
         ("InheritsFrom: ^Base", "no script `Base`"),
         ("Include: ^\"absent.script\"", "cannot read `absent.script`"),

@@ -85,9 +85,9 @@ fn a_parent_without_hooks_does_not_hide_those_of_its_child() {
 }
 
 #[test]
-fn states_that_hold_both_ends_stay_active() {
+fn states_that_hold_both_source_and_target_stay_active() {
     assert_does(&[Down], &["-a", "+m", "+m2"]);
-    assert_does(&[Down, Down], &["-m2", "+m2"]);
+    assert_does(&[Down, Down], &["-m2", "-m", "+m", "+m2"]);
     assert_does(&[Home], &["-a", "+m"]);
     assert_does(&[Across, Home], &["-q", "+p", "+m"]);
 }
@@ -160,4 +160,42 @@ fn input_goes_before_the_other_rules_of_a_blocking_state() {
     poller.pulse(&mut cx).unwrap();
     poller.handle_event(PollerEvent::Skip, &mut cx).unwrap();
     assert_eq!(cx.observer.take(), ["first -> second", "second -> done on Skip"]);
+}
+
+fsm_script! {
+    Script: Session
+    States: <on<handshake<hello auth> ready>>
+    StartState: auth
+    Variables: log: Vec<&'static str>
+    Events: event:Retry event:Reset event:Reboot event:Anywhere
+    Rules:
+        on        | Entry -> { self.log.push("+on") }
+        on        | Exit -> { self.log.push("-on") }
+        handshake | Entry -> { self.log.push("+handshake") }
+        handshake | Exit -> { self.log.push("-handshake") }
+        handshake | Timeout(10s) | ready
+        auth      | EventReceived(Retry) | hello
+        on        | EventReceived(Reset) | hello
+        [reenter]
+        on        | EventReceived(Reboot) | hello
+        *         | EventReceived(Anywhere) | hello
+}
+
+#[test]
+fn exits_start_from_the_source_of_the_rule() {
+    use fsm_runtime::Time;
+    for (event, log, deadline) in [
+        (SessionEvent::Retry, &[][..], 10),
+        (SessionEvent::Anywhere, &[], 10),
+        (SessionEvent::Reset, &["-handshake", "+handshake"], 14),
+        (SessionEvent::Reboot, &["-handshake", "-on", "+on", "+handshake"], 14),
+    ] {
+        let mut cx = Context::new();
+        let mut session = Session::new(&mut cx);
+        session.log.clear();
+        cx.set_now(Time::from_secs(4));
+        session.handle_event(event, &mut cx).unwrap();
+        assert_eq!(session.log, log, "{event:?}");
+        assert_eq!(session.next_deadline(), Some(Time::from_secs(deadline)), "{event:?}");
+    }
 }

@@ -147,7 +147,7 @@ impl Statechart {
             Source::State(state) => Some(state),
             Source::Anywhere => None,
         };
-        Some(Route::new(self, source, self.entered(transition)?))
+        Some(Route::new(self, source, self.entered(transition)?, self[transition].reenters))
     }
 
     fn teleports_from(&self, teleport: TransitionId, leaf: StateId) -> bool {

@@ -117,7 +117,7 @@ pub enum Source<S = String> {
 /// Where a transition leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target<S = String> {
-    /// Into this state. Its parents stay active if they are; it is itself left and entered again.
+    /// Into this state. Its parents that hold the source stay active, and all else is left.
     State(S),
     /// Into the innermost state that was last active in this parent.
     History(S),
@@ -155,6 +155,8 @@ pub struct Transition {
     pub timer: Option<Timer>,
     /// It is tried before the others.
     pub urgent: bool,
+    /// It leaves its source and enters it again, even though its target is inside that.
+    pub reenters: bool,
     /// It only puts its event off: it hides later transitions, but is no move of the game.
     pub defers: bool,
     /// It is internal, and can be taken only so often, so it is no move of the game either.
@@ -190,6 +192,7 @@ impl Transition {
             action: None,
             timer: None,
             urgent: false,
+            reenters: false,
             defers: false,
             runs_out: false,
             part_of: Vec::new(),
@@ -214,6 +217,11 @@ impl Transition {
     /// Has it tried before the others.
     pub fn urgent(self) -> Self {
         Self { urgent: true, ..self }
+    }
+
+    /// Has it leave its source, even for a target inside that.
+    pub fn reenters(self) -> Self {
+        Self { reenters: true, ..self }
     }
 
     /// Makes it put its event off, and go nowhere.

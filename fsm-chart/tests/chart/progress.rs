@@ -284,3 +284,19 @@ fn random_timed_charts_agree_with_explicit_clocks() {
     }
     assert!((100..350).contains(&failures), "{failures} failures test one side too little");
 }
+
+#[test]
+fn a_loop_restarts_the_clocks_of_all_states_below_its_source() {
+    let nested = |again: Transition| {
+        let chart = Statechart::builder("Nested")
+            .state(State::new("on").environment())
+            .state(State::new("handshake").parent("on"))
+            .state(State::new("hello").parent("handshake"))
+            .state(State::new("done").final_state());
+        forced(chart.transition(timeout("handshake", "done")).transition(again))
+    };
+    let from = |source| Transition::new(source, "again", "hello");
+    assert_eq!(nested(from("handshake")), None);
+    assert_eq!(nested(from("handshake").reenters()).unwrap(), " (again)");
+    assert_eq!(nested(from("on")).unwrap(), " (again)");
+}

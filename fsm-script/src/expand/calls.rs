@@ -54,7 +54,7 @@ impl MachineExpander<'_> {
 
     /// A slice of the states that keep their calls when `branch` goes to `target`.
     fn kept(&self, branch: &Branch<'_>, target: Target<'_>) -> TokenStream {
-        let (states, route) = (&self.machine.states, self.machine.route(branch.source, target));
+        let (states, route) = (&self.machine.states, self.machine.route(branch, target));
         let around = branch.source.into_iter().flat_map(|source| states.path(source));
         let kept = around.filter(|&it| !route.always_leaves(it)).chain(route.sometimes_kept());
         let kept = kept.map(|state| self.state(state));

@@ -37,7 +37,7 @@ impl<'a> HookCalls<'a> {
             return [None, None];
         }
         let (expander, states) = (self.expander, &self.expander.machine.states);
-        let route = expander.machine.route(branch.source, target);
+        let route = expander.machine.route(branch, target);
         let least_kept = route.always_kept();
         let tests = route.sometimes_kept().map(|state| {
             let (kept, state) = (number(route.kept(state)), expander.state(state));

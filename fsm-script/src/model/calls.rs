@@ -198,7 +198,7 @@ impl Walk<'_> {
 
     /// What is left to `owner` once it is `Done`: the calls of its timeouts, if it stays.
     fn end_all(&self, tallies: &mut Tallies, owner: StateId, branch: &Branch<'_>) {
-        let leaves = |target| self.machine.route(branch.source, target).always_leaves(owner);
+        let leaves = |target| self.machine.route(branch, target).always_leaves(owner);
         let mut to_come = Tallies::new();
         for timeout in self.on_entry.get(&owner).into_iter().flatten() {
             if matches!(timeout.trigger, Trigger::Timer(..))
@@ -221,7 +221,7 @@ impl Walk<'_> {
         let written = rule.syntax.target.as_ref().map(|it| it.place);
         let (mut kept, mut cancelled) = (states[leaf].depth + 1, 0_usize);
         if let Some(target) = rule.target {
-            kept = machine.route(branch.source, target).kept(leaf);
+            kept = machine.route(branch, target).kept(leaf);
             for ((owner, call), tally) in std::mem::take(&mut tallies) {
                 let (stays, settles) = (states[owner].depth < kept, self.items[call].settles);
                 if states[target.leaf].is_final || !(stays || settles) {

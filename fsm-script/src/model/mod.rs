@@ -103,6 +103,8 @@ pub(crate) struct Rule<'a> {
     /// Its `[name = ...]`.
     pub name: Option<&'a Name>,
     pub urgent: bool,
+    /// Whether it leaves its source even for a target inside that.
+    pub reenters: bool,
     /// Which script of the lineage wrote it; 0 is the machine's own.
     pub generation: usize,
     /// The actions with `?`.

@@ -171,10 +171,10 @@ fn late_timeouts(machine: &Machine<'_>) -> HashMap<usize, usize> {
             })
         };
         let leaves = |&(_, index): &(_, usize)| {
-            let Branch { rule, guard, .. } = &machine.branches[index];
+            let branch @ Branch { rule, guard, .. } = &machine.branches[index];
             guard.is_none()
                 && rule.attempts.is_empty()
-                && rule.target.is_some_and(|it| machine.route(Some(state), it).always_leaves(state))
+                && rule.target.is_some_and(|it| machine.route(branch, it).always_leaves(state))
         };
         if let Some(soonest) = fixed().filter(leaves).min() {
             late.extend(

@@ -197,9 +197,9 @@ impl<'a> Machine<'a> {
         self.branches.iter().any(|branch| branch.rule.defers || branch.is_join())
     }
 
-    /// Which states a rule leaves and enters.
-    pub fn route(&self, source: Option<StateId>, target: Target<'_>) -> Route<'_, States<'a>> {
-        Route::new(&self.states, source, target.state)
+    /// Which states a branch with this target leaves and enters.
+    pub fn route(&self, branch: &Branch<'_>, target: Target<'_>) -> Route<'_, States<'a>> {
+        Route::new(&self.states, branch.source, target.state, branch.rule.reenters)
     }
 
     /// What `branch` and its hooks are written to make, if `Capacity:` bounds any of it.
@@ -211,7 +211,7 @@ impl<'a> Machine<'a> {
         // Only the hooks that are sure to run, lest a rule wait for room that it does not need.
         let is_sure = |hook: &&Branch<'_>| {
             let (Some(target), None) = (branch.rule.target, &hook.guard) else { return false };
-            let route = self.route(branch.source, target);
+            let route = self.route(branch, target);
             match (&hook.trigger, hook.source) {
                 (Trigger::Hook(Moment::Exit), Some(state)) => route.always_leaves(state),
                 (Trigger::Hook(Moment::Exit), None) => branch.source.is_some(),

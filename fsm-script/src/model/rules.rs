@@ -11,6 +11,8 @@ use crate::source::{Place, Source};
 use crate::syntax::tree::{self, ActionKind, Code, ItemKind, TimerKind, Verb};
 
 const BUILT_IN: &[&str] = &["noFunction", "Defer", "Send", "Reply", "Emit", "Raise", "Publish"];
+/// Each with whether it takes a value.
+const OPTIONS: &[(&str, bool)] = &[("urgent", false), ("name", true), ("reenter", false)];
 
 pub(super) struct Resolver<'a, 'b> {
     pub source: &'b Source,
@@ -35,6 +37,7 @@ impl<'a> Resolver<'a, '_> {
             syntax,
             name: None,
             urgent: false,
+            reenters: false,
             generation,
             attempts: Vec::new(),
             actions: Vec::new(),
@@ -45,13 +48,7 @@ impl<'a> Resolver<'a, '_> {
                 .and_then(|it| self.splitter.states.target(it, self.splitter.diagnostics)),
             data: Vec::new(),
         };
-        for option in &syntax.options {
-            if option.check("rule", &[("urgent", false), ("name", true)], self.splitter.diagnostics)
-            {
-                rule.urgent |= option.value.is_none();
-                rule.name = option.value.as_ref().or(rule.name);
-            }
-        }
+        self.rule_options(&mut rule);
         let sources = self.sources(syntax);
         if let [Some(state)] = sources[..] {
             let fields = self.splitter.states[state].fields;
@@ -71,7 +68,9 @@ impl<'a> Resolver<'a, '_> {
         let mut branches = Vec::new();
         for &source in &sources {
             let comes_back = rule.target.is_none_or(|target| {
-                source.is_some_and(|source| self.splitter.states.leads_back(source, target))
+                source.is_some_and(|source| {
+                    self.splitter.states.leads_back(source, target, rule.reenters)
+                })
             });
             for (trigger, guard) in &ways {
                 let branch = Branch {
@@ -88,6 +87,24 @@ impl<'a> Resolver<'a, '_> {
             }
         }
         (self.splitter.diagnostics.errors == errors).then_some((rule, branches))
+    }
+
+    fn rule_options(&mut self, rule: &mut Rule<'a>) {
+        let syntax = rule.syntax;
+        for option in &syntax.options {
+            if !option.check("rule", OPTIONS, self.splitter.diagnostics) {
+                continue;
+            }
+            match option.name.text.as_str() {
+                "urgent" => rule.urgent = true,
+                "name" => rule.name = option.value.as_ref(),
+                _ if syntax.target.is_some() && !syntax.sources.is_empty() => rule.reenters = true,
+                _ => {
+                    let message = "`reenter` needs a state to leave, and a target";
+                    self.push(Diagnostic::error(option.name.place, message));
+                }
+            }
+        }
     }
 
     fn sources(&mut self, syntax: &tree::Rule) -> Vec<Option<StateId>> {

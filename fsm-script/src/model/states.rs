@@ -201,9 +201,10 @@ impl<'a> States<'a> {
     }
 
     /// Whether going from `source` to `target` leaves `source` and enters it again.
-    pub fn leads_back(&self, source: StateId, target: Target<'_>) -> bool {
-        self.contains(target.state, source)
-            && (target.history || self.contains(source, target.leaf))
+    pub fn leads_back(&self, source: StateId, target: Target<'_>, reenters: bool) -> bool {
+        let is_around = self.contains(target.state, source)
+            && (target.history || self.contains(source, target.leaf));
+        is_around || (reenters && self.contains(source, target.state))
     }
 
     /// The leaves in a state, or in the whole machine.

@@ -214,7 +214,9 @@ impl<'a> Reference<'a> {
             return false;
         }
         match rule.target {
-            Some(target) => self.transition(target, |machine| machine.act(candidate, id)),
+            Some(target) => {
+                self.transition(candidate, target, |machine| machine.act(candidate, id))
+            }
             None => self.act(candidate, id),
         }
         true

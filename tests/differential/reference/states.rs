@@ -4,10 +4,15 @@ use super::{Candidate, Reference};
 use crate::script::{StateId, Target, Trigger};
 
 impl Reference<'_> {
-    pub(super) fn transition(&mut self, target: Target, actions: impl FnOnce(&mut Self)) {
+    pub(super) fn transition(
+        &mut self,
+        Candidate { rule, owner, .. }: Candidate<'_>,
+        target: Target,
+        actions: impl FnOnce(&mut Self),
+    ) {
         let script = self.script;
         let mut kept = script.path(target.state).split_off(1);
-        kept.retain(|&state| script.contains(state, self.leaf));
+        kept.retain(|&state| script.contains(state, owner) && !(rule.reenters && state == owner));
 
         for state in script.path(self.leaf).into_iter().filter(|it| !kept.contains(it)) {
             self.layers(state).iter().rev().for_each(|layer| self.run_hooks(layer, Trigger::Exit));

@@ -57,6 +57,7 @@ pub struct Rule {
     /// Empty for a teleport.
     pub sources: Vec<StateId>,
     pub urgent: bool,
+    pub reenters: bool,
     /// Joined by `OR`.
     pub triggers: Vec<Trigger>,
     /// Joined by `AND`.
@@ -129,8 +130,11 @@ impl Script {
     /// Whether a rule of `source` is internal, or leaves that state and enters it again.
     pub fn loops(&self, rule: &Rule, source: StateId) -> bool {
         rule.target.is_none_or(|target| {
-            self.contains(target.state, source)
-                && (target.history || self.contains(source, self.initial_leaf(target.state)))
+            let ends_inside = self.contains(source, self.initial_leaf(target.state));
+            match self.contains(target.state, source) {
+                true => target.history || ends_inside,
+                false => rule.reenters && ends_inside,
+            }
         })
     }
 

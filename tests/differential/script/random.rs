@@ -188,6 +188,7 @@ impl Generator {
             rule.fallible = (retries || rule.sees_its_item()) && self.uses(Feature::Fallible, 20);
             rule.effect = self.effect();
             rule.target = self.target();
+            rule.reenters = rule.target.is_some() && !rule.sources.is_empty() && self.chance(30);
             if !retries && rule.triggers == [Trigger::Nothing] && self.script.ever_loops(&rule) {
                 rule.triggers = vec![self.input()];
             }

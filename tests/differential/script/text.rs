@@ -72,8 +72,9 @@ impl Script {
             sources => format!("<{}>", join(sources.iter().map(|it| format!("s{it}")), " ")),
         };
         let urgent = if rule.urgent { ", urgent" } else { "" };
+        let reenter = if rule.reenters { ", reenter" } else { "" };
         let (triggers, guards) = (join(triggers, " OR "), join(guards, ""));
-        write!(f, "    [name = r{number}{urgent}] {sources} | ({triggers}){guards} -> ")?;
+        write!(f, "    [name = r{number}{urgent}{reenter}] {sources} | ({triggers}){guards} -> ")?;
         if rule.defers {
             return writeln!(f, "Defer;");
         }
