@@ -187,3 +187,29 @@ fn a_timer_whose_action_fails_is_tried_again_in_the_next_pulse() {
     notifier.pulse(&mut cx).unwrap();
     assert!(notifier.final_state());
 }
+
+fsm_script! {
+    Script: Blinker
+    States: <blinking<lit dark> resting off>
+    StartState: blinking
+    FinalStates: <off>
+    Variables: fed: u32, rests: Vec<u64>
+    Events: event:Stop
+    Rules:
+        lit     | Timeout(500ms) | dark
+        dark    | Timeout(500ms) | lit
+        resting | Timeout(25s) | blinking
+        *       | Every(1s) -> { self.fed += 1 }
+        *       | Every(10s) -> { self.rests.push(cx.now().as_secs()) } | resting
+        *       | EventReceived(Stop) | off
+}
+
+#[test]
+fn every_under_a_star_runs_on_through_each_state_in_which_its_rule_applies() {
+    let mut cx = Context::new();
+    let mut blinker = Blinker::new(&mut cx);
+    run_until(&mut blinker, &mut cx, Time::from_secs(60));
+    assert_eq!((blinker.fed, &blinker.rests[..]), (60, &[10, 45][..]));
+    blinker.handle_event(BlinkerEvent::Stop, &mut cx).unwrap();
+    assert_eq!(blinker.next_deadline(), None);
+}

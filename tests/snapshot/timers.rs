@@ -158,3 +158,26 @@ fn a_state_that_serde_renames_keeps_its_history() {
         assert_eq!(job.state(), aliased::JobState::High);
     }
 }
+
+version!(beating {
+    States: <lit dark>
+    StartState: lit
+    Variables: fed: u32
+    Rules:
+        lit  | Timeout(500ms) | dark
+        dark | Timeout(500ms) | lit
+        *    | Every(1s) -> { self.fed += 1 }
+});
+
+#[test]
+fn a_beat_under_a_star_that_the_first_release_saved_runs_on() {
+    let saved = r#"{"format":1,"machine":{"Job":{"state":"lit","variables":{"fed":0},"timers":[
+        {"state":"lit","timer":"Timeout(500ms)","target":"dark","clock":{"at":60500000000}},
+        {"timer":"Every(1s)","rule":"dd9e5b33","clock":{"at":61000000000}}]}}}"#;
+    let (mut job, mut cx) = (serde_json::from_str::<beating::Job>(saved).unwrap(), Context::new());
+    while let Some(next) = job.next_deadline().filter(|&it| it <= Time::from_secs(120)) {
+        cx.set_now(next);
+        job.pulse(&mut cx).unwrap();
+    }
+    assert_eq!(job.fed, 60);
+}

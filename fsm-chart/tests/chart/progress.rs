@@ -300,3 +300,18 @@ fn a_loop_restarts_the_clocks_of_all_states_below_its_source() {
     assert_eq!(nested(from("handshake").reenters()).unwrap(), " (again)");
     assert_eq!(nested(from("on")).unwrap(), " (again)");
 }
+
+#[test]
+fn a_teleports_every_outlasts_the_leaves_and_its_timeout_does_not() {
+    let with = |timer| {
+        let chart = Statechart::builder("Rally")
+            .state(State::new("ping").environment())
+            .state(State::new("pong").environment())
+            .state(State::new("done").final_state())
+            .on("ping", "hit", "pong")
+            .on("pong", "hit", "ping");
+        forced(chart.transition(Transition::teleport("time", "done").timer(timer)))
+    };
+    assert_eq!(with(Timer::Every), None);
+    assert_eq!(with(Timer::Timeout).unwrap(), " (hit hit)");
+}

@@ -90,7 +90,9 @@ impl<'a> MachineExpander<'a> {
     pub(super) fn busy_states(&self, moment: Moment) -> Vec<Option<StateId>> {
         let mut states: Vec<_> = self.hooks_at(moment).map(|hook| hook.source).collect();
         if moment != Moment::During {
-            states.extend(self.machine.timers.iter().map(|timer| timer.state));
+            let timers = self.machine.timers.iter();
+            let timers = timers.filter(|it| moment == Moment::Entry || !it.outlasts_leaves());
+            states.extend(timers.map(|timer| timer.state));
         }
         if moment == Moment::Exit {
             states.extend(self.histories.iter().copied().map(Some));
@@ -137,6 +139,7 @@ impl<'a> MachineExpander<'a> {
         let write = |state: Option<StateId>| {
             let hooks = hooks.get(&state).into_iter().flatten().map(|hook| self.hook(hook));
             let clocks = self.timers_of(state).iter().filter_map(|timer| match moment {
+                _ if timer.outlasts_leaves() => None,
                 Moment::Entry => self.start_clock(timer),
                 Moment::Exit => Some(self.stop_clocks(timer)),
                 Moment::During => None,
@@ -161,7 +164,8 @@ impl<'a> MachineExpander<'a> {
             }
         });
         let any_leaf = busy.first()?.is_none().then(|| self.unless_final(write(None)));
-        let steps = levels.chain(any_leaf);
+        let beats = (moment == Moment::Entry).then(|| self.keep_beats());
+        let steps = levels.chain(any_leaf).chain(beats);
         Some(if moment == Moment::Exit { steps.rev().collect() } else { steps.collect() })
     }
 

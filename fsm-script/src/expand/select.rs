@@ -45,11 +45,16 @@ impl<'a> MachineExpander<'a> {
 
     /// `body`, for any `state` that is not final.
     pub(super) fn unless_final(&self, body: TokenStream) -> TokenStream {
-        if self.machine.states.iter().any(|(_, state)| state.is_final) {
-            quote!(if !<Self as fsm_rt::Definition>::facts(state).is_final { #body })
-        } else {
-            body
+        match self.is_unfinished() {
+            Some(test) if !body.is_empty() => quote!(if #test { #body }),
+            _ => body,
         }
+    }
+
+    /// The test that `state` is not final, unless none is.
+    pub(super) fn is_unfinished(&self) -> Option<TokenStream> {
+        let can_finish = self.machine.states.iter().any(|(_, state)| state.is_final);
+        can_finish.then(|| quote!(!<Self as fsm_rt::Definition>::facts(state).is_final))
     }
 
     /// The test that `state` is outside the target of a teleport.

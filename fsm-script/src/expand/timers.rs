@@ -104,17 +104,34 @@ impl<'a> MachineExpander<'a> {
     }
 
     pub(super) fn start_clock(&self, timer: &Timer<'_>) -> Option<TokenStream> {
-        if timer.kind == TimerKind::At {
-            return None;
-        }
+        (timer.kind != TimerKind::At).then(|| self.where_timer_runs(timer, self.set_clock(timer)))
+    }
+
+    fn set_clock(&self, timer: &Timer<'_>) -> TokenStream {
         let (this, slot, cx, delay) =
             (&self.receiver, number(timer.slot), self.cx(), self.timer_argument(timer));
-        Some(self.where_timer_runs(
-            timer,
-            quote_spanned! {self.source.generated_span(timer.argument.start)=>
-                #this.fsm_clocks[#slot] = fsm_rt::Clock::after(#cx.now(), #delay);
-            },
-        ))
+        quote_spanned! {self.source.generated_span(timer.argument.start)=>
+            #this.fsm_clocks[#slot] = fsm_rt::Clock::after(#cx.now(), #delay);
+        }
+    }
+
+    /// What entering any leaf does to the clocks that outlast leaves: each runs for as long as its
+    /// rule applies.
+    pub(super) fn keep_beats(&self) -> TokenStream {
+        let beats = self.timers_of(None).iter().filter(|timer| timer.outlasts_leaves());
+        let statements = beats.map(|timer| {
+            let (this, slot, start) = (&self.receiver, number(timer.slot), self.set_clock(timer));
+            let start = quote!(if #this.fsm_clocks[#slot] == fsm_rt::Clock::OFF { #start });
+            let outside =
+                timer.branch.and_then(|it| self.outside_target(&self.machine.branches[it]));
+            let tests: Vec<_> = self.is_unfinished().into_iter().chain(outside).collect();
+            if tests.is_empty() {
+                return start;
+            }
+            let stop = self.stop_clocks(timer);
+            quote!(if #(#tests)&&* { #start } else { #stop })
+        });
+        statements.collect()
     }
 
     pub(super) fn stop_clocks(&self, timer: &Timer<'_>) -> TokenStream {

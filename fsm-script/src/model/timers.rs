@@ -22,7 +22,7 @@ const UNITS: &[(&str, u128)] = &[
 ];
 
 pub(crate) struct Timer<'a> {
-    /// `None` for a teleport's, whose clock restarts in each leaf.
+    /// `None` for a teleport's.
     pub state: Option<StateId>,
     /// `None` if it only qualifies another trigger.
     pub branch: Option<usize>,
@@ -42,6 +42,11 @@ pub(crate) enum Delay {
 }
 
 impl Timer<'_> {
+    /// Whether its clock runs on from leaf to leaf. A teleport's other clocks restart in each.
+    pub fn outlasts_leaves(&self) -> bool {
+        self.state.is_none() && self.kind == TimerKind::Every
+    }
+
     /// How many clocks it needs.
     pub fn width(&self) -> usize {
         if self.kind == TimerKind::At { 2 } else { 1 }

@@ -14,6 +14,7 @@ impl Reference<'_> {
         let mut kept = script.path(target.state).split_off(1);
         kept.retain(|&state| script.contains(state, owner) && !(rule.reenters && state == owner));
 
+        let beats = self.take_beats();
         for state in script.path(self.leaf).into_iter().filter(|it| !kept.contains(it)) {
             self.layers(state).iter().rev().for_each(|layer| self.run_hooks(layer, Trigger::Exit));
             self.clocks.retain(|clock| clock.owner != state);
@@ -22,6 +23,7 @@ impl Reference<'_> {
         actions(self);
         let remembered = self.last_leaf_in.get(&target.state).filter(|_| target.history);
         self.leaf = remembered.copied().unwrap_or(script.initial_leaf(target.state));
+        self.pass_on_beats(beats);
         self.enter(&kept);
 
         self.parked.iter_mut().for_each(|held| held.is_due = true);

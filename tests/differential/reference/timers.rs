@@ -25,6 +25,9 @@ impl<'a> Reference<'a> {
     pub(super) fn start_clocks(&mut self, rules: &[Candidate<'_>]) {
         for &Candidate { number, rule, owner } in rules {
             let trigger = rule.triggers[0];
+            if self.clocks.iter().any(|it| (it.rule, it.owner) == (number, owner)) {
+                continue;
+            }
             let deadline = match trigger {
                 Trigger::Timeout(delay) | Trigger::Every(delay) => Some(self.now + delay),
                 Trigger::ComputedTimeout => Some(self.now + self.world.delay(number)),
@@ -39,6 +42,22 @@ impl<'a> Reference<'a> {
                 status: Status::Running,
             });
         }
+    }
+
+    /// Takes the clocks of the teleports with `Every`, which the end of a leaf does not stop.
+    pub(super) fn take_beats(&mut self) -> Vec<Clock> {
+        let rules = &self.script.rules;
+        let is_beat = |it: &mut Clock| {
+            rules[it.rule].sources.is_empty() && matches!(it.trigger, Trigger::Every(_))
+        };
+        self.clocks.extract_if(.., is_beat).collect()
+    }
+
+    /// Hands those whose rules still apply to the new leaf.
+    pub(super) fn pass_on_beats(&mut self, mut beats: Vec<Clock>) {
+        let teleports = self.teleports(self.leaf);
+        beats.retain(|beat| teleports.iter().any(|it| it.number == beat.rule));
+        self.clocks.extend(beats.into_iter().map(|beat| Clock { owner: self.leaf, ..beat }));
     }
 
     /// A `Timeout` in a teleport's guard runs in every leaf, even in the teleport's target.

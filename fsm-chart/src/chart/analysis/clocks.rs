@@ -16,19 +16,22 @@ pub(super) struct Clocks<'a> {
     sure: Vec<Spent>,
     /// For each state, whether a timeout is sure to leave it.
     expires: Vec<bool>,
+    /// The first teleport that is sure to fire on an `Every`, whose clock outlasts each leaf.
+    beat: Option<TransitionId>,
 }
 
 impl<'a> Clocks<'a> {
     pub fn new(chart: &'a Statechart) -> Self {
         let count = chart.states.len();
+        let teleports: Vec<_> = chart.teleports.iter().filter(|&&id| is_sure(chart, id)).collect();
         let mut clocks = Self {
             chart,
             bits: vec![0; chart.transitions.len()],
             held: vec![0; count],
             sure: vec![0; count],
             expires: vec![false; count],
+            beat: teleports.iter().map(|&&id| id).find(|&id| chart[id].timer == Some(Timer::Every)),
         };
-        let teleports: Vec<_> = chart.teleports.iter().filter(|&&id| is_sure(chart, id)).collect();
         for state in chart.parents_first() {
             clocks.add(state);
             // A teleport's timeout runs on the clock of the leaf.
@@ -55,12 +58,17 @@ impl<'a> Clocks<'a> {
         self.held[state.0] = held;
     }
 
-    /// The depth of the outermost state around `leaf` in which a timeout is sure to fire.
-    pub fn timed_depth(&self, leaf: StateId, spent: Spent) -> Option<usize> {
+    /// How many states must stay active for the outermost clock that is sure to fire in `leaf`
+    /// to run on. It is 0 for a teleport's `Every`, which runs until the machine is in its target.
+    pub fn timed_levels(&self, leaf: StateId, spent: Spent) -> Option<usize> {
+        if self.chart.is_final(leaf) {
+            return None;
+        } else if self.beat.is_some_and(|id| self.chart.teleports_from(id, leaf)) {
+            return Some(0);
+        }
         let is_timed = |state: &StateId| self.expires[state.0] || self.sure[state.0] & !spent != 0;
         let outermost = self.chart.path(leaf).filter(is_timed).last();
-        let timed = outermost.filter(|_| !self.chart.is_final(leaf));
-        timed.map(|state| self.chart.nesting[state.0].depth)
+        outermost.map(|state| self.chart.nesting[state.0].depth + 1)
     }
 
     /// What is spent after a transition that keeps `kept` states of `leaf` active; `None` if it

@@ -49,7 +49,7 @@ impl TimedGame {
     pub fn new(analysis: &Analysis<'_>, clocks: &Clocks<'_>) -> Result<Self, GameError> {
         let plain = &analysis.game;
         let real = real_priorities(plain);
-        let timed_depth = |leaf: usize, spent| clocks.timed_depth(analysis.leaves[leaf], spent);
+        let timed_levels = |leaf: usize, spent| clocks.timed_levels(analysis.leaves[leaf], spent);
         let mut positions = Positions::new(plain);
         let mut game = GameBuilder::default();
         let (mut origins, mut edges) = (Vec::new(), Vec::new());
@@ -65,15 +65,17 @@ impl TimedGame {
                     continue;
                 }
             };
-            let timed = timed_depth(leaf, spent);
+            let timed = timed_levels(leaf, spent);
             for edge in plain.edges(leaf) {
                 let (to, Move { transition, kept }) = (plain.target(edge), analysis.moves[edge]);
                 let after = clocks.after((analysis.leaves[leaf], spent), transition, kept);
                 let Some(now_spent) = after else { continue };
-                let is_still_timed = || now_spent == spent || timed_depth(to, now_spent) == timed;
+                let is_still_timed = |levels| {
+                    (levels > 0 && now_spent == spent) || timed_levels(to, now_spent) == timed
+                };
                 let target = match timed {
                     None => Position::entering(plain, to, now_spent),
-                    Some(depth) if kept > depth && is_still_timed() => {
+                    Some(levels) if kept >= levels && is_still_timed(levels) => {
                         let highest = highest.max(plain.priority(to));
                         Position::In { leaf: to, spent: now_spent, highest }
                     }
