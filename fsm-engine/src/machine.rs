@@ -44,6 +44,8 @@ pub trait Protocol: Sized {
 pub struct Script {
     /// The script's name.
     pub name: &'static str,
+    /// The parameter or variable that is its `Key:`, and so the field in which input carries that.
+    pub key: Option<&'static str>,
     /// Its states, each parent before its children.
     pub states: &'static [&'static str],
     /// Each rule's name, or else its text. A rule with several sources or triggers recurs.

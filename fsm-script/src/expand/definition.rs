@@ -8,7 +8,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::machine::MachineExpander;
-use super::{bound, note, number};
+use super::{bound, note, number, option_of};
 use crate::model::{Branch, Delay, Moment, StateId, Target, Timer, Trigger};
 use crate::syntax::tree::TimerKind;
 
@@ -19,6 +19,7 @@ impl MachineExpander<'_> {
     pub(super) fn script_table(&self) -> TokenStream {
         let (machine, name) = (self.machine, &self.machine.written.text);
         let states = machine.states.iter().map(|(_, state)| &state.name.text);
+        let key = option_of(machine.key_field().map(|it| &it.name.text));
         let runs = machine.branches.chunk_by(|first, second| Rc::ptr_eq(&first.rule, &second.rule));
         let rules = runs.flat_map(|run| {
             std::iter::repeat_n(Literal::string(&self.label(&run[0].rule)), run.len())
@@ -38,6 +39,7 @@ impl MachineExpander<'_> {
         quote! {
             static FSM_SCRIPT: fsm_rt::Script = fsm_rt::Script {
                 name: #name,
+                key: #key,
                 states: &[#(#states),*],
                 rules: &[#(#rules),*],
                 targets: &[#(#targets),*],
