@@ -92,7 +92,7 @@ impl Fragments {
             self.fields(declaration.fields.as_deref().unwrap_or_default());
             declaration.handler.iter().for_each(|filter| self.condition(filter));
         }
-        for call in scope.calls.iter().map(|call| &call.declaration) {
+        for call in &scope.calls {
             self.fields(call.fields.as_deref().unwrap_or_default());
             self.add(Fragment::Type, call.handler);
         }

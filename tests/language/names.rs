@@ -81,3 +81,22 @@ fn a_script_can_come_through_macro_rules() {
     Adder::new(&mut cx).handle_event(AdderEvent::Add, &mut cx).unwrap();
     assert_eq!(cx.shared.total, 3 + 2 * 3);
 }
+
+fsm_script! {
+    Script: Calculator
+    States: <"="[rust = Ready] "%"[rust = Percent]>
+    StartState: "="
+    Events: event:"%"[rust = Percent] event:"c+"(by: u8)[rust = More] event:"c-"[rust = CE]
+    Rules:
+        "=" | EventReceived("%") | "%"
+        "%" | EventReceived("c+") OR EventReceived("c-") | "="
+}
+
+#[test]
+fn a_name_of_which_rust_can_make_nothing_is_given_one() {
+    let mut cx = Context::new();
+    let mut calculator = Calculator::new(&mut cx);
+    calculator.handle_event(CalculatorEvent::Percent, &mut cx).unwrap();
+    assert_eq!((calculator.state(), calculator.state().name()), (CalculatorState::Percent, "%"));
+    assert_eq!([CalculatorEvent::More { by: 1 }.name(), CalculatorEvent::CE.name()], ["c+", "c-"]);
+}

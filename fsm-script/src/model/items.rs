@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use proc_macro2::Ident;
 
 use super::names::{Variants, check_fields, method_ident};
+use super::options::{RustNames, check_item_options};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Place, Source};
 use crate::syntax::tree::{
-    Action, ActionKind, CallDeclaration, Condition, ConditionKind, Declaration, Field, ItemKind,
-    Name, Payload, Scope, Verb,
+    Action, ActionKind, Condition, ConditionKind, Declaration, Field, ItemKind, Name, Payload,
+    Scope, Verb,
 };
 
 pub(crate) type ItemId = usize;
@@ -25,6 +26,10 @@ pub(crate) struct Item<'a> {
     pub reply: Option<Place>,
     /// Whether it is a call that leaving a state hands over, and does not cancel.
     pub settles: bool,
+    /// Whether it goes to all machines of a script whose key it does not carry.
+    pub is_broadcast: bool,
+    /// Whether only a quoted name in a rule declares it.
+    pub is_implied: bool,
 }
 
 #[derive(Default)]
@@ -32,6 +37,7 @@ pub(crate) struct Items<'a> {
     list: Vec<Item<'a>>,
     by_name: HashMap<(ItemKind, &'a str), ItemId>,
     variants: [Variants<'a>; 4],
+    rust_names: RustNames<'a>,
 }
 
 impl ItemKind {
@@ -92,7 +98,8 @@ impl<'a> Items<'a> {
         scopes: &[&'a Scope],
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let mut items = Self::default();
+        let rust_names = check_item_options(scopes, diagnostics);
+        let mut items = Self { rust_names, ..Self::default() };
         for declaration in scopes.iter().flat_map(|scope| &scope.declarations) {
             check_typed(declaration, diagnostics);
             items.declare(source, declaration, diagnostics);
@@ -135,12 +142,12 @@ impl<'a> Items<'a> {
     fn declare_call(
         &mut self,
         source: &Source,
-        CallDeclaration { declaration, options }: &'a CallDeclaration,
+        declaration: &'a Declaration<Place>,
         diagnostics: &mut Diagnostics,
     ) {
         check_typed(declaration, diagnostics);
-        let known = options.iter().filter(|it| it.check("call", &[("settle", false)], diagnostics));
-        let (settles, reply, name) = (known.count() > 0, declaration.handler, &declaration.name);
+        let (reply, name) = (declaration.handler, &declaration.name);
+        let settles = declaration.has_option("settle");
         let Some(first) = self.get(ItemKind::Call, &name.text).map(|id| &self.list[id]) else {
             self.declare(source, declaration, diagnostics);
             let last = self.list.len() - 1;
@@ -170,9 +177,18 @@ impl<'a> Items<'a> {
         diagnostics: &mut Diagnostics,
     ) -> ItemId {
         *self.by_name.entry((kind, &name.text)).or_insert_with(|| {
-            let variant = self.variants[kind as usize].add(source, name, diagnostics);
-            let (attributes, fields, reply, settles) = Default::default();
-            self.list.push(Item { kind, name, variant, attributes, fields, reply, settles });
+            let given = self.rust_names.get(&(kind, &*name.text)).copied();
+            self.list.push(Item {
+                kind,
+                name,
+                variant: self.variants[kind as usize].add(source, name, given, diagnostics),
+                attributes: Place::default(),
+                fields: &[],
+                reply: None,
+                settles: false,
+                is_broadcast: false,
+                is_implied: true,
+            });
             self.list.len() - 1
         })
     }
@@ -186,6 +202,8 @@ impl<'a> Items<'a> {
     ) {
         let id = self.add(source, declaration.kind, &declaration.name, diagnostics);
         let item = &mut self.list[id];
+        item.is_implied = false;
+        item.is_broadcast |= declaration.has_option("broadcast");
         if item.attributes.is_empty() {
             item.attributes = declaration.attributes;
         }

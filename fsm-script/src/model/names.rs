@@ -40,9 +40,17 @@ pub(super) fn camel_ident(
 pub(super) struct Variants<'a>(HashMap<String, &'a Name>);
 
 impl<'a> Variants<'a> {
-    /// The Rust name for `name`; after an error, one that clashes with nothing.
-    pub fn add(&mut self, source: &Source, name: &'a Name, diagnostics: &mut Diagnostics) -> Ident {
-        let unique = camel_ident(source, name, false).and_then(|ident| {
+    /// The Rust name for `name`, unless one is `given`; after an error, one that clashes with
+    /// nothing.
+    pub fn add(
+        &mut self,
+        source: &Source,
+        name: &'a Name,
+        given: Option<&Name>,
+        diagnostics: &mut Diagnostics,
+    ) -> Ident {
+        let ident = camel_ident(source, given.unwrap_or(name), given.is_some());
+        let unique = ident.and_then(|ident| {
             let first = *self.0.entry(ident.to_string()).or_insert(name);
             if first.place == name.place {
                 return Ok(ident);
@@ -52,7 +60,9 @@ impl<'a> Variants<'a> {
             Err(Diagnostic::error(name.place, message).note(first.place, "the other is here"))
         });
         unique.unwrap_or_else(|error| {
-            diagnostics.push(error);
+            let written = source.excerpt(name.place, 40);
+            let help = format!("to name it yourself, declare it as `{written}[rust = Name]`");
+            diagnostics.push(if given.is_some() { error } else { error.help(help) });
             Ident::new(&format!("Invalid{}", name.place.start), Span::call_site())
         })
     }

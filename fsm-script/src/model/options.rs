@@ -1,10 +1,15 @@
 //! Options in square brackets, and the names under `Allow:`.
 
+use std::collections::HashMap;
+
 use fsm_chart::Payoff;
 
 use super::states::State;
 use crate::diagnostic::{Diagnostic, Diagnostics, Lint};
-use crate::syntax::tree::{Name, Scope, Setting};
+use crate::syntax::tree::{Declaration, ItemKind, Name, Scope, Setting};
+
+/// The option that names the variant of a state or an item.
+const RUST: (&str, bool) = ("rust", true);
 
 impl State<'_> {
     /// An heir's setting goes before its parent's.
@@ -36,14 +41,16 @@ fn payoff(text: &str) -> Result<Payoff, String> {
 
 /// Checks the options in one pair of brackets.
 pub(super) fn check_state_options(options: &[Setting], diagnostics: &mut Diagnostics) {
-    let known = [("blocking", false), ("environment", false), ("priority", true), ("payoff", true)];
-    let mut seen = std::collections::HashMap::new();
+    let known =
+        [("blocking", false), ("environment", false), ("priority", true), ("payoff", true), RUST];
+    let mut seen = HashMap::new();
     for option @ Setting { name, value } in options {
         option.check("state", &known, diagnostics);
         let Some(value) = value else { continue };
         let mistake = match name.text.as_str() {
             "priority" => priority(&value.text).err(),
             "payoff" => payoff(&value.text).err(),
+            "rust" => None,
             _ => continue,
         };
         if let Some(first) = seen.insert(&name.text, name.place) {
@@ -52,6 +59,45 @@ pub(super) fn check_state_options(options: &[Setting], diagnostics: &mut Diagnos
         } else if let Some(message) = mistake {
             diagnostics.error(value.place, message);
         }
+    }
+}
+
+/// What `[rust = ...]` says, for each item that has it.
+pub(super) type RustNames<'a> = HashMap<(ItemKind, &'a str), &'a Name>;
+
+/// Checks the options of every declaration.
+pub(super) fn check_item_options<'a>(
+    scopes: &[&'a Scope],
+    diagnostics: &mut Diagnostics,
+) -> RustNames<'a> {
+    fn parts<T>(it: &Declaration<T>) -> impl Iterator<Item = (ItemKind, &Name, &Setting)> {
+        it.options.iter().map(|option| (it.kind, &it.name, option))
+    }
+    let options = scopes.iter().flat_map(|Scope { declarations, initiators, calls, .. }| {
+        let inputs = declarations.iter().flat_map(parts).chain(initiators.iter().flat_map(parts));
+        inputs.chain(calls.iter().flat_map(parts))
+    });
+    let mut rust_names = RustNames::new();
+    for (kind, name, option) in options {
+        let (owner, known): (_, &[_]) = match kind {
+            ItemKind::Event | ItemKind::Message => ("declaration", &[("broadcast", false), RUST]),
+            ItemKind::Output => ("declaration of an output", &[RUST]),
+            ItemKind::Call => ("call", &[("settle", false), RUST]),
+        };
+        let is_known = option.check(owner, known, diagnostics);
+        let Some(given) = option.value.as_ref().filter(|_| is_known) else { continue };
+        let first = rust_names.entry((kind, &name.text)).or_insert(given);
+        if first.text != given.text {
+            let message = format!("`{}` has another name in Rust already", name.text);
+            diagnostics.push(Diagnostic::error(given.place, message).note(first.place, "here"));
+        }
+    }
+    rust_names
+}
+
+impl<T> Declaration<T> {
+    pub(super) fn has_option(&self, name: &str) -> bool {
+        self.options.iter().any(|option| option.name.text == name)
     }
 }
 

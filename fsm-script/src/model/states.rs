@@ -155,10 +155,16 @@ impl<'a> States<'a> {
         let options: Vec<_> = declarations.iter().flat_map(|state| &state.options).collect();
         declarations.iter().for_each(|it| check_state_options(&it.options, diagnostics));
         let blocking = options.iter().any(|option| option.name.text == "blocking");
+        let rust_name = options.iter().copied().rfind(|option| option.name.text == "rust");
         self.by_name.insert(&name.text, id);
         self.list.push(State {
             name,
-            variant: variants.add(source, name, diagnostics),
+            variant: variants.add(
+                source,
+                name,
+                rust_name.and_then(|it| it.value.as_ref()),
+                diagnostics,
+            ),
             attributes: declarations
                 .iter()
                 .rev()

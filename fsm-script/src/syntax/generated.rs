@@ -425,7 +425,8 @@ ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserS
 state.sequence(|state|{state.optional(|state|{self::r#attributes(state)}).and_then(|state|{super::
 hidden::skip(state)}).and_then(|state|{self::r#item_kind(state)}).and_then(|state|{super::hidden::
 skip(state)}).and_then(|state|{self::r#name(state)}).and_then(|state|{super::hidden::skip(state)}).
-and_then(|state|{state.optional(|state|{self::r#fields(state)})})})}
+and_then(|state|{state.optional(|state|{self::r#fields(state)})}).and_then(|state|{super::hidden::
+skip(state)}).and_then(|state|{state.optional(|state|{self::r#options(state)})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#item_kind(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{

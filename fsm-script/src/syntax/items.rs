@@ -1,8 +1,6 @@
 //! Headers, states, variables and declarations.
 
-use super::tree::{
-    CallDeclaration, Capacity, Declaration, Field, Header, ItemKind, Name, Setting, State, Variable,
-};
+use super::tree::{Capacity, Declaration, Field, Header, ItemKind, Name, Setting, State, Variable};
 use super::{Pair, Parser, Rule, Section};
 use crate::diagnostic::Diagnostic;
 use crate::source::Place;
@@ -141,12 +139,9 @@ impl Parser<'_> {
         Some(Variable { attributes, name, ty, value })
     }
 
-    pub(super) fn call_declaration(&mut self, pair: Pair<'_>) -> Option<CallDeclaration> {
-        let options = pair.clone().into_inner().filter(|it| it.as_rule() == Rule::options);
-        let options = options.flat_map(|it| self.options(it)).collect();
+    pub(super) fn call_declaration(&mut self, pair: Pair<'_>) -> Option<Declaration<Place>> {
         let declaration = self.declaration(pair, |parser, reply| Some(parser.place(&reply)))?;
-        let declaration = Declaration { kind: ItemKind::Call, ..declaration };
-        Some(CallDeclaration { declaration, options })
+        Some(Declaration { kind: ItemKind::Call, ..declaration })
     }
 
     pub(super) fn declaration<T>(
@@ -155,7 +150,7 @@ impl Parser<'_> {
         read_handler: fn(&mut Self, Pair<'_>) -> Option<T>,
     ) -> Option<Declaration<T>> {
         let (mut attributes, mut kind) = (Place::default(), ItemKind::Event);
-        let (mut name, mut fields, mut handler) = (None, None, None);
+        let (mut name, mut fields, mut options, mut handler) = (None, None, Vec::new(), None);
         for part in pair.into_inner() {
             match part.as_rule() {
                 Rule::attributes => attributes = self.attributes(&part),
@@ -163,12 +158,13 @@ impl Parser<'_> {
                 Rule::item_kind if part.as_str().starts_with("out") => kind = ItemKind::Output,
                 Rule::name => name = Some(self.name(&part)),
                 Rule::fields => fields = Some(self.fields(part)),
+                Rule::options => options.extend(self.options(part)),
                 Rule::condition | Rule::actions | Rule::rust_type => {
                     handler = read_handler(self, part)
                 }
                 _ => {}
             }
         }
-        Some(Declaration { attributes, kind, name: name?, fields, handler })
+        Some(Declaration { attributes, kind, name: name?, fields, options, handler })
     }
 }

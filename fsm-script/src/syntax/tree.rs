@@ -26,7 +26,8 @@ pub(crate) struct Scope {
     pub shared: Vec<Variable>,
     pub shared_type: Option<Place>,
     pub declarations: Vec<Declaration<Condition>>,
-    pub calls: Vec<CallDeclaration>,
+    /// Each with the type of its answer after the arrow.
+    pub calls: Vec<Declaration<Place>>,
     pub initiators: Vec<Declaration<Vec<Action>>>,
     pub key: Option<Name>,
     pub policy: Option<Name>,
@@ -115,14 +116,8 @@ pub(crate) struct Declaration<T> {
     pub kind: ItemKind,
     pub name: Name,
     pub fields: Option<Vec<Field>>,
-    pub handler: Option<T>,
-}
-
-/// A `call:`, with the type of its answer after the arrow.
-#[derive(Debug)]
-pub(crate) struct CallDeclaration {
-    pub declaration: Declaration<Place>,
     pub options: Vec<Setting>,
+    pub handler: Option<T>,
 }
 
 #[derive(Debug)]
