@@ -1,8 +1,8 @@
 //! Typed messages as KQML text, the language in which agents of other makes talk.
 //!
-//! A [`Message`] is an [`Envelope`](fsm_engine::Envelope) with a performative. Its content is any serde
-//! type, normally a protocol's enum of messages. [`Codec`] carries messages over a byte stream.
-//! A message that no machine may run, such as a `sorry` or an `untell`, is a [`Signal`].
+//! A [`Message`] is an [`Envelope`](fsm_engine::Envelope) with a performative. Its content is any
+//! serde type, normally a protocol's enum of messages. [`Codec`] carries messages over a byte
+//! stream. A message that no machine may run, such as a `sorry` or an `untell`, is a [`Signal`].
 //!
 //! ```text
 //! (tell :sender ann :receiver bob :reply-with 7 :deliver-to-fsm -1 :content (cfp :size 3))

@@ -1,9 +1,11 @@
 //! The explorer: known verdicts, seeded bugs, and agreement with a naive search.
 
+mod calls;
 mod emits;
 mod environment;
 mod limits;
 mod naive;
+mod payments;
 mod problems;
 mod project;
 mod published;

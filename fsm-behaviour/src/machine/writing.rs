@@ -26,7 +26,8 @@ impl<H> Behaviour<H> {
         self.save(path).map(|()| true)
     }
 
-    /// [`Definition::diagram`](crate::Definition::diagram) with wildcards as applied, and solid where a request is queued.
+    /// [`Definition::diagram`](crate::Definition::diagram) with wildcards as applied, and solid
+    /// where a request is queued.
     pub fn diagram(&self) -> Diagram {
         self.graph.definition.draw(Some(&self.graph))
     }

@@ -16,7 +16,7 @@ pub enum Problem {
     HandedBack,
     /// Input had no machine to go to, or was still waiting when its machine or the run ended.
     Orphaned,
-    /// A channel, or a machine's queue or outbox, had no room.
+    /// A channel, or a machine's queue, outbox or list of calls, had no room.
     FullQueue,
     /// A `?` action returned an error.
     ActionFailed,
