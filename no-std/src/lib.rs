@@ -1,8 +1,10 @@
-//! Firmware with no `std` and no allocator, which reports a button's presses over a radio.
-//! That it builds is the test.
+//! Firmware with no `std` and no allocator, which reports a button's presses over a radio, and
+//! logs a sensor. That it builds is the test.
 
 #![no_std]
 #![forbid(unsafe_code)]
+
+pub mod sensor;
 
 use core::convert::Infallible;
 

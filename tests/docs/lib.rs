@@ -32,6 +32,7 @@ pages! {
     language "docs/language.md"
     #[cfg(feature = "nats")] network "docs/network.md"
     persistence "docs/persistence.md"
+    runner "docs/runner.md"
     running "docs/running.md"
     statecharts "docs/statecharts.md"
     tutorial "docs/tutorial.md"

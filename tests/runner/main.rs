@@ -1,5 +1,7 @@
 //! `Runner`, on tokio's paused clock and on a clock that the test moves.
 
+mod allocation;
+mod calls;
 mod input;
 mod logging;
 mod timers;
