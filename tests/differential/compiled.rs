@@ -2,9 +2,9 @@
 
 use std::fmt::Debug;
 
-use fsm_runtime::{Cause, Error, Output};
+use fsm_runtime::{CallId, CallInfo, Cause, Error, InputOf, Output, OutputOf, Protocol};
 
-use crate::world::{Call, Failure, Outcome, Step};
+use crate::world::{Call, Failure, Item, Outcome, Step};
 
 /// A running machine with its context.
 pub type Subject = Box<dyn FnMut(Call) -> Outcome>;
@@ -21,9 +21,10 @@ fn failure<I, F: Debug>(error: Error<I, F>, id: fn(I) -> u32) -> Failure {
     }
 }
 
-fn record<E, M, O, F: Debug>(
-    output: Output<E, M, O, F>,
-    id: fn(fsm_runtime::Input<E, M>) -> u32,
+fn record<P: Protocol<Error: Debug>>(
+    output: OutputOf<P>,
+    id: fn(InputOf<P>) -> u32,
+    asked: fn(P::Call) -> Item,
     outcome: &mut Outcome,
 ) {
     match output {
@@ -31,8 +32,56 @@ fn record<E, M, O, F: Debug>(
             outcome.steps.push(Step::Returned { id: id(item), reason });
         }
         Output::Failed(error) => outcome.other_errors.push(failure(error, id)),
-        _ => panic!("the scripts put out nothing"),
+        Output::Call { info, call } => {
+            let CallInfo { id, is_repeat, .. } = info.into();
+            outcome.steps.push(Step::Called { number: id.number, item: asked(call), is_repeat });
+        }
+        Output::Cancel(id) => {
+            let CallId { number, .. } = id.into();
+            outcome.steps.push(Step::Cancelled { number });
+        }
+        _ => panic!("the scripts put out nothing else"),
     }
+}
+
+/// The functions that name a script's calls and replies.
+macro_rules! call_functions {
+    (calls) => {
+        fn asked(call: RandomCall) -> Item {
+            match call {
+                RandomCall::K5 { id } => Item { kind: 5, id },
+                RandomCall::K6 { id } => Item { kind: 6, id },
+                RandomCall::K7 { id } => Item { kind: 7, id },
+            }
+        }
+
+        fn reply(Item { kind, id }: Item) -> RandomReply {
+            let value = if tag(id) == 0 { Err(id) } else { Ok(id) };
+            [RandomReply::K5, RandomReply::K6, RandomReply::K7][kind - 5](value)
+        }
+
+        fn reply_id(reply: RandomReply) -> u32 {
+            let (RandomReply::K5(value) | RandomReply::K6(value) | RandomReply::K7(value)) = reply;
+            value.unwrap_or_else(|id| id)
+        }
+
+        fn answer(machine: &mut Random, id: CallId, item: Item, cx: &mut RandomContext) -> Handled {
+            machine.handle_answer(id, reply(item), cx)
+        }
+    };
+    (no_calls) => {
+        fn asked(call: fsm_runtime::NoCall) -> Item {
+            match call {}
+        }
+
+        fn reply_id(reply: fsm_runtime::NoCall) -> u32 {
+            match reply {}
+        }
+
+        fn answer(_: &mut Random, _: CallId, item: Item, _: &mut RandomContext) -> Handled {
+            panic!("{item:?} needs a script with calls")
+        }
+    };
 }
 
 macro_rules! call_on_queue {
@@ -62,39 +111,49 @@ macro_rules! call_on_queue {
 }
 
 macro_rules! subject {
-    ($module:ident $queue:ident { $($script:tt)* }) => {
+    ($module:ident $queue:ident $calls:ident { $($script:tt)* }) => {
         mod $module {
             use std::time::Duration;
 
-            use fsm_runtime::{Input, InputOf, Machine, Time};
+            use fsm_runtime::{CallId, ErrorOf, Input, InputOf, Machine, Time};
 
             use super::{Subject, failure, record};
             use crate::world::*;
 
             fsm_runtime::fsm_script! { Visibility: pub(self) $($script)* }
 
+            type Handled = Result<(), ErrorOf<Random>>;
+
+            call_functions!($calls);
+
             impl Random {
-                /// Logs what has come back so far.
+                /// Logs what has come out so far.
                 fn flush(&mut self, cx: &mut RandomContext) {
-                    cx.drain().for_each(|output| record(output, id, &mut self.world.outcome));
+                    let outcome = &mut self.world.outcome;
+                    cx.drain().for_each(|output| record::<Self>(output, id, asked, outcome));
                 }
             }
 
             fn input(Item { kind, id }: Item) -> InputOf<Random> {
+                let tag = tag(id);
                 match kind {
-                    0 => Input::Event(RandomEvent::K0 { id }),
-                    1 => Input::Event(RandomEvent::K1 { id }),
-                    2 => Input::Event(RandomEvent::K2 { id }),
-                    3 => Input::Event(RandomEvent::K3 { id }),
-                    _ => Input::Message(RandomMessage::K4 { id }.into()),
+                    0 => Input::Event(RandomEvent::K0 { id, tag }),
+                    1 => Input::Event(RandomEvent::K1 { id, tag }),
+                    2 => Input::Event(RandomEvent::K2 { id, tag }),
+                    3 => Input::Event(RandomEvent::K3 { id, tag }),
+                    _ => Input::Message(RandomMessage::K4 { id, tag }.into()),
                 }
             }
 
             fn id(input: InputOf<Random>) -> u32 {
                 use RandomEvent::{K0, K1, K2, K3};
                 match input {
-                    Input::Event(K0 { id } | K1 { id } | K2 { id } | K3 { id }) => id,
-                    Input::Message(fsm_runtime::Envelope { body: RandomMessage::K4 { id }, .. }) => id,
+                    Input::Event(K0 { id, .. } | K1 { id, .. }) => id,
+                    Input::Event(K2 { id, .. } | K3 { id, .. }) => id,
+                    Input::Message(mail) => match mail.body {
+                        RandomMessage::K4 { id, .. } => id,
+                    },
+                    Input::Answer(answer) => reply_id(answer.reply),
                     other => panic!("{other:?} has no id"),
                 }
             }
@@ -109,6 +168,13 @@ macro_rules! subject {
                             Input::Message(mail) => machine.handle_message(mail, &mut cx),
                             other => panic!("{other:?} is not handled"),
                         },
+                        Call::Answer(number, item) => {
+                            answer(&mut machine, CallId { origin: 0, number }, item, &mut cx)
+                        }
+                        Call::Forget => {
+                            machine.repeat_calls();
+                            Ok(())
+                        }
                         Call::Pulse => machine.pulse(&mut cx),
                         Call::Advance(millis) => {
                             cx.advance(Duration::from_millis(millis));
@@ -117,7 +183,8 @@ macro_rules! subject {
                         Call::Deliver(_) | Call::FireFirst => call_on_queue!($queue machine cx call),
                     };
                     machine.flush(&mut cx);
-                    let outcome = std::mem::take(&mut machine.world.outcome);
+                    let mut outcome = std::mem::take(&mut machine.world.outcome);
+                    Machine::calls(&machine, |id, _| outcome.running.push(id.number));
                     Outcome {
                         error: result.err().map(|error| failure(error, id)),
                         state: machine.state_index(),

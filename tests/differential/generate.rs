@@ -17,7 +17,8 @@ pub fn write_scripts(wanted: impl Fn(Storage) -> bool) {
         let script = Script::random(seed);
         if wanted(script.storage) {
             let queue = if script.storage.has_queue() { "queue" } else { "no_queue" };
-            writeln!(modules, "subject! {{ seed_{seed} {queue} {{\n{script}}} }}").unwrap();
+            let calls = if script.has_calls { "calls" } else { "no_calls" };
+            writeln!(modules, "subject! {{ seed_{seed} {queue} {calls} {{\n{script}}} }}").unwrap();
             write!(table, "({seed}, seed_{seed}::start), ").unwrap();
         }
     }
@@ -28,7 +29,7 @@ pub fn write_scripts(wanted: impl Fn(Storage) -> bool) {
 
 fn seeds() -> Range<u64> {
     println!("cargo::rerun-if-env-changed=FSM_SEEDS");
-    let Ok(text) = std::env::var("FSM_SEEDS") else { return 0..24 };
+    let Ok(text) = std::env::var("FSM_SEEDS") else { return 0..32 };
     let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
     text.split_once("..").and_then(parse).expect("`FSM_SEEDS` is a range, such as 100..200")
 }

@@ -10,6 +10,7 @@ use crate::world::{Call, Failure, Outcome, Step, sorted};
 #[derive(Debug, PartialEq)]
 struct Summary {
     actions: Vec<Step>,
+    calls: Vec<Step>,
     failures: Vec<Failure>,
     state: usize,
     next_deadline: Option<u64>,
@@ -17,17 +18,21 @@ struct Summary {
 
 fn summary(outcomes: impl IntoIterator<Item = Outcome>) -> Summary {
     let (mut actions, mut failures, mut last) = (Vec::new(), Vec::new(), (0, None));
+    let mut calls = Vec::new();
     for outcome in outcomes {
         for step in outcome.steps {
             match step {
                 Step::Returned { id, reason } => failures.push(Failure::Returned { id, reason }),
+                // Repeats come at the end of whichever call is first.
+                Step::Called { is_repeat: true, .. } => {}
+                Step::Called { .. } | Step::Cancelled { .. } => calls.push(step),
                 _ => actions.push(step),
             }
         }
         failures.extend(outcome.error.into_iter().chain(outcome.other_errors));
         last = (outcome.state, outcome.next_deadline);
     }
-    Summary { actions, failures: sorted(failures), state: last.0, next_deadline: last.1 }
+    Summary { actions, calls, failures: sorted(failures), state: last.0, next_deadline: last.1 }
 }
 
 fn has_during(script: &Script) -> bool {
@@ -92,7 +97,7 @@ fn a_batch_is_its_items_one_by_one() {
                     batch.push(item);
                     continue;
                 }
-                Call::Advance(_) => (vec![call], vec![call]),
+                Call::Advance(_) | Call::Forget => (vec![call], vec![call]),
                 _ => {
                     let delivered = batch.iter().map(|&item| Call::Deliver(item));
                     let together = delivered.chain([call]).collect();

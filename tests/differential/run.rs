@@ -1,13 +1,14 @@
 //! Seeded sequences of calls for each compiled script.
 
 use std::fmt::{Debug, Write};
+use std::sync::LazyLock;
 
 use fastrand::Rng;
 
 use crate::compiled::{COMPILED, Start};
 use crate::reference::Reference;
-use crate::script::{MESSAGE, QUEUE, Script};
-use crate::world::{Call, Item, Outcome};
+use crate::script::{CALLS, MESSAGE, QUEUE, Script};
+use crate::world::{Call, Item, Outcome, Step};
 
 const RUNS_PER_SCRIPT: u64 = 40;
 const ROUNDS_PER_RUN: usize = 30;
@@ -27,14 +28,57 @@ pub type Verdict = Result<usize, String>;
 
 impl<'a> Run<'a> {
     fn new(script: &'a Script, start: Start, seed: u64) -> Self {
-        let mut calls = random_calls(script, &mut Rng::with_seed(seed));
-        let mut reference = Reference::new(script);
-        let outcomes = calls
-            .iter()
-            .map_while(|&call| Some((reference.call(call)?, reference.first_passed_over)));
-        let (expected, first_passed_over): (Vec<_>, _) = outcomes.unzip();
-        calls.truncate(expected.len());
-        Self { script, start, calls, expected, first_passed_over }
+        let (calls, expected, first_passed_over) = Default::default();
+        let mut run = Self { script, start, calls, expected, first_passed_over };
+        let (mut rng, mut reference) = (Rng::with_seed(seed), Reference::new(script));
+        // The first outcome holds what `new` did, and nothing else.
+        let mut round = vec![Call::Advance(0)];
+        for _ in 0..ROUNDS_PER_RUN * (1 + usize::from(script.has_calls)) {
+            for call in round {
+                let Some(outcome) = reference.call(call) else { return run };
+                run.calls.push(call);
+                run.expected.push(outcome);
+                run.first_passed_over.push(reference.first_passed_over);
+            }
+            let answers = script.has_calls && rng.bool();
+            round = if answers { vec![run.answer(&mut rng)] } else { run.round(&mut rng) };
+        }
+        run
+    }
+
+    fn round(&self, rng: &mut Rng) -> Vec<Call> {
+        let mut ids = self.calls.len() as u32..;
+        let mut item =
+            |rng: &mut Rng| Item { kind: rng.usize(..=MESSAGE), id: ids.next().unwrap() };
+        match rng.u32(..10) {
+            0..3 => vec![Call::Advance([1, 5, 5, 10, 15, 45][rng.usize(..6)])],
+            3 if self.script.has_calls && rng.bool() => vec![Call::Forget],
+            3 => vec![Call::Pulse],
+            4..6 if self.script.storage.has_queue() => {
+                let most = if rng.u32(..5) == 0 { QUEUE + 3 } else { 3 };
+                let pulse = (rng.u32(..4) > 0).then_some(Call::Pulse);
+                (0..rng.usize(1..=most)).map(|_| Call::Deliver(item(rng))).chain(pulse).collect()
+            }
+            _ => vec![Call::Handle(item(rng))],
+        }
+    }
+
+    /// Mostly an answer to a running call, which is late if a timer or queued input ends that
+    /// first. Else one to a recent call that may be answered or cancelled, or of the wrong kind.
+    fn answer(&self, rng: &mut Rng) -> Call {
+        let steps = self.expected.iter().flat_map(|outcome| &outcome.steps);
+        let made = steps.filter_map(|step| match *step {
+            Step::Called { number, item, is_repeat: false } => Some((number, item.kind)),
+            _ => None,
+        });
+        let made: Vec<_> = made.collect();
+        let running = &self.expected[self.expected.len() - 1].running;
+        let running: Vec<_> = made.iter().filter(|(number, _)| running.contains(number)).collect();
+        let recent = rng.choice(made.iter().rev().take(6));
+        let chosen = rng.choice(running).filter(|_| rng.u32(..5) > 0).or(recent);
+        let (number, kind) = chosen.copied().unwrap_or((1, CALLS.start));
+        let kind = if rng.u32(..20) == 0 { rng.usize(CALLS) } else { kind };
+        Call::Answer(number, Item { kind, id: self.calls.len() as u32 })
     }
 
     /// Reports a difference at call number `index`, with all that led to it.
@@ -58,38 +102,23 @@ impl<'a> Run<'a> {
     }
 }
 
-fn random_calls(script: &Script, rng: &mut Rng) -> Vec<Call> {
-    let has_queue = script.storage.has_queue();
-    // The first outcome holds what `new` did, and nothing else.
-    let mut calls = vec![Call::Advance(0)];
-    for _ in 0..ROUNDS_PER_RUN {
-        let mut first_id = calls.len() as u32..;
-        let mut item =
-            |rng: &mut Rng| Item { kind: rng.usize(..=MESSAGE), id: first_id.next().unwrap() };
-        match rng.u32(..10) {
-            0..3 => calls.push(Call::Advance([1, 5, 5, 10, 15, 45][rng.usize(..6)])),
-            3 => calls.push(Call::Pulse),
-            4..6 if has_queue => {
-                let most = if rng.u32(..5) == 0 { QUEUE + 3 } else { 3 };
-                calls.extend((0..rng.usize(1..=most)).map(|_| Call::Deliver(item(rng))));
-                calls.extend((rng.u32(..4) > 0).then_some(Call::Pulse));
-            }
-            _ => calls.push(Call::Handle(item(rng))),
-        }
-    }
-    calls
-}
+/// Every run of every script, with the script's seed.
+static RUNS: LazyLock<Vec<(u64, Run<'static>)>> = LazyLock::new(|| {
+    let runs = COMPILED.iter().flat_map(|&(seed, start)| {
+        let script: &Script = Box::leak(Box::new(Script::random(seed)));
+        let numbers = seed * RUNS_PER_SCRIPT..(seed + 1) * RUNS_PER_SCRIPT;
+        numbers.map(move |number| (seed, Run::new(script, start, number)))
+    });
+    runs.collect()
+});
 
-/// Checks every run of every script, and shows the shortest report of a difference.
+/// Checks every run, and shows the shortest report of a difference.
 pub fn for_each_run(check: impl Fn(&Run<'_>) -> Verdict) {
     let (mut compared, mut differences) = (0, Vec::new());
-    for &(seed, start) in COMPILED {
-        let script = Script::random(seed);
-        for number in 0..RUNS_PER_SCRIPT {
-            match check(&Run::new(&script, start, seed * RUNS_PER_SCRIPT + number)) {
-                Ok(steps) => compared += steps,
-                Err(report) => differences.push((seed, report)),
-            }
+    for (seed, run) in &*RUNS {
+        match check(run) {
+            Ok(steps) => compared += steps,
+            Err(report) => differences.push((*seed, report)),
         }
     }
     if let Some((seed, report)) = differences.iter().min_by_key(|(_, report)| report.len()) {

@@ -4,7 +4,7 @@ use fsm_runtime::Reason;
 
 use crate::script::{Kind, StateId};
 
-/// An event or a message. No two in a run have the same id.
+/// An event, a message or an answer. No two in a run have the same id.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Item {
     pub kind: Kind,
@@ -16,6 +16,10 @@ pub struct Item {
 pub enum Call {
     Handle(Item),
     Deliver(Item),
+    /// Answers the machine's call of this number.
+    Answer(u64, Item),
+    /// Says that the running calls are lost.
+    Forget,
     Pulse,
     /// Moves the clock by this many milliseconds.
     Advance(u64),
@@ -26,11 +30,35 @@ pub enum Call {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
     /// The action of a rule or a hook ran.
-    Action { rule: usize, id: u32 },
+    Action {
+        rule: usize,
+        id: u32,
+    },
     /// A `?` action ran.
-    Attempt { rule: usize, id: u32 },
+    Attempt {
+        rule: usize,
+        id: u32,
+    },
     /// An item came back through the context.
-    Returned { id: u32, reason: Reason },
+    Returned {
+        id: u32,
+        reason: Reason,
+    },
+    /// A call came out, with the item's id as its argument.
+    Called {
+        number: u64,
+        item: Item,
+        is_repeat: bool,
+    },
+    Cancelled {
+        number: u64,
+    },
+}
+
+impl Step {
+    pub fn is_output(&self) -> bool {
+        !matches!(self, Self::Action { .. } | Self::Attempt { .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,6 +85,8 @@ pub struct Outcome {
     /// The errors that came through the context, [`sorted`].
     pub other_errors: Vec<Failure>,
     pub state: StateId,
+    /// The numbers of the outstanding calls.
+    pub running: Vec<u64>,
     /// In milliseconds.
     pub next_deadline: Option<u64>,
     /// Whether [`Call::FireFirst`] found nothing to fire.
@@ -100,6 +130,11 @@ impl World {
         self.outcome.steps.push(Step::Action { rule, id });
         self.actions += 1;
     }
+}
+
+/// The field that patterns test.
+pub fn tag(id: u32) -> u32 {
+    id % 4
 }
 
 /// One number for the two items of a join.

@@ -3,8 +3,8 @@
 use fsm_runtime::Reason;
 
 use super::{Candidate, Reference};
-use crate::script::{FILTERED, Kind, PARKED, QUEUE, Storage, Trigger};
-use crate::world::{Item, pair};
+use crate::script::{FILTERED, Kind, PARKED, Pattern, QUEUE, Storage, Trigger};
+use crate::world::{Item, pair, tag};
 
 /// An item that the machine holds.
 #[derive(Clone, Copy)]
@@ -71,6 +71,16 @@ impl<'a> Reference<'a> {
         }
     }
 
+    /// Offers an item that cannot wait, and tells whether a rule took it.
+    pub(super) fn take_now(&mut self, item: Item) -> bool {
+        match self.choose(Held::new(item), &[]) {
+            Choice::Take(candidate, id) => return self.fire(candidate, id, Some(item)),
+            Choice::HandBack(reason) => self.hand_back(item, reason),
+            _ => unreachable!("no rule looks at an answer or parks it"),
+        }
+        false
+    }
+
     fn offer(&mut self, held: Held, place: Place) {
         let older = if let Place::Parked(index) = place { index } else { self.parked.len() };
         match self.choose(held, &self.parked[..older]) {
@@ -122,8 +132,8 @@ impl<'a> Reference<'a> {
             let seen = if candidate.rule.sees_its_item() { id } else { 0 };
             for &trigger in &candidate.rule.triggers {
                 let choice = match trigger {
-                    Trigger::Take(it) if it == kind && candidate.rule.defers => Choice::Defer,
-                    Trigger::Take(it) if it == kind => Choice::Take(candidate, seen),
+                    _ if trigger.takes(kind) && candidate.rule.defers => Choice::Defer,
+                    _ if trigger.takes(kind) => Choice::Take(candidate, seen),
                     Trigger::Look(it) if it == kind && !held.looked_at => {
                         Choice::Look(candidate, seen)
                     }
@@ -136,7 +146,12 @@ impl<'a> Reference<'a> {
                     }
                     _ => continue,
                 };
-                match (&otherwise, self.holds(candidate, seen)) {
+                let fits = match (trigger, candidate.rule.pattern) {
+                    (Trigger::TakeLike(_), _) | (_, Pattern::Any) => true,
+                    (_, Pattern::Zero) => tag(id) == 0,
+                    (_, Pattern::NonZero) => tag(id) != 0,
+                };
+                match (&otherwise, fits && self.holds(candidate, seen)) {
                     (Choice::Wait, true) => return otherwise,
                     (Choice::Wait, false) => {}
                     (_, true) => return choice,

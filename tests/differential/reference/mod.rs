@@ -1,6 +1,7 @@
 //! A plain interpreter of scripts, written from the description of the language. It shares no
 //! code with the engine, and looks everything up afresh at each step.
 
+mod calls;
 mod items;
 mod states;
 mod timers;
@@ -9,6 +10,7 @@ use std::collections::{HashMap, VecDeque};
 
 use fsm_runtime::Reason;
 
+use self::calls::{Running, Visit};
 use self::items::Held;
 use self::timers::Clock;
 use crate::script::{Effect, Guard, QUEUE, RAISES, Rule, Script, StateId, Storage, Trigger};
@@ -40,6 +42,11 @@ pub struct Reference<'a> {
     raised: VecDeque<Held>,
     parked: Vec<Held>,
     delivered: VecDeque<Held>,
+    running: Vec<Running>,
+    calls_made: u64,
+    visits: HashMap<StateId, Visit>,
+    /// The answer that the host has brought, with the number of its call, until its turn.
+    answer: Option<(u64, Item)>,
     /// The id of the item that this call was given.
     own: Option<u32>,
     failures: Vec<Failure>,
@@ -50,7 +57,7 @@ pub struct Reference<'a> {
     /// Whether this pulse has entered a final or blocking state.
     stopped: bool,
     firings: usize,
-    /// How many steps the last call had made when it first dealt with something by other means
+    /// How many actions the last call had run when it first dealt with something by other means
     /// than firing a rule.
     pub first_passed_over: Option<usize>,
 }
@@ -70,6 +77,10 @@ impl<'a> Reference<'a> {
             raised: VecDeque::new(),
             parked: Vec::new(),
             delivered: VecDeque::new(),
+            running: Vec::new(),
+            calls_made: 0,
+            visits: HashMap::new(),
+            answer: None,
             own: None,
             failures: Vec::new(),
             idle_failed: false,
@@ -82,7 +93,7 @@ impl<'a> Reference<'a> {
         machine
     }
 
-    /// `None` if the machine spins, or comes near the bound on raised events.
+    /// `None` if the machine spins, or comes near a bound on raised events, calls or output.
     pub fn call(&mut self, call: Call) -> Option<Outcome> {
         (self.own, self.first_passed_over) = (None, None);
         match call {
@@ -92,6 +103,11 @@ impl<'a> Reference<'a> {
                 self.pulse()?;
             }
             Call::Deliver(item) => self.deliver(item),
+            Call::Answer(number, item) => {
+                (self.own, self.answer) = (Some(item.id), Some((number, item)));
+                self.pulse()?;
+            }
+            Call::Forget => self.running.iter_mut().for_each(|call| call.is_lost = true),
             Call::Pulse => self.pulse()?,
             Call::Advance(millis) => self.now += millis,
             Call::FireFirst => unreachable!("only compiled machines are stepped"),
@@ -99,7 +115,7 @@ impl<'a> Reference<'a> {
 
         let mut outcome = std::mem::take(&mut self.world.outcome);
         if !self.script.passes_context {
-            outcome.steps.sort_by_key(|step| matches!(step, Step::Returned { .. }));
+            outcome.steps.sort_by_key(Step::is_output);
         }
         let about_own = self.failures.iter().position(|failure| match *failure {
             Failure::Returned { .. } => true,
@@ -107,9 +123,11 @@ impl<'a> Reference<'a> {
         });
         let error =
             (!self.failures.is_empty()).then(|| self.failures.remove(about_own.unwrap_or(0)));
+        self.failures.append(&mut outcome.other_errors);
         let other_errors = sorted(std::mem::take(&mut self.failures));
         let (state, next_deadline) = (self.leaf, self.next_deadline());
-        Some(Outcome { error, other_errors, state, next_deadline, ..outcome })
+        let running = self.running.iter().map(|call| call.number).collect();
+        Some(Outcome { error, other_errors, state, running, next_deadline, ..outcome })
     }
 
     fn pulse(&mut self) -> Option<()> {
@@ -120,17 +138,21 @@ impl<'a> Reference<'a> {
                 self.run_hooks(&self.layers(state).concat(), Trigger::During);
             }
         }
-        while !self.stopped {
+        // An answer cannot wait in a queue, so it has its turn even if the pulse stops before that.
+        while !self.stopped || self.offer_answer() {
             let is_crowded = self.raised.len() + RAISES > QUEUE;
             if self.firings > MOST_FIRINGS
+                || self.is_near_call_bounds()
                 || (is_crowded && self.script.storage != Storage::Growing)
             {
                 return None;
             }
-            let did_something = self.offer_raised()
+            let did_something = self.stopped
+                || self.offer_raised()
                 || self.fire_timer()
                 || self.fire_idle(false)
                 || self.offer_waiting()
+                || self.offer_answer()
                 || self.fire_idle(true);
             if !did_something {
                 break;
@@ -139,7 +161,8 @@ impl<'a> Reference<'a> {
         if self.is_finished() {
             self.hand_back_all();
         }
-        Some(())
+        self.repeat_lost_calls();
+        (!self.is_near_call_bounds()).then_some(())
     }
 
     fn is_finished(&self) -> bool {
@@ -188,6 +211,8 @@ impl<'a> Reference<'a> {
             Guard::Chance(percent) => self.world.holds(candidate.number, id, percent),
             Guard::Elapsed(delay) => elapsed(delay),
             Guard::NotElapsed(delay) => !elapsed(delay),
+            Guard::Done(outer) => self.is_done(outer.unwrap_or(candidate.owner)),
+            Guard::NotDone(outer) => !self.is_done(outer.unwrap_or(candidate.owner)),
         })
     }
 
@@ -217,7 +242,10 @@ impl<'a> Reference<'a> {
             Some(target) => {
                 self.transition(candidate, target, |machine| machine.act(candidate, id))
             }
-            None => self.act(candidate, id),
+            None => {
+                self.use_up_done(candidate);
+                self.act(candidate, id);
+            }
         }
         true
     }
@@ -231,6 +259,8 @@ impl<'a> Reference<'a> {
             Some(Effect::Alarm(delay)) => self.alarm = delay.map(|delay| self.now + delay),
             None => {}
         }
+        let owner = candidate.rule.target.map_or(candidate.owner, |target| target.state);
+        candidate.rule.calls.iter().for_each(|&kind| self.make_call(owner, kind));
     }
 
     fn hand_back(&mut self, Item { id, .. }: Item, reason: Reason) {
@@ -242,6 +272,7 @@ impl<'a> Reference<'a> {
     }
 
     fn pass_over(&mut self) {
-        self.first_passed_over.get_or_insert(self.world.outcome.steps.len());
+        let actions = self.world.outcome.steps.iter().filter(|step| !step.is_output());
+        self.first_passed_over.get_or_insert(actions.count());
     }
 }

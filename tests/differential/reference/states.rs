@@ -20,11 +20,15 @@ impl Reference<'_> {
             self.clocks.retain(|clock| clock.owner != state);
             self.qualifiers.retain(|&(owner, _)| owner != state);
         }
+        self.leave_calls(&kept, target.state);
         actions(self);
         let remembered = self.last_leaf_in.get(&target.state).filter(|_| target.history);
         self.leaf = remembered.copied().unwrap_or(script.initial_leaf(target.state));
         self.pass_on_beats(beats);
         self.enter(&kept);
+        if self.is_finished() {
+            self.cancel(|_| true);
+        }
 
         self.parked.iter_mut().for_each(|held| held.is_due = true);
         self.idle_failed = false;

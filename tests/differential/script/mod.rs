@@ -3,19 +3,29 @@
 mod random;
 mod text;
 
+use std::ops::Range;
+
 /// The position of a state in [`Script::states`].
 pub type StateId = usize;
-/// Which event or message: those below [`MESSAGE`] are events.
+/// Which event, message or call: those below [`MESSAGE`] are events.
 pub type Kind = usize;
 
 /// The one kind that is a message.
 pub const MESSAGE: Kind = 4;
+/// The kinds of calls, and of their answers.
+pub const CALLS: Range<Kind> = 5..8;
+/// The one call that a script may declare `[settle]`.
+const SETTLING: Kind = 7;
 /// Under a filter, items of this kind are delivered only if their id is not a multiple of three.
 pub const FILTERED: Kind = 3;
 /// The bound on delivered items, and on raised events, in a bounded script.
 pub const QUEUE: usize = 6;
 /// The bound on parked items in a bounded script.
 pub const PARKED: usize = 3;
+/// The bound on outstanding calls in a script whose outbox is bounded.
+pub const MOST_CALLS: usize = 24;
+/// The bound on that outbox.
+pub const OUTBOX: usize = 128;
 /// The most `Raise` actions in a script.
 pub const RAISES: usize = 3;
 
@@ -26,6 +36,8 @@ pub struct Script {
     pub rules: Vec<Rule>,
     pub storage: Storage,
     pub has_filter: bool,
+    pub has_calls: bool,
+    pub has_settling: bool,
     /// Whether actions take `cx`, and so can see when items are handed back between them.
     pub passes_context: bool,
 }
@@ -60,11 +72,14 @@ pub struct Rule {
     pub reenters: bool,
     /// Joined by `OR`.
     pub triggers: Vec<Trigger>,
+    /// What each input must hold, unless it is a wildcard or in a join.
+    pub pattern: Pattern,
     /// Joined by `AND`.
     pub guards: Vec<Guard>,
     pub defers: bool,
     pub fallible: bool,
     pub effect: Option<Effect>,
+    pub calls: Vec<Kind>,
     pub target: Option<Target>,
 }
 
@@ -73,6 +88,8 @@ pub struct Rule {
 pub enum Trigger {
     Nothing,
     Take(Kind),
+    /// A wildcard, for the events, the messages or the answers: whichever this kind is among.
+    TakeLike(Kind),
     Look(Kind),
     Join(Kind, Kind),
     Timeout(u64),
@@ -84,12 +101,24 @@ pub enum Trigger {
     During,
 }
 
+/// A pattern for an item's tag. An answer whose tag is zero is an `Err`.
+#[derive(Clone, Copy, Default)]
+pub enum Pattern {
+    #[default]
+    Any,
+    Zero,
+    NonZero,
+}
+
 #[derive(Clone, Copy)]
 pub enum Guard {
     /// Holds this many times in a hundred, depending on the item and on the actions so far.
     Chance(u32),
     Elapsed(u64),
     NotElapsed(u64),
+    /// For this enclosing state, or else for the source.
+    Done(Option<StateId>),
+    NotDone(Option<StateId>),
 }
 
 #[derive(Clone, Copy)]
@@ -103,6 +132,16 @@ pub enum Effect {
 pub struct Target {
     pub state: StateId,
     pub history: bool,
+}
+
+impl Trigger {
+    pub fn takes(self, kind: Kind) -> bool {
+        match self {
+            Self::Take(it) => it == kind,
+            Self::TakeLike(it) => it.cmp(&MESSAGE) == kind.cmp(&MESSAGE),
+            _ => false,
+        }
+    }
 }
 
 impl Script {
@@ -121,6 +160,10 @@ impl Script {
 
     pub fn initial_leaf(&self, state: StateId) -> StateId {
         self.children(Some(state)).next().map_or(state, |child| self.initial_leaf(child))
+    }
+
+    pub fn settles(&self, kind: Kind) -> bool {
+        self.has_settling && kind == SETTLING
     }
 
     pub fn is_leaf(&self, state: StateId) -> bool {

@@ -3,22 +3,25 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Effect, FILTERED, Guard, Kind, MESSAGE, PARKED, QUEUE, Rule, Script, StateId, Storage, Target,
-    Trigger,
+    CALLS, Effect, FILTERED, Guard, Kind, MESSAGE, MOST_CALLS, OUTBOX, PARKED, Pattern, QUEUE,
+    Rule, Script, StateId, Storage, Target, Trigger,
 };
+
+const FRESH: &str = "self.world.fresh_id()";
 
 impl Display for Script {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "Script: Random")?;
         writeln!(f, "Allow: unreachable_state, shadowed_rule, dead_end, unused_input")?;
-        writeln!(f, "Allow: cannot_finish")?;
+        writeln!(f, "Allow: cannot_finish, never_called")?;
         if self.rules.iter().any(|rule| rule.fallible) {
             writeln!(f, "Error: Unlucky")?;
         }
+        let bounds = format!("outbox = {OUTBOX}, calls = {MOST_CALLS}");
         match self.storage {
             Storage::Growing => {}
-            Storage::Bounded => writeln!(f, "Capacity: {QUEUE} [parked = {PARKED}, outbox = 128]")?,
-            Storage::NoQueue => writeln!(f, "Capacity: 0 [outbox = 128]")?,
+            Storage::Bounded => writeln!(f, "Capacity: {QUEUE} [parked = {PARKED}, {bounds}]")?,
+            Storage::NoQueue => writeln!(f, "Capacity: 0 [{bounds}]")?,
             Storage::Nothing => writeln!(f, "Capacity: 0")?,
         }
         writeln!(f, "States: {}\nStartState: s{}", self.state_list(None), self.start)?;
@@ -30,7 +33,11 @@ impl Display for Script {
             let prefix = if kind == MESSAGE { "msg" } else { "event" };
             let is_filtered = self.has_filter && kind == FILTERED;
             let filter = if is_filtered { " -> { !id.is_multiple_of(3) }" } else { "" };
-            writeln!(f, "    {prefix}:K{kind}(id: u32){filter}")?;
+            writeln!(f, "    {prefix}:K{kind}(id: u32, tag: u32){filter}")?;
+        }
+        for kind in CALLS.filter(|_| self.has_calls) {
+            let options = if self.settles(kind) { "[settle]" } else { "" };
+            writeln!(f, "    call:K{kind}(id: u32){options} -> Result<u32, u32>")?;
         }
         writeln!(f, "Rules:")?;
         self.rules
@@ -58,13 +65,16 @@ impl Script {
             _ if rule.sees_its_item() => ("*id", "id.to_owned()"),
             _ => ("0", "0"),
         };
-        let triggers = rule.triggers.iter().map(|&it| trigger(it, number, rule.sees_its_item()));
+        let triggers = rule.triggers.iter().map(|&it| trigger(it, number, rule));
+        let done = |outer: &Option<_>| outer.map_or("Done".into(), |it| format!("Done(s{it})"));
         let guards = rule.guards.iter().map(|guard| match guard {
             Guard::Chance(odds) => {
                 format!(" AND {{ self.world.holds({number}, {borrowed}, {odds}) }}")
             }
             Guard::Elapsed(delay) => format!(" AND Timeout({delay}ms)"),
             Guard::NotElapsed(delay) => format!(" AND NOT Timeout({delay}ms)"),
+            Guard::Done(outer) => format!(" AND {}", done(outer)),
+            Guard::NotDone(outer) => format!(" AND NOT {}", done(outer)),
         });
         let sources = match &rule.sources[..] {
             [] => "*".to_owned(),
@@ -85,13 +95,14 @@ impl Script {
         }
         write!(f, "{{ {flush}self.world.act({number}, {owned}) }}")?;
         match rule.effect {
-            Some(Effect::Raise(kind)) => write!(f, ", Raise(K{kind}(self.world.fresh_id()))")?,
+            Some(Effect::Raise(kind)) => write!(f, ", Raise(K{kind}({FRESH}, tag({FRESH})))")?,
             Some(Effect::Alarm(Some(delay))) => {
                 write!(f, ", {{ self.alarm = Some(cx.now() + Duration::from_millis({delay})) }}")?;
             }
             Some(Effect::Alarm(None)) => write!(f, ", {{ self.alarm = None }}")?,
             None => {}
         }
+        rule.calls.iter().try_for_each(|kind| write!(f, ", Call(K{kind}({FRESH}))"))?;
         match rule.target {
             Some(Target { state, history: true }) => writeln!(f, " | History(s{state});"),
             Some(Target { state, history: false }) => writeln!(f, " | s{state};"),
@@ -108,21 +119,39 @@ impl Rule {
     }
 }
 
-fn trigger(trigger: Trigger, rule: usize, binds: bool) -> String {
-    let input = |kind: Kind, verb: &str, name: &str| {
-        let noun = if kind == MESSAGE { "Message" } else { "Event" };
-        format!("{noun}{verb}(K{kind}({}))", if binds { name } else { "_" })
-    };
+fn input(kind: Kind, verb: &str, pattern: &str) -> String {
+    match kind {
+        ..MESSAGE => format!("Event{verb}({pattern})"),
+        MESSAGE => format!("Message{verb}({pattern})"),
+        _ => format!("Answered({pattern})"),
+    }
+}
+
+fn pattern(kind: Kind, pattern: Pattern, id: &str) -> String {
+    match (CALLS.contains(&kind), pattern) {
+        (true, Pattern::Any) => format!("K{kind}(Ok({id}) | Err({id}))"),
+        (true, Pattern::Zero) => format!("K{kind}(Err({id}))"),
+        (true, Pattern::NonZero) => format!("K{kind}(Ok({id}))"),
+        (false, Pattern::Any) => format!("K{kind}({id}, ..)"),
+        (false, Pattern::Zero) => format!("K{kind} {{ tag: 0, id: {id} }}"),
+        (false, Pattern::NonZero) => format!("K{kind}({id}, 1 | 2..)"),
+    }
+}
+
+fn trigger(trigger: Trigger, number: usize, rule: &Rule) -> String {
+    let id = if rule.sees_its_item() { "id" } else { "_" };
     match trigger {
         Trigger::Nothing => "noCondition".to_owned(),
-        Trigger::Take(kind) => input(kind, "Received", "id"),
-        Trigger::Look(kind) => input(kind, "", "id"),
+        Trigger::Take(kind) => input(kind, "Received", &pattern(kind, rule.pattern, id)),
+        Trigger::TakeLike(kind) => input(kind, "Received", "_"),
+        Trigger::Look(kind) => input(kind, "", &pattern(kind, rule.pattern, id)),
         Trigger::Join(first, second) => {
-            format!("{} AND {}", input(first, "Received", "id"), input(second, "Received", "other"))
+            let part = |kind, id| input(kind, "Received", &pattern(kind, Pattern::Any, id));
+            format!("{} AND {}", part(first, "id"), part(second, "other"))
         }
         Trigger::Timeout(delay) => format!("Timeout({delay}ms)"),
         Trigger::ComputedTimeout => {
-            format!("Timeout(Duration::from_millis(self.world.delay({rule})))")
+            format!("Timeout(Duration::from_millis(self.world.delay({number})))")
         }
         Trigger::Every(period) => format!("Every({period}ms)"),
         Trigger::At => "At(self.alarm)".to_owned(),

@@ -1,9 +1,12 @@
 //! The script that a seed stands for.
 
+mod calls;
+
 use fastrand::Rng;
 
 use super::{
-    Effect, Guard, MESSAGE, RAISES, Rule, Script, State, StateId, Storage, Target, Trigger,
+    Effect, Guard, Kind, MESSAGE, Pattern, RAISES, Rule, Script, State, StateId, Storage, Target,
+    Trigger,
 };
 
 /// What a script may use. Each leaves some out, as the engine switches off what is not used.
@@ -26,6 +29,12 @@ enum Feature {
     Timeout,
     Every,
     At,
+    Patterns,
+    Wildcards,
+    /// Internal rules that make calls, which the compiler then cannot count.
+    RepeatedCalls,
+    Settling,
+    Done,
 }
 
 struct Generator {
@@ -49,7 +58,8 @@ impl Script {
         let richness = if is_large { 90 } else { rng.u32(35..100) };
 
         let mut features = vec![Nesting, Hooks, Teleports, Idle, Looks, Final, Fallible];
-        features.extend([Timeout, Every, At]);
+        features.extend([Timeout, Every, At, Patterns, Wildcards, Done]);
+        features.extend([RepeatedCalls, Settling].into_iter().filter(|_| rng.bool()));
         // With these, a batch is not the same as its items one by one.
         if is_large || !seed.is_multiple_of(3) {
             features.push(Retries);
@@ -64,8 +74,20 @@ impl Script {
         features.retain(|_| rng.u32(..100) < richness);
 
         let (has_filter, passes_context) = (rng.u32(..4) == 0, rng.bool() && has_outbox);
-        let (states, rules) = (Vec::new(), Vec::new());
-        let script = Self { states, start: 0, rules, storage, has_filter, passes_context };
+        let has_calls = has_outbox && rng.bool();
+        let has_settling = has_calls && features.contains(&Settling);
+        // The compiler refuses a call that must settle and might reach a final state.
+        features.retain(|&it| !has_settling || it != Final);
+        let script = Self {
+            states: Vec::new(),
+            start: 0,
+            rules: Vec::new(),
+            storage,
+            has_filter,
+            has_calls,
+            has_settling,
+            passes_context,
+        };
         let (states, rules) =
             if is_large { (30, 170) } else { (rng.usize(3..10), rng.usize(12..30)) };
         Generator { rng, features, script }.generate(states, rules)
@@ -83,6 +105,9 @@ impl Generator {
         for _ in 0..2 * states {
             let hook = self.hook();
             self.script.rules.extend(hook);
+        }
+        if self.script.has_calls {
+            self.add_calls();
         }
         self.rng.shuffle(&mut self.script.rules);
         self.script
@@ -131,7 +156,20 @@ impl Generator {
 
     fn input(&mut self) -> Trigger {
         let kind = self.rng.usize(..=MESSAGE);
-        if self.uses(Feature::Looks, 20) { Trigger::Look(kind) } else { Trigger::Take(kind) }
+        if self.uses(Feature::Looks, 20) { Trigger::Look(kind) } else { self.taking(kind) }
+    }
+
+    fn taking(&mut self, kind: Kind) -> Trigger {
+        if self.uses(Feature::Wildcards, 10) {
+            Trigger::TakeLike(kind)
+        } else {
+            Trigger::Take(kind)
+        }
+    }
+
+    fn pattern(&mut self) -> Pattern {
+        let pattern = if self.rng.bool() { Pattern::Zero } else { Pattern::NonZero };
+        if self.uses(Feature::Patterns, 30) { pattern } else { Pattern::Any }
     }
 
     fn timer(&mut self) -> Option<Trigger> {
@@ -179,8 +217,10 @@ impl Generator {
 
     fn rule(&mut self) -> Rule {
         let mut rule = Rule { sources: self.sources(), urgent: self.chance(15), ..Rule::default() };
+        rule.pattern = self.pattern();
         if self.uses(Feature::Defer, 12) {
-            rule.triggers = vec![Trigger::Take(self.rng.usize(..=MESSAGE))];
+            let kind = self.rng.usize(..=MESSAGE);
+            rule.triggers = vec![self.taking(kind)];
             rule.defers = true;
         } else {
             rule.triggers = self.triggers();
@@ -197,7 +237,7 @@ impl Generator {
         // The compiler refuses a spin that it can see, so whatever could make one gets a guard.
         let is_idle = rule.triggers == [Trigger::Nothing];
         let raises_its_trigger = matches!(rule.effect, Some(Effect::Raise(kind))
-            if rule.triggers.iter().any(|it| [Trigger::Take(kind), Trigger::Look(kind)].contains(it)));
+            if rule.triggers.iter().any(|&it| it.takes(kind) || it == Trigger::Look(kind)));
         if is_idle && !self.only_leads_on(&rule) {
             rule.guards.push(Guard::Chance(25));
         } else if raises_its_trigger || self.chance(40) {
