@@ -1,10 +1,6 @@
 //! KQML expressions that have no Rust type.
 
-use std::fmt;
-
 use fsm_engine::MachineId;
-
-use crate::writer::Writer;
 
 /// The value of a key that [`Message`](crate::Message) does not interpret.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,15 +27,6 @@ impl Value {
     /// The machine that it names, if it is a number above zero, bare or in a string.
     pub(crate) fn machine(&self) -> Option<MachineId> {
         MachineId::new(self.as_str()?.parse().ok()?)
-    }
-}
-
-/// Its KQML text, which breaks off where it nests deeper than a message may.
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = String::new();
-        Writer::new(&mut text).value(self).ok();
-        f.write_str(&text)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Prints tokens, so that no text of a user's can be read back as structure.
 
+use std::fmt;
+
 use crate::error::Error;
 use crate::limits::MAX_DEPTH;
 use crate::value::{Quote, Value};
@@ -118,5 +120,14 @@ impl<'a> Writer<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// Its KQML text, which breaks off where it nests deeper than a message may.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        Writer::new(&mut text).value(self).ok();
+        f.write_str(&text)
     }
 }
