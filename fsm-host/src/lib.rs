@@ -22,6 +22,8 @@ pub mod simulator;
 pub mod snapshot;
 #[cfg(feature = "store")]
 pub mod store;
+#[doc(hidden)]
+pub mod system;
 
 pub use coordinator::{Abort, Coordinator, Count, DeadReason, Report, StartError};
 #[cfg(feature = "tokio")]

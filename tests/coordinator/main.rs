@@ -6,6 +6,7 @@ mod handlers;
 mod lifecycle;
 mod polling;
 mod routing;
+mod runaway;
 mod simulator;
 mod timers;
 

@@ -102,8 +102,8 @@ async fn what_cannot_be_read_or_sent_is_reported() {
     tokio::spawn(driver.run());
     assert!(in_time(reports.recv()).await.unwrap().starts_with("a message cannot be read"));
     me.send(say("ear", &"x".repeat(200))).await.unwrap();
+    assert!(in_time(reports.recv()).await.unwrap().ends_with("finished in `said`"));
     for expected in [
-        "machine 1 finished in `said`",
         "`note` cannot be sent to ear: the message is longer than 200 bytes",
         "`note` is a dead letter: the network cannot carry it",
     ] {

@@ -10,7 +10,7 @@ use crate::{FORMATS, Format};
 
 #[test]
 fn a_name_is_written_once_however_many_machines_have_it() {
-    let mut shop = Coordinator::<Shop>::new("shop");
+    let mut shop = Coordinator::<Shop>::new("shop").with_life(0);
     (0..1000).for_each(|number| _ = shop.handle_event(ShopEvent::Place { number }));
     let bytes = Format::Postcard.save(&shop);
     for name in ["Order", "number", "Timeout(30s)", "expired"] {

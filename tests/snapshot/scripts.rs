@@ -124,7 +124,7 @@ fsm_script! {
 
 /// A desk, orders 1 and 3, the spent id of order 2, and reports that have not been drained.
 pub fn busy_shop() -> Coordinator<Shop> {
-    let mut shop = Coordinator::<Shop>::new("shop").with_limit(50);
+    let mut shop = Coordinator::<Shop>::new("shop").with_limit(50).with_life(0);
     shop.start(Desk::new).unwrap();
     for number in 1..=3 {
         shop.advance_to(Time::from_secs(number));

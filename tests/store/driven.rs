@@ -78,7 +78,7 @@ async fn a_failed_commit_stops_the_driver_and_answers_nobody() {
     let (handle, driver) = Driver::with_store(store, |_, _| {}).build();
     let driver = tokio::spawn(driver.run());
     let too_early = std::time::UNIX_EPOCH - Duration::from_secs(1);
-    assert_eq!(handle.start(move |cx| Locked::new(too_early, cx)).await, Err(Closed(())));
+    assert_eq!(handle.update_shared(move |it| it.latest = Some(too_early)).await, Err(Closed(())));
     assert!(matches!(driver.await.unwrap().unwrap_err().kind(), ErrorKind::Unserializable { .. }));
 }
 

@@ -76,8 +76,8 @@ fn a_block_that_is_none_or_claims_a_huge_size_is_refused() {
 #[test]
 fn a_later_format_is_refused() {
     let place = filled();
-    tamper(&place, "meta", 0, &[2]);
-    assert!(matches!(place.try_open().unwrap_err().kind(), ErrorKind::UnknownFormat(2)));
+    tamper(&place, "meta", 0, &[3]);
+    assert!(matches!(place.try_open().unwrap_err().kind(), ErrorKind::UnknownFormat(3)));
 }
 
 #[test]
@@ -181,7 +181,7 @@ fn a_script_that_no_longer_fits_is_an_error_until_a_migration_mends_every_record
     let open =
         |options: Options| options.open(&place.path, Coordinator::<later::Account>::new("bank"));
     let error = open(Options::new()).unwrap_err().to_string();
-    assert!(error.contains("machine 1, which") && error.contains("`open` no longer"), "{error}");
+    assert!(error.contains("holds machine ") && error.contains("`open` no longer"), "{error}");
 
     let migration = |up_to: f64| {
         Options::new().migrate(move |record| {
@@ -211,16 +211,20 @@ fsm_script! {
     StartState: only
     Parameters:
         since: std::time::SystemTime
+    SharedVariables:
+        latest: Option<std::time::SystemTime>
 }
 
 #[test]
-fn a_value_that_cannot_be_saved_holds_up_commits_until_it_is_gone() {
+fn a_value_that_cannot_be_saved_starts_no_machine_and_if_shared_holds_up_commits() {
     let place = Place::new();
     let mut store = Store::open(&place.path, Coordinator::<Locked>::new("")).unwrap();
     let too_early = std::time::UNIX_EPOCH - std::time::Duration::from_secs(1);
-    let id = store.coordinator_mut().start(|cx| Locked::new(too_early, cx)).unwrap();
-    assert!(store.commit().unwrap_err().to_string().contains("cannot save machine 1"));
-    store.coordinator_mut().cancel(id);
+    let started = store.coordinator_mut().start(|cx| Locked::new(too_early, cx));
+    assert!(matches!(started, Err(fsm_runtime::StartError::Unsavable(_))));
+    store.coordinator_mut().shared_mut().latest = Some(too_early);
+    assert!(store.commit().unwrap_err().to_string().contains("cannot save the shared variables"));
+    store.coordinator_mut().shared_mut().latest = None;
     store.commit().unwrap();
 }
 

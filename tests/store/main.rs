@@ -1,5 +1,6 @@
 //! The store: its guarantees, its errors, and a file of format 1.
 
+mod clocks;
 #[path = "../fakes/disk.rs"]
 mod disk;
 mod driven;
@@ -7,10 +8,14 @@ mod failures;
 mod fixture;
 mod fixture_released;
 mod guarantees;
+mod identity;
 mod migration;
 #[path = "../snapshot/museum.rs"]
 mod museum;
 mod power;
+mod suspension;
+#[path = "../fakes/system.rs"]
+mod system;
 mod values;
 
 use std::path::PathBuf;

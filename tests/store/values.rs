@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use fsm_runtime::store::ErrorKind;
-use fsm_runtime::{Coordinator, Store, fsm_script};
+use fsm_runtime::{Coordinator, StartError, Store, fsm_script};
 use serde::{Deserialize, Serialize};
 
 use crate::Place;
@@ -84,23 +84,23 @@ fn a_value_that_cannot_be_read_back_is_not_committed() {
     ] {
         let mut unreadable = readable();
         unreadable[index] = odd;
-        for holder in ["machine", "report", "the shared variables"] {
-            let mut store = open(&place);
-            let mut commit = |values: Vec<Odd>| {
-                let agent = store.coordinator_mut();
-                let id = agent.start(|cx| Keeper::new(Vec::new(), cx)).unwrap();
-                match holder {
-                    "machine" => _ = agent.start(|cx| Keeper::new(values, cx)),
-                    "report" => _ = agent.handle(Some(id), KeeperEvent::Show { values }),
-                    _ => agent.shared_mut().common = values,
-                }
-                store.commit()
-            };
-            commit(readable()).unwrap();
-            let error = commit(unreadable.clone()).unwrap_err();
-            assert!(matches!(error.kind(), ErrorKind::Unserializable { .. }), "{error}");
-            assert!(error.to_string().contains(&format!("cannot save {holder}")), "{error}");
-        }
+        let mut store = open(&place);
+        let agent = store.coordinator_mut();
+        agent.start(|cx| Keeper::new(readable(), cx)).unwrap();
+        let started = agent.start(|cx| Keeper::new(unreadable.clone(), cx));
+        assert!(matches!(started, Err(StartError::Unsavable(_))), "{started:?}");
+
+        let id = agent.start(|cx| Keeper::new(Vec::new(), cx)).unwrap();
+        agent.handle(Some(id), KeeperEvent::Show { values: readable() });
+        agent.handle(Some(id), KeeperEvent::Show { values: unreadable.clone() });
+        agent.shared_mut().common = readable();
+        store.commit().unwrap();
+        let last = std::iter::from_fn(|| store.next_output()).last().unwrap().1.to_string();
+        assert_eq!(last, "`Show` is a dead letter: it cannot be saved");
+
+        store.coordinator_mut().shared_mut().common = unreadable;
+        let error = store.commit().unwrap_err();
+        assert!(matches!(error.kind(), ErrorKind::Unserializable { .. }), "{error}");
     }
     assert_eq!(open(&place).shared().common, readable());
 }

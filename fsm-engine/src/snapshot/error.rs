@@ -15,13 +15,14 @@ pub struct Error(Box<Details>);
 struct Details {
     path: String,
     cause: String,
+    is_custom: bool,
 }
 
 impl Error {
     #[cold]
     #[doc(hidden)]
     pub fn new(cause: impl fmt::Display) -> Self {
-        Self(Box::new(Details { path: String::new(), cause: cause.to_string() }))
+        Self(Box::new(Details { path: String::new(), cause: cause.to_string(), is_custom: false }))
     }
 
     /// The fields and positions that lead to the fault, such as `machines.17.machine.Order.state`.
@@ -32,6 +33,14 @@ impl Error {
     /// What is wrong there.
     pub fn cause(&self) -> &str {
         &self.0.cause
+    }
+
+    /// Whether a type of the user's has refused a value of the right form, as `try_from` may. Any
+    /// other error means that the snapshot is damaged or that the script has changed.
+    #[doc(hidden)]
+    pub fn is_about_a_value(&self) -> bool {
+        let within = [".variables", ".data.", ".calls.", ".item", ".body"];
+        self.0.is_custom && within.iter().any(|part| self.0.path.contains(part))
     }
 
     /// The same error, seen from one level further out.
@@ -66,7 +75,21 @@ const RENAMED: &str = "if it was renamed, give its successor `#[serde(alias = \"
 
 impl de::Error for Error {
     fn custom<T: fmt::Display>(cause: T) -> Self {
-        Self::new(cause)
+        let mut error = Self::new(cause);
+        error.0.is_custom = true;
+        error
+    }
+
+    fn invalid_type(found: de::Unexpected<'_>, expected: &dyn de::Expected) -> Self {
+        Self::new(format_args!("invalid type: {found}, expected {expected}"))
+    }
+
+    fn invalid_value(found: de::Unexpected<'_>, expected: &dyn de::Expected) -> Self {
+        Self::new(format_args!("invalid value: {found}, expected {expected}"))
+    }
+
+    fn invalid_length(len: usize, expected: &dyn de::Expected) -> Self {
+        Self::new(format_args!("invalid length {len}, expected {expected}"))
     }
 
     fn unknown_variant(name: &str, _: &[&str]) -> Self {

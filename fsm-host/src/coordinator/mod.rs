@@ -4,35 +4,58 @@
 //! is the population that is built for millions, and the only part that knows of indexes. Other
 //! modules use only the methods of [`Coordinator`], or for the explorer those of [`Router`].
 
+mod backoff;
 mod batch;
+#[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only a store turns it on"))]
+mod checkpoints;
 mod key_table;
 mod keys;
 #[cfg(feature = "serde")]
 mod persist;
 mod population;
 mod report;
+#[cfg(feature = "store")]
+mod resume;
+mod rounds;
 mod route;
+mod runaway;
 mod slab;
 mod slot_set;
 mod step;
+#[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only a store turns it on"))]
+mod suspension;
+#[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only a store turns it on"))]
+mod undo;
 mod wheel;
 
 use std::fmt;
-use std::time::Duration;
 
 use fsm_engine::{
     Agent, Answer, CallId, Context, Coordinated, Envelope, Input, InputOf, KeyOf, Machine,
     MachineId, Mail, Observer, Protocol, Time,
 };
 
+use self::backoff::Backoff;
+#[cfg(feature = "store")]
+pub(crate) use self::checkpoints::Saver;
 #[cfg(feature = "serde")]
 pub(crate) use self::persist::{Common, SlotState};
 pub(crate) use self::population::{Among, Population};
+#[cfg(feature = "store")]
+pub use self::report::Handled;
 pub use self::report::{Abort, DeadReason, Report, StartError};
-use self::slab::{GROUP, Slab, slot_of};
+#[cfg(feature = "tokio")]
+pub(crate) use self::runaway::Growth;
+use self::slab::Slab;
 pub(crate) use self::step::Router;
 #[cfg(any(feature = "explore", feature = "store", feature = "tokio"))]
 pub(crate) use self::step::panic_message;
+#[cfg(feature = "store")]
+pub use self::suspension::{ResumeError, Suspended};
+#[cfg(feature = "store")]
+pub(crate) use self::suspension::{Suspension, Suspensions};
+
+use crate::system;
 
 /// One agent, which holds any number of machines of protocol `P` and routes input to them.
 ///
@@ -43,6 +66,7 @@ pub(crate) use self::step::panic_message;
 pub struct Coordinator<P: Protocol, O = ()> {
     router: Router<P, O>,
     machines: Slab<P>,
+    backoff: Backoff,
     /// Empty between calls, and kept for their memory.
     batch: Vec<(Option<MachineId>, InputOf<P>)>,
     round: Vec<(Time, MachineId)>,
@@ -77,13 +101,15 @@ impl<P: Coordinated> Coordinator<P> {
     #[track_caller]
     pub fn with_shared(agent: impl Into<Agent>, shared: P::Shared) -> Self {
         let router = Router::new(agent.into(), shared, ());
-        Self { router, machines: Slab::new(), batch: Vec::new(), round: Vec::new() }
+        let (machines, backoff) = (Slab::new(), Backoff::default());
+        Self { router, machines, backoff, batch: Vec::new(), round: Vec::new() }
+            .with_life(system::draw())
     }
 
     /// This coordinator with an observer, which sees all that its machines do.
     pub fn observed_by<O: Observer>(self, observer: O) -> Coordinator<P, O> {
-        let Self { router, machines, batch, round } = self;
-        Coordinator { router: router.observed_by(observer), machines, batch, round }
+        let Self { router, machines, backoff, batch, round } = self;
+        Coordinator { router: router.observed_by(observer), machines, backoff, batch, round }
     }
 }
 
@@ -95,11 +121,23 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         self
     }
 
+    /// Derives the ids of machines and calls from `life`, for a run that must be the same each time.
+    /// With 0, machines count from 1.
+    ///
+    /// By default it is drawn at random, so that an id from before a restart names nothing after.
+    #[must_use]
+    pub fn with_life(mut self, life: u64) -> Self {
+        self.machines.life = life;
+        self.router.stage.cx.set_call_origin(life);
+        self
+    }
+
     /// Starts a standing machine, such as `|cx| Manager::new(task, cx)`, and pulses it.
     ///
     /// # Errors
     ///
-    /// At the limit, if its key is live, or if `build` panics. Its output is then discarded.
+    /// At the limit, if its key is live, if `build` panics, or if a store cannot save it. Its
+    /// output is then discarded.
     pub fn start<M: Into<P>>(
         &mut self,
         build: impl FnOnce(&mut Context<P>) -> M,
@@ -166,68 +204,35 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         }
     }
 
-    /// Moves the clock to `now`, if that is later, and runs a round: one pulse for each machine
-    /// with a due timer, earliest first, and for each that polls. Tells whether any rule fired.
-    pub fn advance_to(&mut self, now: impl Into<Time>) -> bool {
-        self.run_round(now.into(), true)
-    }
-
-    /// Moves the clock to `now`, if that is later, and runs nothing.
-    pub(crate) fn set_now(&mut self, now: Time) {
-        self.router.set_now(now);
-    }
-
     /// Adds a report of the host's own making, after those that wait.
     #[cfg(feature = "tokio")]
     pub(crate) fn push_report(&mut self, report: Report<P>) {
         self.router.reports.push_back(report);
     }
 
-    /// Takes a machine out, if it is live, and reports why.
+    /// Runs the agent's messages to itself, unless their answers have run away.
     #[cfg(feature = "tokio")]
-    pub(crate) fn abort(&mut self, id: MachineId, cause: Abort) {
+    pub(crate) fn handle_own(
+        &mut self,
+        envelopes: impl ExactSizeIterator<Item = Envelope<P::Message>>,
+        growth: &mut Growth,
+    ) {
+        let before = (self.router.reports.len(), envelopes.len());
+        if before.1 > 0 {
+            self.handle_batch(envelopes.map(|it| (None, Input::Message(Mail::seal(it)))));
+            self.router.end_sent_runaway(growth, before, self.machines.len());
+        }
+    }
+
+    /// Stops a machine whose async work has panicked: under a store by suspending it.
+    #[cfg(feature = "tokio")]
+    pub(crate) fn stop_machine(&mut self, id: MachineId, cause: Abort) {
+        #[cfg(feature = "store")]
+        if self.router.undo.is_some() {
+            return self.suspend(id, cause, None);
+        }
         let machine = self.cancel(id);
         self.push_report(Report::Aborted { id, machine, cause });
-    }
-
-    /// A round, which leaves out the machines that only poll unless `poll` says otherwise.
-    pub(crate) fn run_round(&mut self, now: Time, poll: bool) -> bool {
-        self.router.stage.fired = false;
-        self.router.route_published(&mut self.machines);
-        self.set_now(now);
-        self.machines.list_round(self.now(), poll, &mut self.round);
-        for group in self.round.chunks(GROUP) {
-            group.iter().for_each(|&(_, id)| self.machines.prefetch_slot(slot_of(id)));
-            group.iter().for_each(|&(_, id)| self.router.pulse(&mut self.machines, id));
-        }
-        self.round.clear();
-        self.round.shrink_to(4096);
-        self.router.route_published(&mut self.machines);
-        self.router.stage.fired
-    }
-
-    /// Moves the clock forward and runs a round, as [`advance_to`](Self::advance_to) does.
-    pub fn advance(&mut self, by: Duration) -> bool {
-        self.advance_to(self.now() + by)
-    }
-
-    /// Runs a round at the current time, as [`advance_to`](Self::advance_to) does.
-    pub fn pulse(&mut self) -> bool {
-        self.advance_to(self.now())
-    }
-
-    /// When the next round is needed for a timer; `None` if no machine has a deadline.
-    ///
-    /// This is the earliest deadline. Among many machines it may be sooner, so that the answer
-    /// never takes a search; a round at that time brings the next answer closer.
-    pub fn next_deadline(&self) -> Option<Time> {
-        self.machines.next_deadline()
-    }
-
-    /// Whether a round may do something with no timer due: a machine polls, or published events
-    /// are waiting.
-    pub fn polls(&self) -> bool {
-        self.machines.polls() || !self.router.published.is_empty()
     }
 
     /// Takes the oldest report.
@@ -243,12 +248,19 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     }
 
     /// Takes a machine out, running no hooks. Items that waited in it become dead letters, and its
-    /// calls are cancelled unless they must settle.
+    /// calls are cancelled unless they must settle. A suspended machine is given up likewise.
     pub fn cancel(&mut self, id: MachineId) -> Option<P> {
+        #[cfg(feature = "store")]
+        self.end_suspension(id);
         self.router.cancel(&mut self.machines, id)
     }
 
-    /// A live machine.
+    /// Why machine `id` is suspended, if it is. That happens only in a store.
+    pub fn suspension(&self, id: MachineId) -> Option<&Abort> {
+        Some(&self.router.undo.as_ref()?.suspensions.get(id)?.cause)
+    }
+
+    /// A live machine, or a suspended one as its last good step left it.
     #[inline]
     pub fn get(&self, id: MachineId) -> Option<&P> {
         self.machines.get(id)

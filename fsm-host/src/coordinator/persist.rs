@@ -52,7 +52,24 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     pub(crate) fn reset(&mut self, shared: P::Shared) {
         let empty = Coordinator::with_shared(self.agent(), shared).with_limit(self.limit());
         (self.machines, self.router.stage.cx) = (empty.machines, empty.router.stage.cx);
+        self.router.undo = None;
         self.router.published.clear();
+    }
+
+    /// From now on, saves each step with `saver`, and undoes one that meets a bug.
+    pub(crate) fn undo_with(
+        &mut self,
+        saver: Box<dyn super::Saver<P>>,
+        suspensions: super::Suspensions,
+    ) {
+        let mut undo = super::undo::Undo::new(saver);
+        undo.suspensions = suspensions;
+        self.router.undo = Some(Box::new(undo));
+    }
+
+    /// The record of a machine that has had a step since [`mark_saved`](Self::mark_saved).
+    pub(crate) fn checkpoint(&self, id: MachineId) -> Option<&super::checkpoints::Checkpoint> {
+        self.router.undo.as_ref()?.checkpoints.get(id)
     }
 
     /// The slots whose machines ran, began or ended since [`mark_saved`](Self::mark_saved).
@@ -63,6 +80,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     /// Counts changes from now on.
     pub(crate) fn mark_saved(&mut self) {
         self.machines.mark_saved();
+        self.router.undo.iter_mut().for_each(|undo| undo.checkpoints.clear());
     }
 }
 
@@ -75,11 +93,24 @@ pub(crate) struct Refill<'a, P> {
 impl<P: Coordinated> Refill<'_, P> {
     #[inline]
     pub fn put(&mut self, state: SlotState<P>) -> Result<(), Error> {
-        let id = state.id();
+        self.fill(state.id(), |slab| slab.restore(state))
+    }
+
+    /// Keeps the slot of a machine that cannot be read.
+    #[cfg(feature = "store")]
+    pub fn hold(&mut self, id: MachineId) -> Result<(), Error> {
+        self.fill(id, |slab| slab.hold(id))
+    }
+
+    #[inline]
+    fn fill(
+        &mut self,
+        id: MachineId,
+        fill: impl FnOnce(&mut Slab<P>) -> Result<(), Misfit>,
+    ) -> Result<(), Error> {
         let is_in_range = (slot_of(id) as usize) < self.slots;
-        let restored =
-            if is_in_range { self.slab.restore(state) } else { Err(Misfit::IdOutOfRange) };
-        restored.map_err(|misfit| explain(id, misfit))
+        let filled = if is_in_range { fill(self.slab) } else { Err(Misfit::IdOutOfRange) };
+        filled.map_err(|misfit| explain(id, misfit))
     }
 }
 

@@ -15,6 +15,11 @@ pub(crate) trait Population<P: Protocol> {
     /// What [`open`](Self::open) remembers of a machine, to see what a step has changed.
     type Mark;
 
+    /// How many machines there are, where that bounds what they may publish.
+    fn len(&self) -> usize {
+        0
+    }
+
     /// An id for a machine about to be built, unless the limit is reached. Either
     /// [`insert`](Self::insert) succeeds with it, or [`release`](Self::release) follows.
     fn reserve(&mut self) -> Option<MachineId>;
@@ -40,4 +45,19 @@ pub(crate) trait Population<P: Protocol> {
 
     /// The next machine of `script`, in a fixed order. `after` may have been removed.
     fn next_of(&self, script: usize, among: Among, after: Option<MachineId>) -> Option<MachineId>;
+
+    // Only a population whose steps can be undone needs the rest.
+
+    /// Whether the host started this machine.
+    fn is_standing(&self, _: MachineId) -> bool {
+        false
+    }
+
+    /// Gives a machine no more pulses, until a step ends again.
+    fn rest(&mut self, _: MachineId) {}
+
+    /// Whether [`close`](Self::close) would remove the machine.
+    fn has_taken_a_live_key(&self, _: MachineId, _: &Self::Mark) -> bool {
+        false
+    }
 }

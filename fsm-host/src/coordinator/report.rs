@@ -67,6 +67,13 @@ pub enum Report<P: Protocol> {
         /// Why.
         cause: Abort,
     },
+    /// A machine in a store met a bug, and waits to be resumed or cancelled.
+    Suspended {
+        /// The machine.
+        id: MachineId,
+        /// Why.
+        cause: Abort,
+    },
     /// Something went wrong on a driver's network: a message cannot be read or sent, or the server
     /// failed to do something that will be tried again.
     Network(String),
@@ -105,11 +112,15 @@ pub enum DeadReason {
     NotClone,
     /// It was in a [`Report::Failed`] that was saved, without its error, and restored.
     Failed,
+    /// It cannot be saved, so a store has not run it. This report does not come again.
+    Unsavable,
+    /// Machines multiply events or messages in answer to each other, and this one of them made it.
+    Runaway,
     /// It is a message that the network cannot carry. A [`Report::Network`] tells why.
     Unsendable,
 }
 
-/// Why a machine was [`Report::Aborted`].
+/// Why a machine was [`Report::Aborted`] or [`Report::Suspended`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -121,6 +132,10 @@ pub enum Abort {
     HandlerPanicked(String),
     /// The service panicked in one of its calls, with this message.
     CallPanicked(String),
+    /// Its step left a value that cannot be saved, for this reason.
+    Unsavable(String),
+    /// What was saved of it cannot be read, for this reason.
+    Unreadable(String),
     /// It took a key that another live machine has.
     KeyInUse,
 }
@@ -135,6 +150,25 @@ pub enum StartError {
     KeyInUse,
     /// Building it panicked, with this message.
     Panicked(String),
+    /// A store cannot save it or its output, for this reason.
+    Unsavable(String),
+}
+
+/// What a [`Store`](crate::Store) did with input.
+#[cfg(feature = "store")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Handled {
+    /// This machine took it, as [`Coordinator::handle`](crate::Coordinator::handle) tells.
+    Taken(MachineId),
+    /// Input with its id was taken before, so it was ignored.
+    Repeat,
+    /// It became a dead letter, now or when its id first came.
+    DeadLetter,
+    /// A rule failed on it, now or when its id first came. The report has the error.
+    Failed,
+    /// Its machine is suspended, or was when its id first came. It runs when that is resumed.
+    Suspended,
 }
 
 impl fmt::Display for DeadReason {
@@ -147,6 +181,8 @@ impl fmt::Display for DeadReason {
             Self::KeyInUse => "a live machine has that key",
             Self::AtLimit => "the limit on live machines is reached",
             Self::Failed => "a rule failed on it",
+            Self::Unsavable => "it cannot be saved",
+            Self::Runaway => "machines multiply such answers without end",
             Self::Unsendable => "the network cannot carry it",
             Self::NotClone => "it is for several machines, but a field is not `Clone`",
         })
@@ -158,6 +194,8 @@ impl fmt::Display for Abort {
         match self {
             Self::Panicked(message) => write!(f, "it panicked: {message}"),
             Self::HandlerPanicked(message) => write!(f, "its handler panicked: {message}"),
+            Self::Unsavable(why) => write!(f, "it left a value that cannot be saved: {why}"),
+            Self::Unreadable(why) => write!(f, "it cannot be read: {why}"),
             Self::CallPanicked(message) => write!(f, "its call panicked: {message}"),
             Self::KeyInUse => DeadReason::KeyInUse.fmt(f),
         }
@@ -171,6 +209,7 @@ impl fmt::Display for StartError {
             Self::AtLimit => DeadReason::AtLimit.fmt(f),
             Self::KeyInUse => DeadReason::KeyInUse.fmt(f),
             Self::Panicked(message) => write!(f, "it panicked: {message}"),
+            Self::Unsavable(why) => write!(f, "it cannot be saved: {why}"),
         }
     }
 }
@@ -202,6 +241,7 @@ where
             Self::DeadLetter { id, item, reason } => tuple("DeadLetter", &[id, item, reason]),
             Self::Failed { id, error } => tuple("Failed", &[id, error]),
             Self::Aborted { id, machine, cause } => tuple("Aborted", &[id, machine, cause]),
+            Self::Suspended { id, cause } => tuple("Suspended", &[id, cause]),
             Self::Network(what) => tuple("Network", &[what]),
             Self::Signal { id, from, performative, others } => {
                 tuple("Signal", &[id, from, performative, others])
@@ -223,11 +263,15 @@ impl<P: fsm_engine::Coordinated<Error: fmt::Display>> fmt::Display for Report<P>
             Self::Finished { id, machine } => {
                 write!(f, "machine {id} finished in `{}`", machine.state_name())
             }
+            Self::DeadLetter { id: Some(id), item, reason: reason @ DeadReason::Runaway } => {
+                write!(f, "`{}` of machine {id} is a dead letter: {reason}", item.name())
+            }
             Self::DeadLetter { item, reason, .. } => {
                 write!(f, "`{}` is a dead letter: {reason}", item.name())
             }
             Self::Failed { id, error } => write!(f, "machine {id}: {error}"),
             Self::Aborted { id, cause, .. } => write!(f, "machine {id} was aborted: {cause}"),
+            Self::Suspended { id, cause } => write!(f, "machine {id} is suspended: {cause}"),
             Self::Network(what) => f.write_str(what),
             Self::Signal { id, from, performative, .. } => {
                 write!(f, "{from} says `{performative}`")?;

@@ -5,15 +5,13 @@ use std::hint::black_box;
 use fsm_engine::__private::Interest;
 use fsm_engine::{Agent, Coordinated, Delivery, Input, InputOf, Item, MachineId, Mail, Observer};
 
-use super::step::Declined;
+use super::runaway::Growth;
+use super::step::{Declined, Routed};
 use super::{Among, DeadReason, Population, Router};
 
 /// How many events one call routes that were published in answer to published events. The rest
 /// wait for the next call, so that machines which keep each other busy cannot shut out input.
 const MOST_ECHOES: usize = 1024;
-
-/// The machine that took the input, or else the input.
-type Routed<P> = Result<MachineId, Declined<P>>;
 
 impl<P: Coordinated, O: Observer> Router<P, O> {
     /// Routes `input`, and then what its takers publish. Gives the first machine that took it.
@@ -52,7 +50,14 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     fn route_some_published(&mut self, machines: &mut impl Population<P>) {
         for _ in 0..self.published.len() + MOST_ECHOES {
             let Some(event) = self.published.pop_front() else { break };
+            let waiting = self.published.len();
             self.route_unnamed(machines, Input::Event(event));
+            if self.echoes.note(self.published.len() - waiting, 1, machines.len()) {
+                self.end_published_runaway(machines);
+            }
+        }
+        if self.published.is_empty() {
+            self.echoes = Growth::default();
         }
     }
 
@@ -64,11 +69,18 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
 
     /// Routes input that names no machine.
     #[inline(never)]
-    fn route_unnamed(
+    pub(super) fn route_unnamed(
         &mut self,
         machines: &mut impl Population<P>,
         input: InputOf<P>,
     ) -> Option<MachineId> {
+        let (keeper, input) = match &self.undo {
+            Some(undo) if undo.suspensions.has_keys() => {
+                self.with_undo(|this, undo| this.offer_to_stand_ins(undo, input))
+            }
+            _ => (None, Some(input)),
+        };
+        let Some(input) = input else { return keeper };
         let mut interested = interests::<P>(input.kind());
         let has_one_taker = match (interested.next(), interested.next()) {
             (Some((_, only)), None) => only.keyed || !only.listens,
@@ -78,7 +90,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             Input::Event(event) if !has_one_taker => self.broadcast(machines, event),
             input => self.route_to_one(machines, input),
         };
-        self.report_if_declined(routed)
+        keeper.or_else(|| self.report_if_declined(routed))
     }
 
     /// Tries the machines with the input's key, else standing machines, and then `initiate`.

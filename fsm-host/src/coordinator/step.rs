@@ -7,17 +7,23 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use fsm_engine::__private::hosting;
 use fsm_engine::observe::{Happening, Observation};
 use fsm_engine::{
-    Agent, Call, Cause, Context, Coordinated, Delivery, Error, ErrorOf, Host, InputOf, MachineId,
-    Mail, Observer, Output, Protocol, Reason, Time,
+    Agent, Call, Cause, Context, Coordinated, Delivery, Error, ErrorOf, Host, Input, InputOf,
+    MachineId, Mail, Observer, Output, Protocol, Reason, Time,
 };
 
-use super::{Abort, DeadReason, Population, Report, StartError};
+use super::population::Population;
+use super::report::{Abort, DeadReason, Report, StartError};
+use super::runaway::Growth;
+use super::undo::Undo;
 
 /// How often one item is offered again to a machine that keeps filling a bounded outbox.
 const MOST_RETRIES: usize = 1024;
 
 /// What a step gave, or else the message of its panic.
-type Outcome<P> = Result<Result<(), ErrorOf<P>>, String>;
+type Outcome<P, T = ()> = Result<Result<T, ErrorOf<P>>, String>;
+
+/// The machine that took the input, or else the input.
+pub(super) type Routed<P> = Result<MachineId, Declined<P>>;
 
 /// All of an agent but its machines. Between calls, only `stage.cx.shared`, the time and
 /// `published` bear on what happens next.
@@ -26,6 +32,12 @@ pub(crate) struct Router<P: Protocol, O = ()> {
     /// Events from `Publish` that have yet to be routed.
     pub(super) published: VecDeque<P::Event>,
     pub(super) reports: VecDeque<Report<P>>,
+    /// How `published` has grown through answers to published events.
+    pub(super) echoes: Growth,
+    /// Set while a runaway is being ended.
+    pub(super) refuses_published: bool,
+    /// Only under a store.
+    pub(super) undo: Option<Box<Undo<P>>>,
 }
 
 /// The [`Host`] of an agent's machines.
@@ -58,7 +70,7 @@ pub(super) struct Declined<P: Protocol> {
 }
 
 impl<P: Protocol> Declined<P> {
-    fn no_such_machine(id: MachineId, item: InputOf<P>) -> Self {
+    pub fn no_such_machine(id: MachineId, item: InputOf<P>) -> Self {
         Self { id: Some(id), item, reason: DeadReason::NoSuchMachine }
     }
 }
@@ -68,12 +80,34 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         let mut cx = Context::with_shared(shared);
         cx.set_address(agent);
         let stage = Stage { cx, observer, fired: false };
-        Self { stage, published: VecDeque::new(), reports: VecDeque::new() }
+        let (published, reports) = (VecDeque::new(), VecDeque::new());
+        Self {
+            stage,
+            published,
+            reports,
+            echoes: Growth::default(),
+            refuses_published: false,
+            undo: None,
+        }
     }
 
     pub(super) fn observed_by<T>(self, observer: T) -> Router<P, T> {
-        let Self { stage: Stage { cx, fired, .. }, published, reports } = self;
-        Router { stage: Stage { cx, observer, fired }, published, reports }
+        let Self {
+            stage: Stage { cx, fired, .. },
+            published,
+            reports,
+            echoes,
+            refuses_published,
+            undo,
+        } = self;
+        Router {
+            stage: Stage { cx, observer, fired },
+            published,
+            reports,
+            echoes,
+            refuses_published,
+            undo,
+        }
     }
 
     /// Moves the clock to `now`, if that is later.
@@ -108,21 +142,28 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         build: impl FnOnce(&mut Context<P>) -> P,
     ) -> Result<MachineId, StartError> {
         let id = machines.reserve().ok_or(StartError::AtLimit)?;
-        let error = match self.guarded(id, |stage| build(&mut stage.cx)) {
-            Err(message) => StartError::Panicked(message),
-            Ok(machine) => match machines.insert(id, machine, true) {
-                Ok(()) => {
-                    self.pulse(machines, id);
-                    return Ok(id);
-                }
-                Err(_) => StartError::KeyInUse,
-            },
-        };
-        // A machine that never started says nothing.
-        self.stage.cx.drain().for_each(drop);
-        hosting::abandon_step(&mut self.stage.cx);
-        machines.release(id);
-        Err(error)
+        let before = (self.reports.len(), self.published.len());
+        let built = self.catching(id, |stage| build(&mut stage.cx)).map_err(StartError::Panicked);
+        self.collect(id);
+        let started = built.and_then(|machine| {
+            if self.undo.is_some() {
+                let save = |this: &mut Self, undo: &mut _| {
+                    this.save_step(undo, (id, true, &machine), before)
+                };
+                self.with_undo(save).map_err(StartError::Unsavable)?;
+            }
+            machines.insert(id, machine, true).map_err(|_| StartError::KeyInUse)
+        });
+        if started.is_ok() {
+            self.pulse(machines, id);
+        } else {
+            // A machine that never started says nothing.
+            self.reports.truncate(before.0);
+            self.published.truncate(before.1);
+            hosting::abandon_step(&mut self.stage.cx);
+            machines.release(id);
+        }
+        started.map(|()| id)
     }
 
     /// Starts a machine of `script` from its trigger, and gives it its first pulse.
@@ -132,29 +173,51 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         machines: &mut impl Population<P>,
         script: usize,
         item: InputOf<P>,
-    ) -> Result<MachineId, Declined<P>> {
+    ) -> Routed<P> {
         let Some(id) = machines.reserve() else {
             return Err(Declined { id: None, item, reason: DeadReason::AtLimit });
         };
-        let built = self.guarded(id, |stage| P::initiate_script(script, item, &mut stage.cx));
-        self.collect(id);
+        let built = if self.undo.is_some() {
+            self.with_undo(|this, undo| this.build_or_undo(undo, id, (script, item)))
+        } else {
+            match self.build(id, script, item) {
+                Ok(Ok(machine)) => Ok(Some(machine)),
+                Ok(Err(error)) => self.sort_error(id, error).map(|()| None),
+                Err(message) => {
+                    self.abort(id, None, Abort::Panicked(message));
+                    Ok(None)
+                }
+            }
+        };
         match built {
-            Ok(Ok(machine)) => match machines.insert(id, machine, false) {
+            Ok(Some(machine)) => match machines.insert(id, machine, false) {
                 Ok(()) => {
                     self.pulse(machines, id);
                     return Ok(id);
                 }
                 Err(machine) => self.abort(id, Some(machine), Abort::KeyInUse),
             },
-            Ok(Err(error)) => {
+            Ok(None) => {}
+            Err(declined) => {
                 machines.release(id);
-                let declined = self.sort_error(id, error);
-                return declined.map(|()| id).map_err(|it| Declined { id: None, ..it });
+                return Err(Declined { id: declined.id.filter(|&other| other != id), ..declined });
             }
-            Err(message) => self.abort(id, None, Abort::Panicked(message)),
         }
         machines.release(id);
         Ok(id)
+    }
+
+    /// Builds a machine of `script` from its trigger, and reports what that puts out.
+    #[inline(always)]
+    pub(super) fn build(
+        &mut self,
+        id: MachineId,
+        script: usize,
+        item: InputOf<P>,
+    ) -> Outcome<P, P> {
+        let built = self.catching(id, |stage| P::initiate_script(script, item, &mut stage.cx));
+        self.collect(id);
+        built
     }
 
     /// Gives `item` to the one machine that it is for. If that declines, it is a dead letter.
@@ -165,6 +228,10 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         id: MachineId,
         item: InputOf<P>,
     ) -> Option<MachineId> {
+        if self.undo.is_some() {
+            let routed = self.offer(machines, id, item, Delivery::Addressed);
+            return self.report_if_declined(routed);
+        }
         let Some((machine, mark)) = machines.open(id) else {
             return self.report_if_declined(Err(Declined::no_such_machine(id, item)));
         };
@@ -189,17 +256,28 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         id: MachineId,
         item: InputOf<P>,
         delivery: Delivery,
-    ) -> Result<MachineId, Declined<P>> {
+    ) -> Routed<P> {
+        if self.undo.is_some() {
+            return self.with_undo(|this, undo| {
+                this.step_or_undo(undo, machines, id, (Some(item), delivery))
+            });
+        }
         let Some((machine, mark)) = machines.open(id) else {
             return Err(Declined::no_such_machine(id, item));
         };
-        let outcome = self.guarded(id, |stage| machine.handle(item, delivery, stage));
+        let outcome = self.run(id, machine, Some(item), delivery);
         self.conclude(machines, id, mark, outcome, delivery)
     }
 
     /// Pulses a machine, if it is live.
     #[inline]
     pub fn pulse(&mut self, machines: &mut impl Population<P>, id: MachineId) {
+        if self.undo.is_some() {
+            let pulse = (None, Delivery::Addressed);
+            let routed = self.with_undo(|this, undo| this.step_or_undo(undo, machines, id, pulse));
+            self.report_if_declined(routed);
+            return;
+        }
         let Some((machine, mark)) = machines.open(id) else { return };
         match self.attempt(id, |stage| machine.pulse(stage)) {
             None => {
@@ -223,30 +301,27 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
 
     /// Reports declined input as a dead letter.
     #[inline]
-    pub(super) fn report_if_declined(
-        &mut self,
-        outcome: Result<MachineId, Declined<P>>,
-    ) -> Option<MachineId> {
+    pub(super) fn report_if_declined(&mut self, outcome: Routed<P>) -> Option<MachineId> {
         let report = |Declined { id, item, reason }| Report::DeadLetter { id, item, reason };
         outcome.map_err(|declined| self.reports.push_back(report(declined))).ok()
     }
 
     /// Runs a script's code on behalf of machine `id`, and turns a panic into its message.
     #[inline(always)]
-    fn guarded<T>(
+    fn catching<T>(
         &mut self,
         id: MachineId,
         run: impl FnOnce(&mut Stage<P, O>) -> T,
     ) -> Result<T, String> {
         hosting::run_as(&mut self.stage.cx, id);
-        // The machine is never run again, so only shared variables can be left half changed.
+        // The machine is removed or restored, so only shared variables can be left half changed.
         catch_unwind(AssertUnwindSafe(|| run(&mut self.stage))).map_err(|panic| {
             hosting::abandon_step(&mut self.stage.cx);
             panic_message(panic)
         })
     }
 
-    /// Runs a step [`guarded`](Self::guarded), and gives its outcome unless all went well.
+    /// Runs a step [`catching`](Self::catching) its panic, and gives its outcome unless all went well.
     ///
     /// An error leaves by a way of its own. Passed through `catch_unwind`, even a success would be
     /// copied whole just after its tag was written, which stalls until all earlier loads are done.
@@ -257,47 +332,66 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         step: impl FnOnce(&mut Stage<P, O>) -> Result<(), ErrorOf<P>>,
     ) -> Option<Outcome<P>> {
         let mut failure = None;
-        let guarded = self.guarded(id, |stage| {
+        let caught = self.catching(id, |stage| {
             if let Err(error) = step(stage) {
                 failure = Some(error);
             }
         });
-        match guarded {
+        match caught {
             Ok(()) => failure.map(|error| Ok(Err(error))),
             Err(message) => Some(Err(message)),
         }
     }
 
-    /// Ends a step, however it came out. An outbox that was merely full is emptied, and the call
-    /// goes on.
-    #[inline(never)]
-    fn conclude<M: Population<P>>(
+    /// Gives a machine an item, or else a pulse.
+    pub(super) fn run(
         &mut self,
-        machines: &mut M,
         id: MachineId,
-        mark: M::Mark,
+        machine: &mut P,
+        item: Option<InputOf<P>>,
+        delivery: Delivery,
+    ) -> Outcome<P> {
+        match item {
+            Some(item) => self.catching(id, |stage| machine.handle(item, delivery, stage)),
+            None => self.catching(id, |stage| machine.pulse(stage)),
+        }
+    }
+
+    /// Empties the outbox, and goes on with a step for as long as that was merely full.
+    pub(super) fn make_room(
+        &mut self,
+        id: MachineId,
+        machine: &mut P,
         mut outcome: Outcome<P>,
         delivery: Delivery,
-    ) -> Result<MachineId, Declined<P>> {
-        let Some((machine, _)) = machines.open(id) else { return Ok(id) };
+    ) -> Outcome<P> {
         for _ in 0..MOST_RETRIES {
             let Ok(Err(Error { cause: Cause::NoRoom, item })) = &mut outcome else { break };
             if !hosting::has_output(&self.stage.cx) {
                 break;
             }
             self.collect(id);
-            outcome = match item.take() {
-                Some(item) => self.guarded(id, |stage| machine.handle(item, delivery, stage)),
-                None => self.guarded(id, |stage| machine.pulse(stage)),
-            };
+            outcome = self.run(id, machine, item.take(), delivery);
         }
-        let finished = machine.final_state();
         self.collect(id);
-        match outcome {
+        outcome
+    }
+
+    /// Ends a step, however it came out.
+    #[inline(never)]
+    fn conclude<M: Population<P>>(
+        &mut self,
+        machines: &mut M,
+        id: MachineId,
+        mark: M::Mark,
+        outcome: Outcome<P>,
+        delivery: Delivery,
+    ) -> Routed<P> {
+        let Some((machine, _)) = machines.open(id) else { return Ok(id) };
+        match self.make_room(id, machine, outcome, delivery) {
             Ok(result) => {
-                let sorted = result.or_else(|error| self.sort_error(id, error));
-                self.settle(machines, id, mark, finished);
-                sorted.map(|()| id)
+                let finished = machine.final_state();
+                self.end_step(machines, id, mark, finished, result)
             }
             Err(message) => {
                 self.abort(id, machines.remove(id, mark), Abort::Panicked(message));
@@ -306,7 +400,25 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         }
     }
 
-    fn sort_error(&mut self, id: MachineId, error: ErrorOf<P>) -> Result<(), Declined<P>> {
+    /// Ends a step that did not panic.
+    pub(super) fn end_step<M: Population<P>>(
+        &mut self,
+        machines: &mut M,
+        id: MachineId,
+        mark: M::Mark,
+        finished: bool,
+        result: Result<(), ErrorOf<P>>,
+    ) -> Routed<P> {
+        let sorted = result.or_else(|error| self.sort_error(id, error));
+        self.settle(machines, id, mark, finished);
+        sorted.map(|()| id)
+    }
+
+    pub(super) fn sort_error(
+        &mut self,
+        id: MachineId,
+        error: ErrorOf<P>,
+    ) -> Result<(), Declined<P>> {
         if let Error { cause: Cause::Returned(reason), item: Some(item) } = error {
             return Err(Declined { id: Some(id), item, reason: DeadReason::Returned(reason) });
         }
@@ -314,7 +426,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         Ok(())
     }
 
-    /// Ends a step that did not panic: reports its output, and keeps the machine or retires it.
+    /// Reports a step's output, and keeps the machine or retires it.
     #[inline(always)]
     fn settle<M: Population<P>>(
         &mut self,
@@ -372,6 +484,10 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                 Output::Failed(error) => Report::Failed { id, error },
                 Output::Returned { item, reason } => {
                     Report::DeadLetter { id: Some(id), item, reason: DeadReason::Returned(reason) }
+                }
+                Output::Publish(event) if self.refuses_published => {
+                    let (item, reason) = (Input::Event(event), DeadReason::Runaway);
+                    Report::DeadLetter { id: Some(id), item, reason }
                 }
                 Output::Publish(event) => {
                     self.published.push_back(event);

@@ -4,6 +4,8 @@ use fsm_engine::{Coordinated, InputOf, MachineId, Observer, Protocol};
 use hashbrown::HashMap;
 use tokio::sync::oneshot;
 
+#[cfg(feature = "store")]
+use crate::coordinator::Handled;
 use crate::round::Storage;
 use crate::{Abort, Coordinator, Report};
 
@@ -15,6 +17,8 @@ pub enum Ending<P> {
     Finished(P),
     /// It was aborted, as is reported too.
     Aborted(Abort),
+    /// It is suspended in its store, and may yet be resumed.
+    Suspended(Abort),
     /// The host cancelled it.
     Cancelled,
     /// There is no machine to hand over: it had ended, an earlier caller was waiting for it, or
@@ -34,7 +38,7 @@ pub(super) trait Desk<P: Protocol, O> {
     fn agent(&mut self) -> &mut Coordinator<P, O>;
 
     #[cfg(feature = "store")]
-    fn is_new(&mut self, id: &[u8]) -> bool;
+    fn handle_once(&mut self, id: &[u8], to: Option<MachineId>, input: InputOf<P>) -> Handled;
 }
 
 impl<S: Storage> Desk<S::Protocol, S::Observer> for S {
@@ -43,8 +47,13 @@ impl<S: Storage> Desk<S::Protocol, S::Observer> for S {
     }
 
     #[cfg(feature = "store")]
-    fn is_new(&mut self, id: &[u8]) -> bool {
-        self.admit(id)
+    fn handle_once(
+        &mut self,
+        id: &[u8],
+        to: Option<MachineId>,
+        input: InputOf<S::Protocol>,
+    ) -> Handled {
+        self.submit(id, to, input)
     }
 }
 
@@ -91,8 +100,16 @@ impl<P: Coordinated + Send + 'static> Callers<P> {
     }
 
     /// Has a caller wait for the end of a machine, if there is one.
-    pub fn wait_for(&mut self, id: Option<MachineId>, caller: oneshot::Sender<Ending<P>>) {
+    pub fn wait_for<O: Observer>(
+        &mut self,
+        agent: &Coordinator<P, O>,
+        id: Option<MachineId>,
+        caller: oneshot::Sender<Ending<P>>,
+    ) {
         let Some(id) = id else { return self.answer(caller, Ending::NoMachine) };
+        if let Some(cause) = agent.suspension(id) {
+            return self.answer(caller, Ending::Suspended(cause.clone()));
+        }
         let waiters = self.waiters.entry(id).or_default();
         if waiters.len() == waiters.capacity() {
             waiters.retain(|waiter| !waiter.is_closed());
@@ -105,6 +122,10 @@ impl<P: Coordinated + Send + 'static> Callers<P> {
         for waiter in self.waiters.remove(&id).unwrap_or_default() {
             self.answer(waiter, Ending::Cancelled);
         }
+    }
+
+    fn tell_waiters(&mut self, id: MachineId, ending: impl Fn() -> Ending<P>) {
+        self.waiters.remove(&id).into_iter().flatten().for_each(|it| drop(it.send(ending())));
     }
 
     /// Tells of a machine's end to those who wait for it. Gives the report back, unless one of
@@ -123,11 +144,13 @@ impl<P: Coordinated + Send + 'static> Callers<P> {
                 }
                 machine.map(|machine| Report::Finished { id, machine })
             }
-            Report::Aborted { id, machine, cause } => {
-                for waiter in self.waiters.remove(&id).unwrap_or_default() {
-                    _ = waiter.send(Ending::Aborted(cause.clone()));
-                }
-                Some(Report::Aborted { id, machine, cause })
+            Report::Aborted { id, ref cause, .. } => {
+                self.tell_waiters(id, || Ending::Aborted(cause.clone()));
+                Some(report)
+            }
+            Report::Suspended { id, ref cause } => {
+                self.tell_waiters(id, || Ending::Suspended(cause.clone()));
+                Some(report)
             }
             report => Some(report),
         }

@@ -83,7 +83,7 @@ impl<P: Drivable> Calls<P> {
             let is_wanted = self.wanted.remove(&(machine, call)).is_some();
             match outcome {
                 Ok(reply) => _ = agent.handle_answer(machine, call, reply),
-                Err(panic) if is_wanted => agent.abort(machine, Abort::CallPanicked(panic)),
+                Err(panic) if is_wanted => agent.stop_machine(machine, Abort::CallPanicked(panic)),
                 Err(_) => {}
             }
         }

@@ -13,7 +13,7 @@ use super::sink::Sink;
 use crate::round::{Loopback, Wire};
 use crate::running::Running;
 use crate::snapshot::Persistent;
-use crate::store::{Error, Handled, OutputId};
+use crate::store::{Error, Handled, OutputId, ResumeError, Suspended};
 use crate::{Report, Store};
 
 /// Sets up a [`DurableDriver`].
@@ -100,11 +100,25 @@ impl<P: Drivable, O: Observer + 'static> DurableHandle<P, O> {
         input: impl Into<InputOf<P>>,
     ) -> Result<Handled, Closed> {
         let input = input.into();
-        let handled = self.0.call(move |desk, _| match desk.is_new(id.as_ref()) {
-            true => Handled::by(desk.agent().handle(to, input)),
-            false => Handled::Repeat,
-        });
-        handled.await
+        self.0.call(move |desk, _| desk.handle_once(id.as_ref(), to, input)).await
+    }
+
+    /// Runs [`Coordinator::suspended`](crate::Coordinator::suspended).
+    ///
+    /// # Errors
+    ///
+    /// If the driver has stopped.
+    pub async fn suspended(&self) -> Result<Vec<Suspended>, Closed> {
+        self.inspect(|agent| agent.suspended().collect()).await
+    }
+
+    /// Runs [`Coordinator::resume`](crate::Coordinator::resume), and waits for the commit.
+    ///
+    /// # Errors
+    ///
+    /// If the driver has stopped; and within that, the coordinator's own.
+    pub async fn resume(&self, id: MachineId) -> Result<Result<(), ResumeError>, Closed> {
+        self.0.call(move |desk, _| desk.agent().resume(id)).await
     }
 }
 

@@ -96,7 +96,8 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
     pub async fn run_to_end(&self, input: impl Into<InputOf<P>>) -> Result<Ending<P>, Closed> {
         let input = input.into();
         self.ask(move |desk, callers, caller| {
-            callers.wait_for(desk.agent().handle(None, input), caller)
+            let taker = desk.agent().handle(None, input);
+            callers.wait_for(desk.agent(), taker, caller);
         })
         .await
     }
@@ -108,7 +109,9 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
     /// If the driver stops first.
     pub async fn wait(&self, id: MachineId) -> Result<Ending<P>, Closed> {
         self.ask(move |desk, callers, caller| {
-            callers.wait_for(desk.agent().get(id).map(|_| id), caller)
+            let agent = desk.agent();
+            let is_there = agent.get(id).is_some() || agent.suspension(id).is_some();
+            callers.wait_for(agent, is_there.then_some(id), caller);
         })
         .await
     }

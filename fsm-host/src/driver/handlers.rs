@@ -89,14 +89,14 @@ impl<P: Drivable, Id: Copy + Send + 'static> Handlers<P, Id> {
     /// Gives each ended handler's event to its machine, in the commit that confirms its item.
     pub fn conclude(&mut self, storage: &mut impl Storage<Protocol = P, OutputId = Id>) {
         while let Some(((id, machine), outcome)) = self.running.next_ended() {
-            let agent = storage.coordinator_mut();
             match outcome {
-                Ok(Some(event)) => _ = agent.handle_event_for(machine, event),
-                Ok(None) => {}
+                Ok(event) => {
+                    event.and_then(|it| storage.coordinator_mut().handle_event_for(machine, it));
+                    storage.confirm(id);
+                }
                 // Its machine might otherwise wait for an answer that cannot come.
-                Err(panic) => agent.abort(machine, Abort::HandlerPanicked(panic)),
+                Err(panic) => storage.handler_panicked(id, machine, Abort::HandlerPanicked(panic)),
             }
-            storage.confirm(id);
         }
     }
 

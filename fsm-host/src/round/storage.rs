@@ -4,9 +4,9 @@ use std::convert::Infallible;
 use std::fmt;
 use std::pin::Pin;
 
-use fsm_engine::{Coordinated, Observer, Time};
+use fsm_engine::{Coordinated, MachineId, Observer, Time};
 
-use crate::{Coordinator, Report};
+use crate::{Abort, Coordinator, Report};
 
 /// The slow part of a commit, which does nothing until it is awaited. It borrows nothing, so the
 /// coordinator can be used meanwhile.
@@ -46,6 +46,24 @@ pub trait Storage {
     /// Notes the id of some input, and tells whether it is new.
     #[doc(hidden)]
     fn admit(&mut self, id: &[u8]) -> bool;
+
+    /// Runs input, unless its id is not new.
+    #[doc(hidden)]
+    #[cfg(feature = "store")]
+    fn submit(
+        &mut self,
+        _id: &[u8],
+        to: Option<MachineId>,
+        input: fsm_engine::InputOf<Self::Protocol>,
+    ) -> crate::coordinator::Handled {
+        self.coordinator_mut().handle_telling(to, input)
+    }
+
+    /// Stops a machine, since the handler of its item has panicked.
+    #[doc(hidden)]
+    fn handler_panicked(&mut self, _item: Self::OutputId, machine: MachineId, cause: Abort) {
+        self.coordinator_mut().stop_machine(machine, cause);
+    }
 
     /// Gathers all that has changed, and gives the commit if there is anything to write.
     #[doc(hidden)]

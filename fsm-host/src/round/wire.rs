@@ -5,6 +5,7 @@ use std::task::{Context, Poll};
 use fsm_engine::{Agent, Envelope, Protocol};
 
 use super::storage::Storage;
+use crate::coordinator::Growth;
 
 /// A message of the protocol of storage `S`, with its addresses.
 pub type EnvelopeOf<S> = Envelope<<<S as Storage>::Protocol as Protocol>::Message>;
@@ -62,16 +63,19 @@ pub trait Wire<S: Storage> {
 }
 
 /// The wire of an agent on no network, which carries only its messages to itself.
-pub struct Loopback<S: Storage>(Vec<(S::OutputId, EnvelopeOf<S>)>);
+pub struct Loopback<S: Storage> {
+    waiting: Vec<(S::OutputId, EnvelopeOf<S>)>,
+    growth: Growth,
+}
 
 impl<S: Storage> Loopback<S> {
     pub(crate) fn new() -> Self {
-        Self(Vec::new())
+        Self { waiting: Vec::new(), growth: Growth::default() }
     }
 
     /// The messages that have not been received.
     pub(crate) fn undelivered(self) -> impl Iterator<Item = (S::OutputId, EnvelopeOf<S>)> {
-        self.0.into_iter()
+        self.waiting.into_iter()
     }
 }
 
@@ -88,19 +92,18 @@ impl<S: Storage> Wire<S> for Loopback<S> {
     }
 
     fn post(&mut self, id: S::OutputId, envelope: EnvelopeOf<S>) {
-        self.0.push((id, envelope));
+        self.waiting.push((id, envelope));
     }
 
     fn receive(&mut self, storage: &mut S) -> Result<(), S::Error> {
-        for (id, envelope) in self.0.drain(..) {
-            // One commit both runs the message and confirms it.
-            storage.coordinator_mut().handle_message(envelope);
-            storage.confirm(id);
-        }
+        // One commit both runs a message and confirms it.
+        self.waiting.iter().for_each(|&(id, _)| storage.confirm(id));
+        let envelopes = self.waiting.drain(..).map(|(_, envelope)| envelope);
+        storage.coordinator_mut().handle_own(envelopes, &mut self.growth);
         Ok(())
     }
 
     fn has_work(&self) -> bool {
-        !self.0.is_empty()
+        !self.waiting.is_empty()
     }
 }

@@ -41,7 +41,9 @@ impl<
                 (agent, What::DeadLetter(*reason), input_label(item))
             }
             Report::Failed { error, .. } => (agent, What::Failed, format!("{:?}", error.cause)),
-            Report::Aborted { cause, .. } => (agent, What::Failed, format!("{cause}")),
+            Report::Aborted { cause, .. } | Report::Suspended { cause, .. } => {
+                (agent, What::Failed, format!("{cause}"))
+            }
             Report::Network(what) => (agent, What::Failed, what.clone()),
             Report::Signal { performative, .. } => (agent, What::Failed, performative.clone()),
         };

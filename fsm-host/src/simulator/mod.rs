@@ -41,6 +41,7 @@ pub struct Simulator<P: Protocol> {
     network: Link<P::Message>,
     links: BTreeMap<(Agent, Agent), Link<P::Message>>,
     rng: Rng,
+    lives: Rng,
     responder: Option<Responder<P>>,
     service: Option<Service<P>>,
     poll_interval: Option<Duration>,
@@ -94,6 +95,7 @@ impl<
             network: Link::new(),
             links: BTreeMap::new(),
             rng: Rng::with_seed(seed),
+            lives: Rng::with_seed(!seed),
             responder: None,
             service: None,
             poll_interval: None,
@@ -148,7 +150,10 @@ impl<
 
     /// Adds an agent, in place of any with its name, as after a crash.
     pub fn add(&mut self, agent: Coordinator<P>) -> &mut Coordinator<P, Witness> {
-        let mut agent = agent.observed_by(Witness::default());
+        // An agent's first life counts from 1, and the others are the same in each run.
+        let is_new = !self.positions.contains_key(&agent.agent());
+        let life = if is_new { 0 } else { self.lives.u64(..) };
+        let mut agent = agent.observed_by(Witness::default()).with_life(life);
         agent.set_now(self.now);
         let position = *self.positions.entry(agent.agent()).or_insert(self.agents.len());
         if position == self.agents.len() {

@@ -1,5 +1,6 @@
 //! The snapshot of a whole coordinator.
 
+use fsm_engine::__private::Inspected;
 use fsm_engine::__private::snapshot::by_name::{self, Extensible};
 use fsm_engine::__private::snapshot::{ByScript, Format, Variables};
 use fsm_engine::snapshot::{Error, Load, Restore, Save};
@@ -26,7 +27,7 @@ trait_alias! {
         Output: Serialize + DeserializeOwned,
         Reply: Serialize + DeserializeOwned,
         Shared: Serialize + DeserializeOwned,
-    > + Save + Load
+    > + Inspected + Save + Load
 }
 
 /// A coordinator with shared variables `S`, and with lists of the other types.

@@ -16,6 +16,7 @@ pub(crate) enum SavedReport<P, E, M, O, R> {
     Finished { id: MachineId, machine: P },
     DeadLetter { id: Option<MachineId>, item: SavedInput<E, M, R>, reason: DeadReason },
     Aborted { id: MachineId, cause: Abort },
+    Suspended { id: MachineId, cause: Abort },
     Network(String),
     Signal(Option<MachineId>, Address, String, Vec<(String, String)>),
 }
@@ -54,6 +55,7 @@ pub(crate) fn save<P: Protocol>(report: &Report<P>) -> Option<Borrowed<'_, P>> {
         Report::Aborted { id, cause, .. } => SavedReport::Aborted { id: *id, cause: cause.clone() },
         // A restored machine makes its calls again by itself.
         Report::Call { .. } | Report::Cancel { .. } => return None,
+        Report::Suspended { id, cause } => SavedReport::Suspended { id: *id, cause: cause.clone() },
         Report::Network(what) => SavedReport::Network(what.clone()),
         Report::Signal { id, from, performative, others } => {
             SavedReport::Signal(*id, *from, performative.clone(), others.clone())
@@ -70,6 +72,7 @@ pub(crate) fn restore<P: Protocol>(saved: Owned<P>) -> Report<P> {
             Report::DeadLetter { id, item: item.restore(), reason }
         }
         SavedReport::Aborted { id, cause } => Report::Aborted { id, machine: None, cause },
+        SavedReport::Suspended { id, cause } => Report::Suspended { id, cause },
         SavedReport::Network(what) => Report::Network(what),
         SavedReport::Signal(id, from, performative, others) => {
             Report::Signal { id, from, performative, others }

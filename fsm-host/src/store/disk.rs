@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use redb::Database;
+use redb::{Database, ReadableDatabase};
 
 use super::batch::Batch;
-use super::error::{Error, ErrorKind};
+use super::error::{Error, ErrorKind, Fault};
+use super::records::OUTBOX;
 
 pub(super) struct Disk {
     path: PathBuf,
@@ -68,6 +69,13 @@ impl Disk {
             self.released.store(next_output, Ordering::Release);
         }
         Ok(())
+    }
+
+    /// The record of a report that has not been confirmed.
+    pub fn report(&self, number: u64) -> Result<Option<Vec<u8>>, Fault> {
+        let database = lock(&self.database);
+        let transaction = database.as_ref().ok_or(Fault(ErrorKind::Stopped))?.begin_read()?;
+        Ok(transaction.open_table(OUTBOX)?.get_owned(number)?.map(|record| record.value().to_vec()))
     }
 
     /// Whether the report with this number is on the disk.

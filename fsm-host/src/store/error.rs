@@ -8,6 +8,9 @@ use fsm_engine::Agent;
 
 use fsm_engine::snapshot;
 
+/// The version of the file that this release writes. It reads every earlier one too.
+pub(super) const FORMAT: u32 = 2;
+
 /// Why a store cannot be opened or written. The file still holds every commit that succeeded.
 pub struct Error {
     path: PathBuf,
@@ -35,8 +38,8 @@ pub enum ErrorKind {
         /// Why.
         cause: snapshot::Error,
     },
-    /// A value refused to be serialized, or could not be read back. Nothing was written, and the
-    /// store can commit once it is gone.
+    /// The shared variables, or the coordinator given for a new file, hold a value that cannot be
+    /// saved or read back. Nothing was written, and the store can commit once it is gone.
     Unserializable {
         /// What holds it, such as `machine 17`.
         record: String,
@@ -72,7 +75,7 @@ impl fmt::Display for Error {
             ErrorKind::Io(error) => write!(f, "cannot be read or written: {error}"),
             ErrorKind::Damaged(why) => write!(f, "is damaged, or is no store: {why}"),
             ErrorKind::UnknownFormat(format) => {
-                write!(f, "is of format {format}, and this release reads format {}", super::FORMAT)
+                write!(f, "is of format {format}, and this release reads up to {FORMAT}")
             }
             ErrorKind::OtherAgent(agent) => write!(f, "belongs to the agent `{agent}`"),
             ErrorKind::Misfit { record, cause } => {

@@ -5,26 +5,35 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
 
 use fsm_engine::__private::snapshot::ByScript;
 use fsm_engine::__private::snapshot::by_name::Extensible;
-use fsm_engine::{Observer, Protocol, Time};
+use fsm_engine::{Observer, Protocol};
 
 use super::batch::Batch;
+use super::clock::Clock;
 use super::disk::Disk;
-use super::error::{Error, Fault};
-use super::ids::{OutputId, Seen};
-use super::records::{COMMON_KEY, CommonRecord, PROGRESS_KEY, Part, Progress, encode};
+use super::error::{Error, FORMAT, Fault};
+use super::ids::{Lives, OutputId, Seen};
+use super::records::{
+    COMMON_KEY, CommonRecord, FORMAT_KEY, PROGRESS_KEY, Part, Progress, Reading, decode,
+    unserializable,
+};
+use super::saver::{SlotRecord, save};
 use super::shapes::Shapes;
 use crate::coordinator::SlotState;
 use crate::snapshot::coordinator::{SavedMachine, Shared, SharedRef};
 use crate::snapshot::{Persistent, report};
-use crate::{Coordinator, Report};
+use crate::{Abort, Coordinator, Report};
 
 pub(super) struct Journal<P: Protocol> {
     pub disk: Arc<Disk>,
+    /// The number that was drawn when the file was made.
     pub store: u64,
+    /// That of the file, until the first commit.
+    pub format: u32,
+    pub clock: Clock,
+    pub lives: Lives,
     pub seen: Seen,
     pub shapes: Shapes,
     pub next_output: u64,
@@ -34,15 +43,9 @@ pub(super) struct Journal<P: Protocol> {
     pub confirmed: Vec<u64>,
     /// The [`CommonRecord`] of the last commit, and room for that of the next.
     pub common: [Vec<u8>; 2],
-    /// The agent's time when the store was opened.
-    pub opened: (Instant, Time),
 }
 
 impl<P: Protocol> Journal<P> {
-    pub fn clock(&self) -> Time {
-        self.opened.1 + self.opened.0.elapsed()
-    }
-
     /// Takes the oldest report, if its commit is on the disk.
     pub fn next_output(&mut self) -> Option<(OutputId, Report<P>)> {
         self.output.front().filter(|(id, _)| self.disk.has_released(id.number))?;
@@ -50,7 +53,7 @@ impl<P: Protocol> Journal<P> {
     }
 
     pub fn confirm(&mut self, id: OutputId) {
-        if id.store == self.store && self.disk.has_released(id.number) {
+        if self.lives.id_of(id.number) == id && self.disk.has_released(id.number) {
             self.confirmed.push(id.number);
         }
     }
@@ -67,32 +70,65 @@ impl<P: Persistent> Journal<P> {
     /// time alone is no change.
     pub fn prepare<O: Observer>(&mut self, agent: &mut Coordinator<P, O>) -> Result<bool, Error> {
         self.disk.check()?;
-        let batch = self.gather(agent).map_err(|fault| self.disk.error(fault.0))?;
+        let reading = self.clock.read();
+        let batch = self.resume_outputs(agent).and_then(|()| self.gather(agent, reading));
+        let batch = batch.map_err(|fault| self.disk.error(fault.0))?;
+        agent.mark_saved();
         if batch.is_empty() {
             return Ok(false);
         }
-        agent.mark_saved();
+        agent.suspensions_mut().into_iter().for_each(|it| it.changes = Default::default());
         self.confirmed.clear();
-        if !self.seen.fresh.is_empty() {
-            self.seen.committed();
-        }
+        self.seen.committed();
         self.common.swap(0, 1);
+        self.clock.note(reading);
+        self.format = FORMAT;
         for report in agent.drain() {
-            let id = OutputId { store: self.store, number: self.next_output };
-            self.output.push_back((id, report));
+            self.output.push_back((self.lives.id_of(self.next_output), report));
             self.next_output += 1;
         }
         self.disk.enqueue(batch, self.next_output);
         Ok(true)
     }
 
-    fn gather<O: Observer>(&mut self, agent: &Coordinator<P, O>) -> Result<Batch, Fault> {
+    /// Releases again, under their ids, the reports that were held back for a resumed machine.
+    fn resume_outputs<O: Observer>(&mut self, agent: &mut Coordinator<P, O>) -> Result<(), Fault> {
+        let resumed =
+            agent.suspensions_mut().map(|it| std::mem::take(&mut it.changes.resumed_outputs));
+        for (machine, number) in resumed.unwrap_or_default() {
+            match self.disk.report(number)?.map(|bytes| decode(&bytes)) {
+                Some(Ok(saved)) => {
+                    self.output.push_back((self.lives.id_of(number), report::restore(saved)))
+                }
+                Some(Err(error)) => {
+                    agent.suspend(machine, Abort::Unreadable(error.to_string()), Some(number))
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn gather<O: Observer>(
+        &mut self,
+        agent: &Coordinator<P, O>,
+        reading: Reading,
+    ) -> Result<Batch, Fault> {
         let mut batch = Batch::default();
-        put_slots(&mut batch, &mut self.shapes, agent.changed_slots())?;
+        for state in agent.changed_slots() {
+            match (&state, agent.checkpoint(state.id())) {
+                (SlotState::Live { .. }, Some(checkpoint)) if !checkpoint.is_new => {}
+                (SlotState::Live { .. }, Some(checkpoint)) => {
+                    batch.put_bytes((Part::Machines, state.slot().into()), &checkpoint.bytes);
+                }
+                _ => put_slot(&mut batch, &mut self.shapes, state)?,
+            }
+        }
         batch.remove(Part::Outbox, self.confirmed.iter().copied());
+        put_suspensions(&mut batch, agent)?;
         let next_output = put_reports(&mut batch, &mut self.shapes, agent, self.next_output)?;
-        if !self.seen.fresh.is_empty() {
-            batch.put_bytes((Part::Inputs, self.seen.next_key()), self.seen.fresh.as_flattened());
+        if let Some((key, group)) = self.seen.fresh_group() {
+            batch.put_bytes((Part::Inputs, key), &group);
             batch.remove(Part::Inputs, self.seen.expired());
         }
         let [written, current] = &mut self.common;
@@ -100,33 +136,47 @@ impl<P: Persistent> Journal<P> {
         if current != written {
             batch.put_bytes((Part::Meta, COMMON_KEY), current);
         }
-        if !batch.is_empty() || next_output != self.next_output {
-            let progress = Progress { now: agent.now(), next_output };
+        if !batch.is_empty() || next_output != self.next_output || self.clock.has_drifted(reading) {
+            let (now, lives) = (agent.now(), self.lives.0.clone());
+            let clock = Some(Reading { agent: now.max(reading.agent), ..reading });
+            let progress = Progress { now, next_output, clock, lives };
             batch.put((Part::Meta, PROGRESS_KEY), &progress, "the time")?;
+            if self.format != FORMAT {
+                batch.put((Part::Meta, FORMAT_KEY), &FORMAT, "its format")?;
+            }
         }
         Ok(batch)
     }
 }
 
-pub(super) fn put_slots<'a, P: Persistent + 'a>(
+pub(super) fn put_slot<P: Persistent>(
     batch: &mut Batch,
     shapes: &mut Shapes,
-    slots: impl Iterator<Item = SlotState<&'a P>>,
+    state: SlotState<&P>,
 ) -> Result<(), Fault> {
-    for state in slots {
-        let (id, key) = (state.id(), (Part::Machines, state.slot().into()));
-        let saved = match state {
-            SlotState::Live { machine, standing, .. } => {
-                SavedMachine { id, standing, machine: Some(ByScript(machine)) }
-            }
-            SlotState::Spent(_) => SavedMachine { id, standing: false, machine: None },
-        };
-        let bytes = batch.put(key, &saved, format_args!("machine {id}"))?;
-        shapes.check::<SavedMachine<Option<ByScript<P>>>>(
-            &saved,
-            bytes,
-            format_args!("machine {id}"),
-        )?;
+    let (id, key) = (state.id(), (Part::Machines, state.slot().into()));
+    let saved = match state {
+        SlotState::Live { machine, standing, .. } => {
+            SavedMachine { id, standing, machine: Some(ByScript(machine)) }
+        }
+        SlotState::Spent(_) => SavedMachine { id, standing: false, machine: None },
+    };
+    let bytes = batch.put(key, &saved, format_args!("machine {id}"))?;
+    let checked = shapes.check::<SlotRecord<P>>(&saved, bytes);
+    checked.map_err(|cause| unserializable(format_args!("machine {id}"), cause))
+}
+
+fn put_suspensions<P: Persistent, O: Observer>(
+    batch: &mut Batch,
+    agent: &Coordinator<P, O>,
+) -> Result<(), Fault> {
+    let Some(suspensions) = agent.suspensions() else { return Ok(()) };
+    batch.remove(Part::Outbox, suspensions.changes.dropped_outputs.iter().copied());
+    for &id in &suspensions.changes.machines {
+        match suspensions.get(id) {
+            Some(it) => _ = batch.put((Part::Suspensions, id.get()), it, "a suspension")?,
+            None => batch.remove(Part::Suspensions, [id.get()].into_iter()),
+        }
     }
     Ok(())
 }
@@ -138,10 +188,22 @@ pub(super) fn put_reports<P: Persistent, O: Observer>(
     agent: &Coordinator<P, O>,
     first: u64,
 ) -> Result<u64, Fault> {
+    let mut bytes = Vec::new();
     for (number, report) in (first..).zip(agent.reports()) {
         let Some(saved) = report::save(report) else { continue };
-        let bytes = batch.put((Part::Outbox, number), &saved, format_args!("report {number}"))?;
-        shapes.check::<report::Owned<P>>(&saved, bytes, format_args!("report {number}"))?;
+        let is_input = matches!(report, Report::DeadLetter { .. } | Report::Failed { .. });
+        // Steps have checked their own output.
+        let is_checked = !is_input && agent.suspensions().is_some();
+        let written = save(&saved, &mut bytes).and_then(|()| match is_checked {
+            true => Ok(()),
+            false => shapes.check::<report::Owned<P>>(&saved, &bytes),
+        });
+        match written {
+            Ok(()) => batch.put_bytes((Part::Outbox, number), &bytes),
+            // Input that cannot be saved is reported once, and must not stop every commit.
+            Err(_) if is_input => {}
+            Err(cause) => return Err(unserializable(format_args!("report {number}"), cause)),
+        }
     }
     Ok(first + agent.reports().len() as u64)
 }
@@ -152,11 +214,10 @@ pub(super) fn encode_common<P: Persistent, O: Observer>(
     bytes: &mut Vec<u8>,
 ) -> Result<(), Fault> {
     let published = agent.published().map(Extensible).collect();
-    bytes.clear();
-    let (common, record) = (
-        CommonRecord { shared: SharedRef::<P>(agent.shared()), published },
-        "the shared variables",
-    );
-    encode(&common, bytes, record)?;
-    shapes.check::<CommonRecord<Shared<P>, Extensible<P::Event>>>(&common, bytes, record)
+    let common = CommonRecord { shared: SharedRef::<P>(agent.shared()), published };
+    save(&common, bytes)
+        .and_then(|()| {
+            shapes.check::<CommonRecord<Shared<P>, Extensible<P::Event>>>(&common, bytes)
+        })
+        .map_err(|cause| unserializable("the shared variables", cause))
 }

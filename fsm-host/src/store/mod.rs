@@ -4,6 +4,7 @@
 //! that input, and then delivers and [confirms](Store::confirm) what the commit has released.
 
 mod batch;
+mod clock;
 mod disk;
 mod error;
 mod file;
@@ -14,6 +15,7 @@ mod open;
 mod reader;
 mod records;
 mod rehearsal;
+mod saver;
 mod shapes;
 #[cfg(feature = "tokio")]
 mod storage;
@@ -30,11 +32,9 @@ pub use self::ids::OutputId;
 use self::journal::Journal;
 pub use self::open::Options;
 pub use self::tree::Record;
+pub use crate::coordinator::{Handled, ResumeError, Suspended};
 use crate::snapshot::Persistent;
 use crate::{Coordinator, Report};
-
-/// The version of the file that this release writes. It reads every earlier one too.
-const FORMAT: u32 = 1;
 
 /// A [`Coordinator`] whose machines, output and input ids are kept in a file.
 ///
@@ -43,25 +43,6 @@ const FORMAT: u32 = 1;
 pub struct Store<P: Protocol, O = ()> {
     agent: Coordinator<P, O>,
     journal: Journal<P>,
-}
-
-/// What a [`Store`] did with input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Handled {
-    /// This machine took it, as [`Coordinator::handle`] tells.
-    Taken(MachineId),
-    /// It became a dead letter.
-    DeadLetter,
-    /// Its id has been seen before, so it was ignored.
-    Repeat,
-}
-
-impl Handled {
-    /// The outcome of new input, given the machine that took it.
-    pub(crate) fn by(taker: Option<MachineId>) -> Self {
-        taker.map_or(Self::DeadLetter, Self::Taken)
-    }
 }
 
 impl<P: Persistent, O: Observer> Store<P, O> {
@@ -86,28 +67,29 @@ impl<P: Persistent, O: Observer> Store<P, O> {
         to: Option<MachineId>,
         input: impl Into<InputOf<P>>,
     ) -> Handled {
-        if !self.admit(id) {
-            return Handled::Repeat;
-        }
-        Handled::by(self.agent.handle(to, input))
+        self.journal.seen.admit(id.as_ref()).unwrap_or_else(|| {
+            let handled = self.agent.handle_telling(to, input.into());
+            self.journal.seen.conclude(handled);
+            handled
+        })
     }
 
     /// Notes the id of input that the caller is about to give to the coordinator, and tells
     /// whether it is new. One id may stand for several items, if they are in one commit.
     #[must_use = "input whose id is not new must be left out"]
     pub fn admit(&mut self, id: impl AsRef<[u8]>) -> bool {
-        self.journal.seen.admit(id.as_ref())
+        self.journal.seen.admit(id.as_ref()).is_none()
     }
 
-    /// The coordinator, for all else that changes it; that is committed too. Leave its reports
-    /// alone: those that are taken from it pass the store by.
+    /// The coordinator, for all else that changes it, such as `cancel` and `resume`; that is
+    /// committed too. Leave its reports alone: those that are taken from it pass the store by.
     pub fn coordinator_mut(&mut self) -> &mut Coordinator<P, O> {
         &mut self.agent
     }
 
     /// The agent's time by the system's clock, which went on while the store was closed.
     pub fn clock(&self) -> Time {
-        self.journal.clock()
+        self.journal.clock.read().agent
     }
 
     /// Runs a round at the time of [`clock`](Self::clock), as [`Coordinator::advance_to`] does.
@@ -120,7 +102,7 @@ impl<P: Persistent, O: Observer> Store<P, O> {
     ///
     /// # Errors
     ///
-    /// If the disk fails or a value cannot be serialized. Then nothing is released, and the input
+    /// If the disk fails, or the shared variables cannot be saved. Then nothing is released, and the input
     /// must not be acknowledged.
     pub fn commit(&mut self) -> Result<(), Error> {
         self.journal.prepare(&mut self.agent)?;

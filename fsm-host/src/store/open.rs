@@ -1,29 +1,28 @@
 //! Opening a store, and making it if it is new.
 
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Instant, UNIX_EPOCH};
 
-use fsm_engine::{Observer, Time};
+use fsm_engine::{Observer, snapshot};
 use redb::{Database, StorageBackend};
 
 use super::batch::Batch;
+use super::clock::Clock;
 use super::disk::Disk;
-use super::error::{Error, ErrorKind, Fault};
+use super::error::{Error, ErrorKind, FORMAT, Fault};
 use super::file::{LockedFile, begin_write};
-use super::ids::Seen;
-use super::journal::{Journal, encode_common, put_reports, put_slots};
+use super::ids::{Lives, Seen};
+use super::journal::{Journal, encode_common, put_reports, put_slot};
 use super::reader::{Migration, Reader};
 use super::records::{
-    COMMON_KEY, FORMAT_KEY, IDENTITY_KEY, INPUTS, Identity, OUTBOX, PROGRESS_KEY, Part, Progress,
+    COMMON_KEY, FORMAT_KEY, IDENTITY_KEY, INPUTS, Identity, Life, OUTBOX, PROGRESS_KEY, Part,
+    Progress, Reading,
 };
 use super::shapes::Shapes;
-use super::{FORMAT, Record, Store, machines, rehearsal};
-use crate::Coordinator;
+use super::{Record, Store, machines, rehearsal};
 use crate::snapshot::Persistent;
-use fsm_engine::snapshot;
+use crate::{Coordinator, system};
 
 /// Opens a [`Store`] with other settings than those of [`Store::open`].
 #[must_use]
@@ -107,9 +106,9 @@ impl Options {
         let (contents, database) = rehearsal::open(file, |transaction| {
             let mut reader =
                 Reader { transaction, migration: self.migration, migrated: Batch::default() };
-            match reader.meta(FORMAT_KEY, "its format")? {
-                FORMAT => {}
-                other => return Err(Fault(ErrorKind::UnknownFormat(other))),
+            let format = reader.meta(FORMAT_KEY, "its format")?;
+            if !(1..=FORMAT).contains(&format) {
+                return Err(Fault(ErrorKind::UnknownFormat(format)));
             }
             let identity: Identity = reader.meta(IDENTITY_KEY, "its identity")?;
             if identity.agent != agent.agent() {
@@ -117,36 +116,48 @@ impl Options {
             }
             let progress: Progress = reader.meta(PROGRESS_KEY, "the time")?;
             reader.refill(&mut agent, progress.now)?;
-            let released = reader.reports(identity.store)?;
+            let reports = reader.reports(&mut agent)?;
             let mut seen = Seen::new(identity.digest_key, self.window);
             reader.recall_inputs(&mut seen)?;
-            Ok((identity, progress, released, seen, reader.migrated))
+            Ok((format, identity, progress, reports, seen, reader.migrated))
         })?;
-        let (identity, Progress { now, next_output }, released, seen, migrated) = contents;
+        let (
+            format,
+            identity,
+            Progress { now, next_output, clock, mut lives },
+            reports,
+            seen,
+            migrated,
+        ) = contents;
         if !migrated.is_empty() {
             migrated.write(&database)?;
         }
         let mut common = [Vec::new(), Vec::new()];
         let mut shapes = Shapes::default();
         encode_common(&mut shapes, &agent, &mut common[0])?;
-        let by_the_system = identity.made_at + (unix_time() - identity.made_at_unix);
+        if lives.is_empty() {
+            lives.push(Life { first_output: 0, number: identity.store });
+        }
+        let mut lives = Lives(lives);
+        let life = Life { first_output: next_output, number: system::draw() };
+        lives.begin(life, reports.iter().map(|(number, _)| *number));
+        let released = |(number, report): (u64, Option<_>)| Some((lives.id_of(number), report?));
+        let made = Reading { agent: identity.made_at, unix: identity.made_at_unix };
         let journal = Journal {
             disk: Arc::new(Disk::new(path, database, next_output)),
             store: identity.store,
+            format,
+            clock: Clock::resume(clock.unwrap_or(made), now),
+            output: reports.into_iter().filter_map(released).collect(),
+            lives,
             seen,
             shapes,
             next_output,
-            output: released,
             confirmed: Vec::new(),
             common,
-            opened: (Instant::now(), now.max(by_the_system)),
         };
         Ok(Store { agent, journal })
     }
-}
-
-fn unix_time() -> Time {
-    UNIX_EPOCH.elapsed().unwrap_or_default().into()
 }
 
 /// Writes all of `agent` to an empty database.
@@ -159,19 +170,18 @@ fn create<P: Persistent, O: Observer>(
     machines::clear(&transaction)?;
     transaction.commit()?;
 
-    let random = || RandomState::new().hash_one(());
     let identity = Identity {
         agent: agent.agent(),
-        store: random(),
-        digest_key: [random(), random()],
+        store: system::draw(),
+        digest_key: [system::draw(), system::draw()],
         made_at: agent.now(),
-        made_at_unix: unix_time(),
+        made_at_unix: system::clocks().1,
     };
     let (mut batch, mut common) = (Batch::default(), Vec::new());
     let shapes = &mut Shapes::default();
-    put_slots(&mut batch, shapes, agent.slots())?;
-    let progress =
-        Progress { now: agent.now(), next_output: put_reports(&mut batch, shapes, agent, 0)? };
+    agent.slots().try_for_each(|state| put_slot(&mut batch, shapes, state))?;
+    let next_output = put_reports(&mut batch, shapes, agent, 0)?;
+    let progress = Progress { now: agent.now(), next_output, clock: None, lives: Vec::new() };
     encode_common(shapes, agent, &mut common)?;
     batch.put((Part::Meta, FORMAT_KEY), &FORMAT, "its format")?;
     batch.put((Part::Meta, IDENTITY_KEY), &identity, "its identity")?;

@@ -22,6 +22,9 @@ pub(super) const OUTBOX: Table = TableDefinition::new("outbox");
 /// The digests of the latest input ids, end to end, in one record for each commit.
 pub(super) const INPUTS: Table = TableDefinition::new("inputs");
 
+/// The suspension of each machine that has one, by its id. A file of format 1 lacks it.
+pub(super) const SUSPENSIONS: Table = TableDefinition::new("suspensions");
+
 /// Where a record belongs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Part {
@@ -29,6 +32,7 @@ pub(super) enum Part {
     Machines,
     Outbox,
     Inputs,
+    Suspensions,
 }
 
 impl Part {
@@ -39,6 +43,7 @@ impl Part {
             Self::Machines => None,
             Self::Outbox => Some(OUTBOX),
             Self::Inputs => Some(INPUTS),
+            Self::Suspensions => Some(SUSPENSIONS),
         }
     }
 }
@@ -64,6 +69,28 @@ pub(super) struct Identity {
 pub(super) struct Progress {
     pub now: Time,
     pub next_output: u64,
+    /// Absent in a new file and in format 1, for which that of the [`Identity`] serves.
+    #[serde(default)]
+    pub clock: Option<Reading>,
+    /// Likewise empty, and all reports then have the number of the [`Identity`].
+    #[serde(default)]
+    pub lives: Vec<Life>,
+}
+
+/// One moment, by the agent's clock and by the system's.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Reading {
+    pub agent: Time,
+    pub unix: Time,
+}
+
+/// One opening of the store.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Life {
+    /// The number of its first report.
+    pub first_output: u64,
+    /// Drawn at random, and part of the id of each of its reports.
+    pub number: u64,
 }
 
 /// What the machines have in common.
@@ -78,9 +105,11 @@ pub(super) fn encode(
     bytes: &mut Vec<u8>,
     record: impl fmt::Display,
 ) -> Result<(), Fault> {
-    write(value, bytes).map_err(|cause| {
-        Fault(ErrorKind::Unserializable { record: record.to_string(), cause: cause.to_string() })
-    })
+    write(value, bytes).map_err(|cause| unserializable(record, cause))
+}
+
+pub(super) fn unserializable(record: impl fmt::Display, cause: impl fmt::Display) -> Fault {
+    Fault(ErrorKind::Unserializable { record: record.to_string(), cause: cause.to_string() })
 }
 
 pub(super) fn write(

@@ -9,7 +9,6 @@ use hashbrown::HashSet;
 use serde::de::DeserializeOwned;
 use serde::{Serialize, ser};
 
-use super::error::{ErrorKind, Fault};
 use super::records::decode;
 
 const MOST_REMEMBERED: usize = 1 << 14;
@@ -24,16 +23,12 @@ impl Shapes {
         &mut self,
         value: &impl Serialize,
         bytes: &[u8],
-        record: impl fmt::Display,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), String> {
         let shape = value.serialize(Shape::default()).ok();
         if shape.is_some_and(|shape| self.0.contains(&shape)) {
             return Ok(());
         }
-        decode::<T>(bytes).map_err(|error| {
-            let cause = format!("it could not be read back: {error}");
-            Fault(ErrorKind::Unserializable { record: record.to_string(), cause })
-        })?;
+        decode::<T>(bytes).map_err(|error| format!("it could not be read back: {error}"))?;
         if self.0.len() >= MOST_REMEMBERED {
             self.0.clear();
         }

@@ -4,13 +4,13 @@ use std::future::pending;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use fsm_engine::{Observer, Time};
+use fsm_engine::{InputOf, MachineId, Observer, Time};
 use tokio::task::{JoinError, spawn_blocking};
 
-use super::{Error, OutputId, Store};
+use super::{Error, Handled, OutputId, Store};
 use crate::round::{Commit, Storage};
 use crate::snapshot::Persistent;
-use crate::{Coordinator, Report};
+use crate::{Abort, Coordinator, Report, system};
 
 impl<P: Persistent, O: Observer> Storage for Store<P, O> {
     type Protocol = P;
@@ -40,12 +40,24 @@ impl<P: Persistent, O: Observer> Storage for Store<P, O> {
         self.admit(id)
     }
 
+    fn submit(&mut self, id: &[u8], to: Option<MachineId>, input: InputOf<P>) -> Handled {
+        self.handle(id, to, input)
+    }
+
+    fn handler_panicked(&mut self, id: OutputId, machine: MachineId, cause: Abort) {
+        self.agent.suspend(machine, cause, Some(id.number));
+    }
+
     fn prepare(&mut self) -> Result<Option<Commit<Error>>, Error> {
         if !self.journal.prepare(&mut self.agent)? {
             return Ok(None);
         }
         let disk = Arc::clone(&self.journal.disk);
         Ok(Some(Box::pin(async move {
+            if system::is_simulated() {
+                tokio::task::yield_now().await;
+                return disk.write();
+            }
             match spawn_blocking(move || disk.write()).await.map_err(JoinError::try_into_panic) {
                 Ok(written) => written,
                 Err(Ok(panic)) => resume_unwind(panic),

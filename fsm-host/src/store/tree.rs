@@ -37,6 +37,16 @@ impl Record {
         bytes_of(&self.0)
     }
 
+    /// The saved form of the value at `path`, unless it is `None`. A `*` is the only key there.
+    pub(super) fn bytes_at(&self, path: &str) -> Option<Vec<u8>> {
+        let value =
+            path.split('.').try_fold(&self.0, |value, step| match value.as_map()?.as_slice() {
+                [(_, only)] if step == "*" => Some(only),
+                entries => Some(&entries[position(value, step)?].1),
+            })?;
+        bytes_of(value).ok().filter(|_| !value.is_nil())
+    }
+
     /// Whether there is a value at `path`.
     pub fn contains(&self, path: &str) -> bool {
         self.find(path).is_some()

@@ -27,6 +27,15 @@ const STANDING: u8 = 1;
 const POLLS: u8 = 2;
 const HAS_DEADLINE: u8 = 4;
 const CHANGED: u8 = 8;
+/// An earlier life has used the slot, perhaps for longer than what was saved of it shows.
+const INHERITED: u8 = 16;
+/// The slot's machine is in a store and cannot be read, so no other may have the slot.
+const HELD: u8 = 32;
+
+/// A life's first generation is below this, which leaves most of them for the slot's later use.
+const FIRST_GENERATIONS: u64 = 1 << 30;
+/// A life skips fewer generations than this when it first reuses an inherited slot.
+const LONGEST_SKIP: u64 = 1 << 22;
 
 /// Eight bytes more than the machine.
 struct Slot<P> {
@@ -56,6 +65,8 @@ pub(super) struct Slab<P> {
     vacant: Vec<u32>,
     len: usize,
     pub limit: usize,
+    /// Chooses generations, so that the ids of other lives name no machine of this one.
+    pub life: u64,
     scripts: Vec<OfScript>,
     keys: Keys,
     polling: SlotSet,
@@ -72,7 +83,7 @@ pub(super) struct Mark {
     key: Option<u64>,
 }
 
-/// An id is a generation above a slot, which counts from one so that the first ids are 1, 2, 3.
+/// An id is a generation above a slot, which counts from one so that no id is zero.
 #[inline(always)]
 fn id_of(slot: u32, generation: u32) -> MachineId {
     let number = u64::from(generation) << 32 | (u64::from(slot) + 1);
@@ -108,6 +119,7 @@ impl<P: Coordinated> Slab<P> {
             vacant: Vec::new(),
             len: 0,
             limit: DEFAULT_LIMIT,
+            life: 0,
             scripts: P::SCRIPTS.iter().enumerate().map(of_script).collect(),
             keys: Keys::default(),
             polling: SlotSet::default(),
@@ -115,11 +127,6 @@ impl<P: Coordinated> Slab<P> {
             with_deadline: 0,
             changed: None,
         }
-    }
-
-    #[inline]
-    pub(super) fn len(&self) -> usize {
-        self.len
     }
 
     #[inline]
@@ -208,19 +215,49 @@ impl<P: Coordinated> Population<P> for Slab<P> {
     type Mark = Mark;
 
     #[inline]
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn is_standing(&self, id: MachineId) -> bool {
+        self.slots.get(slot_of(id) as usize).is_some_and(|slot| slot.flags & STANDING != 0)
+    }
+
+    fn rest(&mut self, id: MachineId) {
+        if self.get(id).is_some() {
+            self.schedule(slot_of(id), false, None);
+        }
+    }
+
+    fn has_taken_a_live_key(&self, id: MachineId, mark: &Mark) -> bool {
+        let Some(machine) = self.get(id) else { return false };
+        let new_key = self.keys.hasher.of_machine(machine).filter(|&key| Some(key) != mark.key);
+        let is_other = |other: &P| !std::ptr::eq(other, machine) && other.has_key_of(machine);
+        new_key.is_some_and(|key| self.find_where(key, is_other).is_some())
+    }
+
+    #[inline]
     fn reserve(&mut self) -> Option<MachineId> {
         if self.len >= self.limit {
             return None;
         }
         while let Some(index) = self.vacant.pop() {
-            let slot = &self.slots[index as usize];
-            if slot.machine.is_none() && slot.generation != u32::MAX {
+            let slot = &mut self.slots[index as usize];
+            if slot.machine.is_some() || slot.flags & HELD != 0 {
+                continue;
+            }
+            if slot.flags & INHERITED != 0 {
+                slot.flags &= !INHERITED;
+                slot.generation = slot.generation.saturating_add((self.life % LONGEST_SKIP) as u32);
+            }
+            if slot.generation != u32::MAX {
                 return Some(id_of(index, slot.generation));
             }
         }
         let index = u32::try_from(self.slots.len()).ok().filter(|&index| index != u32::MAX)?;
-        self.slots.push(Slot::UNUSED);
-        Some(id_of(index, 0))
+        let generation = (self.life % FIRST_GENERATIONS) as u32;
+        self.slots.push(Slot { generation, ..Slot::UNUSED });
+        Some(id_of(index, generation))
     }
 
     fn release(&mut self, id: MachineId) {

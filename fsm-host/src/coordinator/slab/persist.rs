@@ -5,7 +5,7 @@
 
 use fsm_engine::{Coordinated, MachineId};
 
-use super::{DEFAULT_LIMIT, STANDING, Slab, Slot, generation_of, id_of, slot_of};
+use super::{DEFAULT_LIMIT, INHERITED, STANDING, Slab, Slot, generation_of, id_of, slot_of};
 use crate::coordinator::Population;
 
 /// What a slot holds. It replaces whatever was saved for that slot.
@@ -105,6 +105,28 @@ impl<P: Coordinated> Slab<P> {
         Ok(())
     }
 
+    /// Keeps the slot of a machine that cannot be read from any other.
+    #[cfg(feature = "store")]
+    pub fn hold(&mut self, id: MachineId) -> Result<(), Misfit> {
+        self.restore_spent(id)?;
+        self.slots[slot_of(id) as usize].flags |= super::HELD;
+        Ok(())
+    }
+
+    /// Gives up the machine for which its slot was held, if it was.
+    #[cfg(feature = "store")]
+    pub fn let_go(&mut self, id: MachineId) {
+        let index = slot_of(id);
+        let is_it = |slot: &&mut Slot<P>| slot.generation.checked_sub(1) == Some(generation_of(id));
+        if let Some(slot) = self.slots.get_mut(index as usize).filter(is_it)
+            && slot.flags & super::HELD != 0
+        {
+            slot.flags &= !super::HELD;
+            self.vacant.push(index);
+            self.note_change(index);
+        }
+    }
+
     /// The slot of `id`, which must have no machine.
     fn reach(&mut self, id: MachineId) -> Result<&mut Slot<P>, Misfit> {
         let index = slot_of(id);
@@ -113,7 +135,7 @@ impl<P: Coordinated> Slab<P> {
             return Err(Misfit::IdOutOfRange);
         }
         for new in self.slots.len() as u32..=index {
-            self.slots.push(Slot::UNUSED);
+            self.slots.push(Slot { flags: INHERITED, ..Slot::UNUSED });
             self.vacant.push(new);
         }
         Some(&mut self.slots[index as usize])

@@ -92,7 +92,10 @@ impl<P: Explorable> Harvest<'_, P> {
                 _ => self.fail(judge::error(name, error.cause)),
             },
             Report::Aborted { cause, .. } => self.fail(judge::abort(name, cause)),
-            Report::Finished { .. } | Report::Network(_) | Report::Signal { .. } => {}
+            Report::Finished { .. }
+            | Report::Suspended { .. }
+            | Report::Network(_)
+            | Report::Signal { .. } => {}
         }
     }
 

@@ -46,7 +46,7 @@ pub(super) fn start_error(agent: Agent, error: StartError) -> Finding {
     let problem = match error {
         StartError::AtLimit => Problem::FullQueue,
         StartError::KeyInUse => Problem::KeyInUse,
-        StartError::Panicked(_) => Problem::Panicked,
+        StartError::Panicked(_) | StartError::Unsavable(_) => Problem::Panicked,
     };
     Finding { problem, explanation: format!("at {agent}, {error}") }
 }

@@ -1,0 +1,51 @@
+//! How long a machine waits before a rule that keeps failing is tried again.
+
+use std::time::Duration;
+
+use fsm_engine::{Machine, MachineId, Time};
+use hashbrown::HashMap;
+
+/// The first retry comes with the next round. The second waits this long, and each after it twice
+/// as long as the last.
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+/// The machines whose last pulse failed.
+#[derive(Default)]
+pub(super) struct Backoff(HashMap<MachineId, Retry>);
+
+struct Retry {
+    at: Time,
+    next_pause: Duration,
+    /// The state in which it failed.
+    state: usize,
+}
+
+impl Backoff {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether a machine that has no timer due is to sit out a round.
+    pub fn holds_back(&self, id: MachineId, machine: &impl Machine, now: Time) -> bool {
+        self.0.get(&id).is_some_and(|retry| now < retry.at && retry.state == machine.state_index())
+            && machine.next_deadline().is_none_or(|deadline| now < deadline)
+    }
+
+    pub fn failed(&mut self, id: MachineId, machine: &impl Machine, now: Time) {
+        let state = machine.state_index();
+        let last = self.0.get(&id).filter(|retry| retry.state == state);
+        let pause = last.map_or(Duration::ZERO, |retry| retry.next_pause);
+        let next_pause = (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+        self.0.insert(id, Retry { at: now + pause, next_pause, state });
+    }
+
+    pub fn succeeded(&mut self, id: MachineId) {
+        self.0.remove(&id);
+    }
+
+    pub fn retain(&mut self, polls: impl Fn(MachineId) -> bool) {
+        self.0.retain(|&id, _| polls(id));
+    }
+}

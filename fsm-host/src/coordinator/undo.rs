@@ -1,0 +1,220 @@
+//! Steps under a store. One that meets a bug is undone, and its machine is suspended.
+
+use fsm_engine::{Coordinated, Delivery, InputOf, Item, MachineId, Observer, Protocol, Reason};
+
+use super::checkpoints::{Checkpoints, Saver};
+use super::population::Population;
+use super::report::{Abort, DeadReason, Report};
+use super::step::{Declined, Routed, Router};
+use super::suspension::{KeptInput, Suspension, Suspensions};
+
+/// What a router has if its steps can be undone.
+pub(super) struct Undo<P> {
+    pub checkpoints: Checkpoints<P>,
+    pub suspensions: Suspensions,
+    /// The input of the step under way, as it was before the step.
+    input: Vec<u8>,
+}
+
+/// How many reports and published events there were before a step.
+type Before = (usize, usize);
+
+impl<P: Protocol> Undo<P> {
+    pub fn new(saver: Box<dyn Saver<P>>) -> Self {
+        let checkpoints = Checkpoints::new(saver);
+        Self { checkpoints, suspensions: Suspensions::default(), input: Vec::new() }
+    }
+
+    /// Saves the input of a step. Input that cannot be saved does not run.
+    fn admit(
+        &mut self,
+        id: Option<MachineId>,
+        item: InputOf<P>,
+    ) -> Result<InputOf<P>, Declined<P>> {
+        match self.checkpoints.saver.save_input(&item, &mut self.input) {
+            Ok(()) => Ok(item),
+            Err(_) => Err(Declined { id, item, reason: DeadReason::Unsavable }),
+        }
+    }
+
+    /// Leaves the admitted input with a suspended machine, and tells whether there was room.
+    fn keep_input(&mut self, id: MachineId, delivery: Delivery) -> bool {
+        let input =
+            KeptInput { bytes: self.input.clone(), is_offered: delivery == Delivery::Offered };
+        self.suspensions.keep(id, input)
+    }
+
+    fn keep_or_decline(
+        &mut self,
+        id: MachineId,
+        item: InputOf<P>,
+        delivery: Delivery,
+    ) -> Routed<P> {
+        match self.keep_input(id, delivery) {
+            true => Ok(id),
+            false => {
+                Err(Declined { id: Some(id), item, reason: DeadReason::Returned(Reason::Full) })
+            }
+        }
+    }
+
+    /// The suspension that stands in for the machine of `script` whose key the admitted input has.
+    fn stand_in(&self, script: usize) -> Option<MachineId> {
+        self.suspensions.has_keys().then_some(())?;
+        self.suspensions.with_key(script, self.checkpoints.saver.key_in(script, &self.input)?)
+    }
+}
+
+impl<P: Coordinated, O: Observer> Router<P, O> {
+    /// Lends the [`Undo`], if there is one. The router takes no other step meanwhile.
+    #[inline(always)]
+    pub(super) fn with_undo<T>(&mut self, work: impl FnOnce(&mut Self, &mut Undo<P>) -> T) -> T {
+        let mut undo = self.undo.take().expect("the caller has seen that there is one");
+        let result = work(self, &mut undo);
+        self.undo = Some(undo);
+        result
+    }
+
+    /// Gives a machine an item, or else a pulse.
+    #[inline(never)]
+    pub(super) fn step_or_undo(
+        &mut self,
+        undo: &mut Undo<P>,
+        machines: &mut impl Population<P>,
+        id: MachineId,
+        (item, delivery): (Option<InputOf<P>>, Delivery),
+    ) -> Routed<P> {
+        let item = item.map(|item| undo.admit(Some(id), item)).transpose()?;
+        let standing = machines.is_standing(id);
+        let (suspension, opened) = (undo.suspensions.get(id), machines.open(id));
+        if suspension.is_some_and(|it| opened.is_some() || it.stands_in()) {
+            machines.rest(id);
+            return item.map_or(Ok(id), |item| undo.keep_or_decline(id, item, delivery));
+        }
+        let Some((machine, mark)) = opened else {
+            return item.map_or(Ok(id), |item| Err(Declined::no_such_machine(id, item)));
+        };
+        let (before, has_input) = ((self.reports.len(), self.published.len()), item.is_some());
+        let cause = 'step: {
+            if let Err(why) = undo.checkpoints.ensure((id, standing, machine)) {
+                break 'step Abort::Unsavable(why);
+            }
+            let outcome = self.run(id, machine, item, delivery);
+            let result = match self.make_room(id, machine, outcome, delivery) {
+                Ok(result) => result,
+                Err(message) => break 'step Abort::Panicked(message),
+            };
+            let finished = machine.final_state();
+            if !finished && machines.has_taken_a_live_key(id, &mark) {
+                break 'step Abort::KeyInUse;
+            }
+            let Some((machine, _)) = machines.open(id) else { return Ok(id) };
+            match self.save_step(undo, (id, standing, machine), before) {
+                Ok(()) => return self.end_step(machines, id, mark, finished, result),
+                Err(why) => Abort::Unsavable(why),
+            }
+        };
+
+        let suspension = self.undo_step(&mut undo.suspensions, id, cause, before);
+        match (machines.open(id), undo.checkpoints.restore(id)) {
+            (Some((machine, _)), Some(restored)) => *machine = restored,
+            _ => suspension.unreadable = Some("it cannot be read back as it was".into()),
+        }
+        machines.close(id, mark);
+        machines.rest(id);
+        if has_input {
+            undo.keep_input(id, delivery);
+        }
+        Ok(id)
+    }
+
+    /// Builds a machine of `script` from its trigger, under the reserved `id`. Gives it, unless it
+    /// is suspended before it exists or `item` is used up otherwise.
+    #[inline(never)]
+    pub(super) fn build_or_undo(
+        &mut self,
+        undo: &mut Undo<P>,
+        id: MachineId,
+        (script, item): (usize, InputOf<P>),
+    ) -> Result<Option<P>, Declined<P>> {
+        let item = undo.admit(None, item)?;
+        if let Some(holder) = undo.stand_in(script) {
+            return Err(Declined { id: Some(holder), item, reason: DeadReason::KeyInUse });
+        }
+        let before = (self.reports.len(), self.published.len());
+        let cause = match self.build(id, script, item) {
+            Ok(Ok(machine)) => match self.save_step(undo, (id, false, &machine), before) {
+                Ok(()) => return Ok(Some(machine)),
+                Err(why) => Abort::Unsavable(why),
+            },
+            Ok(Err(error)) => return self.sort_error(id, error).map(|()| None),
+            Err(message) => Abort::Panicked(message),
+        };
+        let suspension = self.undo_step(&mut undo.suspensions, id, cause, before);
+        suspension.unstarted = Some(P::SCRIPTS[script].name.into());
+        undo.keep_input(id, Delivery::Addressed);
+        if let Some(key) = undo.checkpoints.saver.key_in(script, &undo.input) {
+            undo.suspensions.claim_key(id, script, key);
+        }
+        Ok(None)
+    }
+
+    /// Leaves input with the suspensions that stand in for machines with its key. Gives the first
+    /// of those, and the input if any other script may want it too.
+    #[cold]
+    pub(super) fn offer_to_stand_ins(
+        &mut self,
+        undo: &mut Undo<P>,
+        item: InputOf<P>,
+    ) -> (Option<MachineId>, Option<InputOf<P>>) {
+        let item = match undo.admit(None, item) {
+            Ok(item) => item,
+            Err(declined) => return (None, Some(declined.item)),
+        };
+        let (mut keeper, mut is_wanted_elsewhere) = (None, false);
+        for script in 0..P::SCRIPTS.len() {
+            let interest = P::interest(script, item.kind());
+            match undo.stand_in(script).filter(|_| interest.listens) {
+                Some(id) if undo.keep_input(id, Delivery::Addressed) => {
+                    keeper = keeper.or(Some(id))
+                }
+                _ => is_wanted_elsewhere |= interest.listens || interest.starts,
+            }
+        }
+        let goes_on = keeper.is_none() || (is_wanted_elsewhere && item.as_message().is_none());
+        (keeper, goes_on.then_some(item))
+    }
+
+    /// Saves what a step has left, and makes sure that a commit can save all that it put out.
+    pub(super) fn save_step(
+        &self,
+        undo: &mut Undo<P>,
+        (id, standing, machine): (MachineId, bool, &P),
+        (reports, published): Before,
+    ) -> Result<(), String> {
+        let saver = &mut undo.checkpoints.saver;
+        self.reports.range(reports..).try_for_each(|report| saver.check_report(report))?;
+        self.published.range(published..).try_for_each(|event| saver.check_published(event))?;
+        if machine.final_state() {
+            saver.check_finished(id, machine)?;
+            undo.checkpoints.forget(id);
+            return Ok(());
+        }
+        undo.checkpoints.renew((id, standing, machine))
+    }
+
+    /// Withdraws a step's output, and suspends its machine.
+    #[cold]
+    fn undo_step<'a>(
+        &mut self,
+        suspensions: &'a mut Suspensions,
+        id: MachineId,
+        cause: Abort,
+        (reports, published): Before,
+    ) -> &'a mut Suspension {
+        self.reports.truncate(reports);
+        self.published.truncate(published);
+        self.reports.push_back(Report::Suspended { id, cause: cause.clone() });
+        suspensions.open(id, cause, self.stage.cx.now())
+    }
+}
