@@ -21,7 +21,7 @@ async fn victim() {
 #[derive(Default)]
 struct Audit {
     accepted: BTreeSet<u64>,
-    /// What was released under each id.
+    /// What was reported or called under each id.
     outputs: BTreeMap<String, String>,
     repeats: usize,
 }
@@ -88,6 +88,9 @@ fn survive(kills: u64) {
     assert!(audit.accepted.iter().copied().eq(0..(kills + 1) * ORDERS_PER_LIFE));
     assert!(ended.iter().eq(&audit.accepted), "an order was lost, or has ended twice");
     assert_eq!(count("`Place` is a dead letter"), 0, "an order was placed twice");
+    let charges: Vec<_> = audit.outputs.values().filter(|it| it.starts_with("charge ")).collect();
+    let charged: BTreeSet<_> = charges.iter().collect();
+    assert!(!charges.is_empty() && charged.len() == charges.len(), "a charge came under two ids");
     assert!(audit.repeats > 0, "no kill came between an output and its confirmation");
     println!("{} orders, {} outputs, {} repeats", ended.len(), audit.outputs.len(), audit.repeats);
 }

@@ -5,7 +5,6 @@
 
 use std::error::Error;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use fsm_runtime::{Coordinator, Driver, Report, Store};
@@ -18,18 +17,13 @@ use crate::{Order, OrderEvent};
 /// Places an order for each number on the standard input, and runs until all have ended.
 pub async fn serve(path: &Path) -> Result<(), Box<dyn Error>> {
     let store = Store::open(path, Coordinator::<Order>::new("shop"))?;
-    let services = Arc::new(Services::default());
     let (shop, driver) = Driver::with_store(store, |id, report| match report {
         Report::Finished { machine, .. } => {
             println!("{id}: order {} is {}", machine.order, machine.state());
         }
         other => println!("{id}: {other}"),
     })
-    .on_emit(move |id, _machine, request| {
-        println!("{id}: {request:?}");
-        let services = Arc::clone(&services);
-        async move { Some(services.call(request).await) }
-    })
+    .serving(Services::loud())
     .build();
     let driver = tokio::spawn(driver.run());
 

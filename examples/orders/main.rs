@@ -1,7 +1,7 @@
 //! A payment saga on tokio: `cargo run --example orders`.
 //!
-//! Each order is one machine, found by its number. It emits requests, the driver runs them as
-//! async calls, and their results come back as events. Retries and backoff are in the script.
+//! Each order is one machine, found by its number. Its states own async calls, which the driver
+//! runs on the services. Quick retries are in those, and all that must be undone is in the script.
 //!
 //! Given the name of a file, it keeps its orders there: see `durable.rs`.
 
@@ -11,25 +11,20 @@ mod durable;
 mod services;
 
 use std::error::Error;
-use std::sync::Arc;
-use std::time::Duration;
 
 use fsm_runtime::driver::Ending;
 use fsm_runtime::{Coordinator, Driver};
 use tokio::task::JoinSet;
 
-use self::services::Services;
+use self::services::{LATENCY, OutOfStock, Services, Unpaid};
 
 fsm_runtime::include_script!("order");
 
 /// Places seven orders at once, and gives them back as they end.
-async fn trade(services: Arc<Services>) -> Result<Vec<Order>, Box<dyn Error>> {
+async fn trade(services: Services) -> Result<Vec<Order>, Box<dyn Error>> {
     let (shop, driver) =
         Driver::with_callback(Coordinator::<Order>::new("shop"), |report| println!("({report})"))
-            .on_emit(move |_machine, request| {
-                let services = Arc::clone(&services);
-                async move { Some(services.call(request).await) }
-            })
+            .serving(services)
             .build();
     let driver = tokio::spawn(driver.run());
 
@@ -39,20 +34,16 @@ async fn trade(services: Arc<Services>) -> Result<Vec<Order>, Box<dyn Error>> {
         customers
             .spawn(async move { shop.run_to_end(OrderEvent::Place { order, cents: 2500 }).await });
     }
-    // One customer thinks again. The order's number is all that it takes to reach its machine.
-    tokio::time::sleep(Duration::from_millis(10)).await;
+    // One customer thinks again while the card is being charged. The order's number is all that it
+    // takes to reach its machine.
+    tokio::time::sleep(LATENCY * 3 / 2).await;
     shop.send(OrderEvent::Cancel { order: 1007 }).await?;
 
     let mut orders = Vec::new();
     while let Some(ending) = customers.join_next().await {
         match ending?? {
             Ending::Finished(order) => {
-                println!(
-                    "order {}: {:9} (attempts to charge: {})",
-                    order.order,
-                    order.state(),
-                    order.attempts
-                );
+                println!("order {} is {}", order.order, order.state());
                 orders.push(order);
             }
             other => return Err(format!("an order did not finish: {other:?}").into()),
@@ -71,8 +62,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
             std::process::exit(1)
         });
     }
-    let services = Arc::new(Services::default());
-    trade(Arc::clone(&services)).await?;
+    let services = Services::default();
+    trade(services.clone()).await?;
     let books = services.books();
     println!("stock is reserved for {:?}", books.reserved);
     println!("the bank has charged {} cents", books.charged.values().sum::<u32>());
@@ -83,23 +74,36 @@ async fn main() -> Result<(), Box<dyn Error>> {
 async fn exactly_the_confirmed_orders_are_reserved_and_charged() {
     use OrderState::{Cancelled, Confirmed, Rejected};
 
-    let services = Arc::new(Services::default());
-    let mut orders = trade(Arc::clone(&services)).await.unwrap();
+    let services = Services::default();
+    let mut orders = trade(services.clone()).await.unwrap();
     orders.sort_by_key(|order| order.order);
-    let ends: Vec<_> = orders.iter().map(|order| (order.state(), order.attempts)).collect();
-    assert_eq!(
-        ends,
-        [
-            (Confirmed, 1),
-            (Rejected, 0),
-            (Cancelled, 1),
-            (Confirmed, 3),
-            (Cancelled, 4),
-            (Confirmed, 2),
-            (Cancelled, 0)
-        ]
-    );
+    let ends: Vec<_> = orders.iter().map(Order::state).collect();
+    assert_eq!(ends, [Confirmed, Rejected, Cancelled, Confirmed, Cancelled, Confirmed, Cancelled]);
     let books = services.books();
+    assert!(books.attempts.values().eq(&[1, 1, 3, 4, 2, 1]));
     assert!(books.reserved.iter().eq(&[1001, 1004, 1006]));
     assert!(books.charged.keys().eq(&books.reserved));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_order_that_is_cancelled_at_any_moment_leaves_nothing_behind() {
+    let services = Services::default();
+    let (shop, driver) = Driver::with_callback(Coordinator::<Order>::new("shop"), drop)
+        .serving(services.clone())
+        .build();
+    tokio::spawn(driver.run());
+    let mut confirmed = Vec::new();
+    for order in 0..2000 {
+        let cancel = async {
+            tokio::time::sleep(std::time::Duration::from_millis(order / 10 * 4)).await;
+            shop.send(OrderEvent::Cancel { order }).await.unwrap();
+        };
+        let (ending, ()) =
+            tokio::join!(shop.run_to_end(OrderEvent::Place { order, cents: 1 }), cancel);
+        let Ok(Ending::Finished(ended)) = ending else { panic!("{ending:?}") };
+        confirmed.extend((ended.state() == OrderState::Confirmed).then_some(order));
+    }
+    let books = services.books();
+    assert!(books.charged.keys().eq(&confirmed) && books.reserved.iter().eq(&confirmed));
+    assert!(!confirmed.contains(&76) && books.attempts[&76] == 2 && confirmed.contains(&1996));
 }

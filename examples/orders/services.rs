@@ -1,77 +1,111 @@
 //! A pretend warehouse and bank. An order's last digit decides how they treat it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use crate::{OrderEvent, OrderOutput};
+use backon::{ExponentialBuilder, Retryable};
+use fsm_runtime::CallInfo;
+use serde::{Deserialize, Serialize};
+use tokio::time::{sleep, timeout};
+
+use crate::OrderCalls;
+
+/// How long each request takes.
+pub const LATENCY: Duration = Duration::from_millis(20);
+
+/// The warehouse has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct OutOfStock;
+
+/// Why an order is not known to be paid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Unpaid {
+    /// The bank said no.
+    Declined,
+    /// The bank was busy or silent at every attempt.
+    NoAnswer,
+}
 
 /// What the services have done. Each entry is by order, so a repeated request changes nothing.
 #[derive(Debug, Default)]
 pub struct Books {
     pub reserved: BTreeSet<u64>,
     pub charged: BTreeMap<u64, u32>,
-    undone: BTreeSet<u64>,
-    attempts: BTreeMap<u64, u32>,
+    pub attempts: BTreeMap<u64, u32>,
 }
 
-impl Books {
-    /// Serves a request; `None` is a call that never returns.
-    pub fn serve(&mut self, request: &OrderOutput) -> Option<OrderEvent> {
-        match *request {
-            // A request may be overtaken by the one that undoes it.
-            OrderOutput::Reserve { order } | OrderOutput::Charge { order, .. }
-                if self.undone.contains(&order) =>
-            {
-                None
-            }
-            OrderOutput::Reserve { order } if order % 10 == 2 => {
-                Some(OrderEvent::OutOfStock { order })
-            }
-            OrderOutput::Reserve { order } => {
-                self.reserved.insert(order);
-                Some(OrderEvent::Reserved { order })
-            }
-            OrderOutput::Charge { order, cents } => self.charge(order, cents),
-            OrderOutput::Undo { order } => {
-                self.reserved.remove(&order);
-                self.charged.remove(&order);
-                self.undone.insert(order);
-                Some(OrderEvent::Undone { order })
-            }
-        }
-    }
-
-    fn charge(&mut self, order: u64, cents: u32) -> Option<OrderEvent> {
-        let attempt = self.attempts.entry(order).or_default();
-        *attempt += 1;
-        match (order % 10, *attempt) {
-            (3, _) => Some(OrderEvent::Declined { order }),
-            (4, ..=2) | (5, _) => Some(OrderEvent::BankBusy { order }),
-            (digit, attempt) => {
-                self.charged.insert(order, cents);
-                // The money is taken, but the answer is lost.
-                ((digit, attempt) != (6, 1)).then_some(OrderEvent::Charged { order })
-            }
-        }
-    }
+/// The books behind async requests. Its clones share them.
+#[derive(Clone, Debug, Default)]
+pub struct Services {
+    books: Arc<Mutex<Books>>,
+    /// Whether to print each call.
+    is_loud: bool,
 }
-
-/// The books behind an async call.
-#[derive(Debug, Default)]
-pub struct Services(Mutex<Books>);
 
 impl Services {
-    pub async fn call(&self, request: OrderOutput) -> OrderEvent {
-        tokio::time::sleep(Duration::from_millis(20)).await;
-        let answer = self.books().serve(&request);
-        match answer {
-            Some(answer) => answer,
-            None => std::future::pending().await,
-        }
+    pub fn loud() -> Self {
+        Self { is_loud: true, ..Self::default() }
     }
 
     pub fn books(&self) -> MutexGuard<'_, Books> {
-        self.0.lock().expect("no service panics")
+        self.books.lock().expect("no service panics")
+    }
+
+    fn log(&self, call: CallInfo, what: &str, order: u64) {
+        if self.is_loud {
+            println!("{}: {what} {order}", call.id);
+        }
+    }
+
+    async fn ask_the_bank(&self, order: u64, cents: u32) -> Result<(), Unpaid> {
+        sleep(LATENCY).await;
+        let attempt = *self.books().attempts.entry(order).and_modify(|it| *it += 1).or_insert(1);
+        match (order % 10, attempt) {
+            (3, _) => return Err(Unpaid::Declined),
+            (4, ..=2) | (5, _) => return Err(Unpaid::NoAnswer),
+            _ => self.books().charged.insert(order, cents),
+        };
+        if (order % 10, attempt) == (6, 1) {
+            // The money is taken, but the answer is lost.
+            std::future::pending::<()>().await;
+        }
+        Ok(())
+    }
+}
+
+impl OrderCalls for Services {
+    async fn reserve(&self, call: CallInfo, order: u64) -> Result<(), OutOfStock> {
+        self.log(call, "reserve", order);
+        sleep(LATENCY).await;
+        if order % 10 == 2 {
+            return Err(OutOfStock);
+        }
+        self.books().reserved.insert(order);
+        Ok(())
+    }
+
+    /// Makes up to four attempts. The bank knows the payment by its order, so it charges once.
+    async fn charge(&self, call: CallInfo, order: u64, cents: u32) -> Result<(), Unpaid> {
+        self.log(call, "charge", order);
+        let attempt = || async {
+            let answer = timeout(Duration::from_millis(500), self.ask_the_bank(order, cents)).await;
+            answer.unwrap_or(Err(Unpaid::NoAnswer))
+        };
+        let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100));
+        attempt.retry(pauses).when(|unpaid| *unpaid == Unpaid::NoAnswer).await
+    }
+
+    async fn refund(&self, call: CallInfo, order: u64) {
+        self.log(call, "refund", order);
+        // Quicker than a charge, which it would overtake if the script let it.
+        sleep(LATENCY / 4).await;
+        self.books().charged.remove(&order);
+    }
+
+    async fn release(&self, call: CallInfo, order: u64) {
+        self.log(call, "release", order);
+        sleep(LATENCY / 4).await;
+        self.books().reserved.remove(&order);
     }
 }

@@ -64,7 +64,8 @@ fn draw(
 /// The reports of a seeded run, which ends by cancelling every machine, and how much was sent.
 fn run(seed: u64, in_batches: bool) -> (Vec<Report<Clerk>>, u32) {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let (mut office, mut sent) = (Coordinator::<Clerk>::new("office").with_limit(8).with_life(0), 0);
+    let (mut office, mut sent) =
+        (Coordinator::<Clerk>::new("office").with_limit(8).with_life(0), 0);
     let live = |office: &Coordinator<Clerk>| Vec::from_iter(office.machines().map(|(id, _)| id));
     for _ in 0..30 {
         let (ids, first) = (live(&office), sent);

@@ -1,6 +1,9 @@
 //! The coordinator, the simulator and the tokio driver.
 
 mod accounting;
+#[path = "../fakes/bank.rs"]
+mod bank;
+mod calls;
 mod driver;
 mod handlers;
 mod lifecycle;

@@ -1,6 +1,9 @@
 //! Agents on a network. Most tests run on fakes. Those of what JetStream itself does start a
 //! `nats-server`, and are left to `.ci/network`.
 
+#[path = "../fakes/bank.rs"]
+mod bank;
+mod calls;
 mod claims;
 mod delivery;
 #[path = "../fakes/disk.rs"]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub const JSON: &str = include_str!("fixtures/museum-1.json");
 
 pub fn museum() -> Coordinator<Museum> {
-    serde_json::from_str(JSON).unwrap()
+    serde_json::from_str::<Coordinator<Museum>>(JSON).unwrap().with_life(0)
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -1,5 +1,8 @@
 //! The store: its guarantees, its errors, and a file of format 1.
 
+#[path = "../fakes/bank.rs"]
+mod bank;
+mod calls;
 mod clocks;
 #[path = "../fakes/disk.rs"]
 mod disk;
