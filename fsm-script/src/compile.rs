@@ -105,7 +105,9 @@ impl Compilation {
             Some(protocol) if damaged => {
                 protocol.machines.iter_mut().for_each(model::Machine::forget_behaviour)
             }
-            Some(protocol) if !is_checked => check::check(&source, protocol, &mut diagnostics),
+            Some(protocol) if !is_checked => {
+                check::check(&source, protocol, &units, &mut diagnostics)
+            }
             _ => {}
         }
         let code = protocol

@@ -24,6 +24,8 @@ impl Lint {
     pub const NO_PROGRESS: Self = Self("no_progress");
     pub const UNRECEIVED_MESSAGE: Self = Self("unreceived_message");
     pub const NEVER_CALLED: Self = Self("never_called");
+    pub const SIMILAR_NAME: Self = Self("similar_name");
+    pub const IGNORED_ATTRIBUTE: Self = Self("ignored_attribute");
 
     pub const ALL: &[Self] = &[
         Self::UNREACHABLE_STATE,
@@ -34,6 +36,8 @@ impl Lint {
         Self::NO_PROGRESS,
         Self::UNRECEIVED_MESSAGE,
         Self::NEVER_CALLED,
+        Self::SIMILAR_NAME,
+        Self::IGNORED_ATTRIBUTE,
     ];
 }
 

@@ -285,3 +285,69 @@ fn no_mangled_script_makes_the_compiler_panic() {
     }
     assert!(compiled > 50, "the mangling is too heavy to reach the code generator");
 }
+
+#[test]
+fn words_from_other_languages() {
+    let either = "write `EventReceived(Go) OR EventReceived(Pair(x, _))`";
+    assert_each(&[
+        ("a | ^After(1s) | b", "did you mean `Timeout(1s)`?"),
+        ("a | ^Interval(1s) -> f()", "did you mean `Every(1s)`?"),
+        ("a | ^on_enter -> f()", "did you mean `Entry`?"),
+        ("a | ^true | b", "did you mean `noCondition`?"),
+        ("a | ^Pair(x, y) | b", "did you mean `EventReceived(Pair)`?"),
+        ("a | EventReceived(Go) -> ^Note", "did you mean `Emit(Note)`?"),
+        ("a | EventReceived(Go) -> ^Broadcast(Go)", "did you mean `Publish(Name)`?"),
+        ("a | f() | b  a | ^else | c", "there is no `else`"),
+        ("a | f() | b  ^else | c", "there is no `else`"),
+        ("a | f() | b else ^c", "there is no `else`"),
+        ("a | EventReceived(Go ^| Pair(x, _)) | b", either),
+        ("a | EventReceived(Go ^|| Pair(x, _) || Quit) | b", either),
+        ("a | EventReceived(Go^, Pair(x, _)) | b", either),
+        ("a | MessageReceived(hello ^AND hello) | b", "(hello) AND MessageReceived(hello)`"),
+    ]);
+}
+
+#[test]
+fn quoted_names_that_are_nearly_declared() {
+    assert_each(&[
+        (r#"a | EventReceived(^"Goo") | b"#, "did you mean `Go`?"),
+        (r#"a | EventReceived(Go) -> Emit(^"Notee")"#, "did you mean `Note`?"),
+        (r#"a | EventReceived(^"hello") | b"#, "it is declared as `msg:hello`"),
+    ]);
+    let numbered = script(r#"a | EventReceived("Step2") | b  Events: event:Step1"#);
+    assert_eq!(Compilation::from_text("s.script", &numbered, Goal::Check).report(false), "");
+}
+
+#[test]
+fn attributes_that_would_do_nothing() {
+    let none = "has no effect here";
+    assert_each(&[
+        ("#[^inline] a | EventReceived(Go) | b", "`inline` has no effect here"),
+        ("/** Fine. */ #[^serde(default)] Variables: n: u8", none),
+        ("#![^allow(unused)] a | EventReceived(Go) | b", none),
+        ("a | EventReceived(Go) | b #[^must_use]", none),
+        ("held(#[^allow(unused)] n) | EventReceived(Go) | b", none),
+        ("Events: #[doc(hidden)] event:Go #[^deprecated] event:Go", none),
+        ("Events: event:Pair(#[^serde(default)] x: u8, y: u8)", none),
+        ("SharedVariables: n: u8 #[^serde(default)] n: u8", none),
+        ("InheritsFrom: Base #[^derive(Clone)] Script: Base", none),
+        (r#"Variables: #[serde(^skip_serializing_if = "f")] n: u8"#, "is always saved"),
+    ]);
+    let lone = script("");
+    assert_reports(&format!(r#"#[serde(alias = "T", ^tag = "type")] {lone}"#), "apply to a script");
+    let protocol = format!(r#"#[serde(^rename_all = "snake_case")] Protocol: P {lone}"#);
+    assert_reports(&protocol, "serde's `rename_all` cannot apply to a protocol");
+    assert_reports(&format!("#[^repr(C)] Protocol: S {lone}"), none);
+}
+
+#[test]
+fn an_attribute_outlasts_a_comment_on_another_declaration_and_may_be_repeated() {
+    let text = script(
+        "InheritsFrom: Base Events: /** One. */ event:Go #[deprecated] event:Go #[deprecated] event:Go
+        States: /** New. */ old Script: Base States: #[doc(hidden)] old",
+    );
+    let compilation = Compilation::from_text("s.script", &text, Goal::Expand);
+    assert_eq!(compilation.report(false), "");
+    let code = compilation.code().unwrap().to_string();
+    assert!(code.contains("# [deprecated] Go") && code.contains("# [doc (hidden)] Old"));
+}

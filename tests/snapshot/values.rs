@@ -23,6 +23,7 @@ pub struct Extra {
 }
 
 version!(optional {
+    Allow: ignored_attribute
     States: <only>
     StartState: only
     SharedVariables:

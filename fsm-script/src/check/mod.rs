@@ -1,7 +1,9 @@
 //! What is wrong with a protocol whose names all resolve.
 
+mod attributes;
 mod calls;
 mod key;
+mod misspelt;
 mod progress;
 mod reach;
 mod room;
@@ -15,8 +17,14 @@ use std::collections::HashSet;
 use crate::diagnostic::{Diagnostic, Diagnostics, Lint};
 use crate::model::{Items, Machine, Precedence, Protocol, StateId};
 use crate::source::{Kind, Place, Source, composed};
+use crate::syntax::Unit;
 
-pub(crate) fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics) {
+pub(crate) fn check(
+    source: &Source,
+    protocol: &Protocol<'_>,
+    units: &[Unit],
+    diagnostics: &mut Diagnostics,
+) {
     let mut found = Vec::new();
     for machine in &protocol.machines {
         let view = View::new(source, &protocol.items, machine, diagnostics);
@@ -30,8 +38,13 @@ pub(crate) fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut 
     }
     found.extend(key::check(protocol, diagnostics));
     found.extend(unreceived::check(source, protocol, diagnostics));
-    let unused = unused::check(source, protocol, diagnostics);
-    found.extend(unused.into_iter().filter(|it| !is_allowed(it, &protocol.allowed)));
+    let mut rest = unused::check(source, protocol, diagnostics);
+    rest.extend(misspelt::check(protocol, diagnostics));
+    // After an error, the model may lack what an attribute stands on.
+    if diagnostics.errors == 0 {
+        rest.extend(attributes::check(source, protocol, units));
+    }
+    found.extend(rest.into_iter().filter(|it| !is_allowed(it, &protocol.allowed)));
     found.into_iter().for_each(|diagnostic| diagnostics.push(diagnostic));
 }
 

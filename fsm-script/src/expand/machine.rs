@@ -128,9 +128,11 @@ impl<'a> MachineExpander<'a> {
         let plumbing = [self.definition(), self.script_table(), self.state_impls()];
         let snapshot = self.snapshot();
         let implementations = quote!(#names #rules #methods #(#plumbing)* #debug #snapshot);
+        let lints = self.types.lint_levels(self.machine.attributes);
+        let (functions, scope) = (functions.iter(), self.types.scope(&implementations));
         Parts {
-            declarations: quote!(#structure #states #functions),
-            implementations: self.types.scope(&implementations),
+            declarations: quote!(#structure #states #(#lints #functions)*),
+            implementations: quote!(#lints #scope),
         }
     }
 

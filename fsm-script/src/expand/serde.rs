@@ -70,48 +70,33 @@ impl Types<'_> {
         serde.attribute(&quote!(rename = #name)).filter(|_| !self.sets(attributes, &["rename"]))
     }
 
-    /// Each attribute or doc comment, with whether it is serde's.
-    fn each_attribute(&self, attributes: Place) -> Vec<(Place, bool)> {
-        let source = self.source;
-        let mut start = attributes.start;
-        let lasts = source.outermost(attributes).filter(|&index| source.word(index) != "#");
-        let each = lasts.map(|last| {
-            let end = source.after(last);
-            let is_serde = source.word(last) == "[" && source.word(last + 1) == "serde";
-            (Place { start: std::mem::replace(&mut start, end), end }, is_serde)
-        });
-        each.collect()
-    }
-
     /// Those among the user's attributes that are serde's, or else the others.
     pub fn attributes(&self, attributes: Place, of_serde: bool) -> TokenStream {
-        let wanted = self.each_attribute(attributes).into_iter().filter(|it| it.1 == of_serde);
-        wanted.map(|(place, _)| self.source.stream(place)).collect()
+        let source = self.source;
+        let serde: Vec<_> = source.attributes_named(attributes, &["serde"]).collect();
+        let wanted = source.each_attribute(attributes).filter(|it| serde.contains(it) == of_serde);
+        wanted.map(|place| source.stream(place)).collect()
     }
 
     /// The user's serde attributes for a variable, without `skip_serializing_if`: a variable that
     /// is left out of a snapshot would come back with its initial value.
     pub fn variable_options(&self, attributes: Place) -> TokenStream {
         let source = self.source;
-        let of_serde = self.each_attribute(attributes).into_iter().filter(|it| it.1);
-        let each = of_serde.map(|(place, _)| {
-            // Past `#`, `[` and `serde`.
-            let list = Place { start: place.start + 3, end: place.end - 1 };
-            if list.is_empty() || source.word(list.start) != "(" {
-                return source.stream(place);
+        let each = source.attributes_named(attributes, &["serde"]).map(|attribute| {
+            let options = source.attribute_options(attribute);
+            if options.is_empty() {
+                return source.stream(attribute);
             }
-            let tokens: Vec<_> = source.outermost(list.inside()).collect();
-            let options = tokens.split(|&it| source.word(it) == ",").filter_map(|option| {
-                let place = Place { start: *option.first()?, end: source.after(*option.last()?) };
-                (source.word(place.start) != "skip_serializing_if").then(|| source.stream(place))
-            });
-            quote!(#[serde(#(#options),*)])
+            let kept =
+                options.into_iter().filter(|it| source.word(it.start) != "skip_serializing_if");
+            let kept = kept.map(|option| source.stream(option));
+            quote!(#[serde(#(#kept),*)])
         });
         each.collect()
     }
 
     fn serde_words(&self, attributes: Place) -> impl Iterator<Item = usize> {
-        self.each_attribute(attributes).into_iter().filter(|it| it.1).flat_map(|it| it.0.indices())
+        self.source.attributes_named(attributes, &["serde"]).flat_map(Place::indices)
     }
 
     /// Whether the user's serde attributes have any of these options.

@@ -316,6 +316,14 @@ impl<'a> Types<'a> {
         written.iter().any(|path| self.source.word(path.end - 1) == name)
     }
 
+    /// The levels of lints that the protocol sets, and then a `script`, for the Rust in it.
+    pub fn lint_levels(&self, script: Place) -> TokenStream {
+        let protocol = (!self.protocol.lone).then_some(self.protocol.attributes);
+        let runs = protocol.into_iter().chain([script]);
+        let levels = runs.flat_map(|run| self.source.attributes_named(run, LINT_LEVELS));
+        levels.map(|attribute| self.source.stream(attribute)).collect()
+    }
+
     /// A block of `impl`s in which `fsm_rt` names the runtime.
     pub fn scope(&self, items: &TokenStream) -> TokenStream {
         let runtime = self.runtime;
@@ -327,6 +335,8 @@ impl<'a> Types<'a> {
         }
     }
 }
+
+const LINT_LEVELS: &[&str] = &["allow", "warn", "deny", "forbid"];
 
 /// What an enum without fields always derives.
 pub(super) const PLAIN_TRAITS: &[&str] = &["Clone", "Copy", "Debug", "PartialEq", "Eq", "Hash"];

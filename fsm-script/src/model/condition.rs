@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Guard, InputUse, Items, Moment, States, Trigger, join};
+use super::{Guard, InputUse, Items, Moment, States, Trigger, join, slips};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::Place;
-use crate::syntax::tree::{Code, Condition, ConditionKind, ItemKind, Name, TimerKind};
+use crate::syntax::tree::{Code, Condition, ConditionKind, Name, TimerKind};
 
 /// `AND` multiplies the triggers of its operands.
 const MAX_COMBINATIONS: usize = 1024;
@@ -110,6 +110,15 @@ impl<'a> Splitter<'a, '_> {
         if (self.has_function)(&name.text) {
             return Some(());
         }
+        // Nobody names a method in capitals, so it is meant for a built-in.
+        let in_condition = !built_in.contains(&"noFunction");
+        if name.text.starts_with(char::is_uppercase)
+            && !built_in.contains(&&*name.text)
+            && let Some(advice) = slips::advice(&name.text, self.items, in_condition)
+        {
+            let message = format!("there is no built-in or function `{}`", name.text);
+            return self.fail(Diagnostic::error(name.place, message).help(advice));
+        }
         let near = self.closest_built_in(&name.text, built_in);
         // `emit(x)` may well be a function in the user's own `impl`.
         match near.filter(|near| {
@@ -207,12 +216,13 @@ impl<'a> Splitter<'a, '_> {
         let text = &name.text;
         let error = Diagnostic::error(name.place, format!("`{text}` is not a condition"));
         let near = self.closest_built_in(text, BUILT_IN);
-        if self.items.get(ItemKind::Event, text).is_some() {
-            error.suggest(Some(&format!("EventReceived({text})")))
-        } else if self.items.get(ItemKind::Message, text).is_some() {
-            error.suggest(Some(&format!("MessageReceived({text})")))
-        } else if self.items.get(ItemKind::Call, text).is_some() {
-            error.suggest(Some(&format!("Answered({text}(..))")))
+        let is_taken = (self.has_field)(text) || (self.has_function)(text);
+        let is_item = self.items.iter().any(|(_, item)| item.name.text == *text);
+        let advice = slips::advice(text, self.items, true);
+        if let Some(advice) =
+            advice.filter(|_| is_item || !is_taken && self.states.get(text).is_none())
+        {
+            error.help(advice)
         } else if self.states.get(text).is_some() {
             error.help("a rule is `source | condition -> actions | target`")
         } else if (self.has_field)(text) && !(self.has_function)(text) {

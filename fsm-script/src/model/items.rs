@@ -204,9 +204,7 @@ impl<'a> Items<'a> {
         let item = &mut self.list[id];
         item.is_implied = false;
         item.is_broadcast |= declaration.has_option("broadcast");
-        if item.attributes.is_empty() {
-            item.attributes = declaration.attributes;
-        }
+        item.attributes = source.weightier(item.attributes, declaration.attributes);
         let typed =
             declaration.fields.as_deref().filter(|fields| fields.iter().all(|it| it.ty.is_some()));
         let Some(fields) = typed.filter(|fields| !fields.is_empty()) else { return };

@@ -20,6 +20,7 @@ mod precedence;
 mod protocol;
 mod queries;
 mod rules;
+mod slips;
 mod states;
 mod timers;
 

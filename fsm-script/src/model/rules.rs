@@ -55,6 +55,10 @@ impl<'a> Resolver<'a, '_> {
             rule.data =
                 bind(&syntax.sources[0], fields, syntax.data.as_deref(), self.splitter.diagnostics);
         }
+        if sources.is_empty() && syntax.sources[0].text == "else" {
+            // What follows is meant for a target, and would be a second error as a condition.
+            return None;
+        }
         self.rule_actions(&mut rule);
         let ways = self.splitter.split(&syntax.condition)?;
         if self.splitter.diagnostics.errors > errors {

@@ -169,8 +169,7 @@ impl<'a> States<'a> {
                 .iter()
                 .rev()
                 .map(|it| it.attributes)
-                .find(|it| !it.is_empty())
-                .unwrap_or_default(),
+                .fold(Place::default(), |kept, inherited| source.weightier(kept, inherited)),
             fields: data_of(source, declarations, children.is_empty(), diagnostics),
             parent,
             depth: *depth,
@@ -235,7 +234,10 @@ impl<'a> States<'a> {
         let found = self.get(&name.text);
         if found.is_none() {
             let error = Diagnostic::error(name.place, format!("there is no state `{}`", name.text));
-            diagnostics.push(error.suggest(self.closest(&name.text, diagnostics)));
+            diagnostics.push(match name.text.as_str() {
+                "else" => error.help(crate::syntax::INSTEAD_OF_ELSE),
+                text => error.suggest(self.closest(text, diagnostics)),
+            });
         }
         found
     }

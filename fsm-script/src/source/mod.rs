@@ -3,6 +3,7 @@
 //! Every later stage holds [`Place`]s in this list. So the user's own tokens go into the generated
 //! code, and both our errors and rustc's land on them.
 
+mod attributes;
 mod derived;
 mod file;
 mod lexer;

@@ -140,9 +140,36 @@ impl Parser<'_> {
                 format!("expected {wanted}, found `{}`", self.source.excerpt(place, 40)),
             )
         };
-        match hint(parsed_as, self.source.word(at), self.source.word(at + 1)) {
+        // An `else` passes for the source of a next rule, so the fault shows after it.
+        let suspect = at - usize::from(at > 0 && self.source.word(at - 1) == "else");
+        let hint = || hint(parsed_as, self.source.word(suspect), self.source.word(suspect + 1));
+        match self.spelled_out(junk, at).or_else(|| hint().map(str::to_owned)) {
             Some(hint) => error.help(hint),
             None => error,
         }
+    }
+
+    /// Advice for an operator at `at` between the names in one input: `EventReceived(Go | Stop)`.
+    fn spelled_out(&self, junk: Place, at: usize) -> Option<String> {
+        let source = self.source;
+        let operator = match source.word(at) {
+            "|" | "," | "OR" | "or" => "OR",
+            "&" | "AND" | "and" => "AND",
+            _ => return None,
+        };
+        let open = (junk.start + 1..at).rev().find(|&index| source.after(index) > at)?;
+        let (verb, close) = (source.word(open - 1), source.after(open) - 1);
+        let is_operator = |&index: &usize| source.word(index) == source.word(at);
+        let second = (at..close).find(|index| !is_operator(index))?;
+        let end = source.outermost(Place { start: second, end: close }).find(is_operator);
+        let [first, second] = [(open + 1, at), (second, end.unwrap_or(close))]
+            .map(|(start, end)| source.excerpt(Place { start, end }, 40));
+        ["EventReceived", "MessageReceived", "Event", "Message", "Answered"].contains(&verb).then(
+            || {
+                format!(
+                    "`{verb}` takes one name: write `{verb}({first}) {operator} {verb}({second})`"
+                )
+            },
+        )
     }
 }

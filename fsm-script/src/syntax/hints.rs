@@ -2,10 +2,14 @@
 
 use super::Rule;
 
+pub(crate) const INSTEAD_OF_ELSE: &str = "there is no `else`; rules are tried in order, so add one \
+    without the condition, as in `a | EventReceived(Go) | c` or `a | noCondition | c`";
+
 /// Advice on text that was `parsed_as` one thing, and stopped at the token `found` before `next`.
 pub(super) fn hint(parsed_as: Rule, found: &str, next: &str) -> Option<&'static str> {
     let is_literal = found.starts_with(|it: char| it.is_ascii_digit() || it == '"' || it == '\'');
     Some(match (parsed_as, found, next) {
+        (Rule::rule, "else", _) => INSTEAD_OF_ELSE,
         (Rule::rule, ".", _) => {
             "Rust that is more than one call goes in `{ }`, and a state is named without its parent"
         }

@@ -10,7 +10,10 @@ impl Parser<'_> {
     pub(super) fn attributes(&mut self, pair: &Pair<'_>) -> Place {
         let (source, place) = (self.source, self.place(pair));
         let is_cfg = |&open: &usize| source.word(open) == "[" && source.word(open + 1) == "cfg";
-        let Some(open) = source.outermost(place).find(is_cfg) else { return place };
+        let Some(open) = source.outermost(place).find(is_cfg) else {
+            self.attributes.push(place);
+            return place;
+        };
         let error = Diagnostic::error(Place::token(open + 1), "`cfg` cannot remove this");
         self.diagnostics.push(error.help(
             "it works on a function and on the whole macro call; a condition can use `cfg!`",

@@ -27,6 +27,7 @@ use std::collections::HashSet;
 use pest::Parser as _;
 
 use self::generated::{Grammar, Rule};
+pub(crate) use self::hints::INSTEAD_OF_ELSE;
 pub(crate) use self::pattern::{Binder, Form, Pattern, Patterns};
 pub(crate) use self::section::Section;
 pub(crate) use self::shape::Shape;
@@ -43,6 +44,8 @@ pub(crate) struct Unit {
     /// What comes before the first `Script:`, with the `Protocol:` header if there is one.
     pub preamble: Scope,
     pub scripts: Vec<Scope>,
+    /// Each run of attributes outside its Rust, whatever it stands before.
+    pub attributes: Vec<Place>,
     /// Something other than a rule did not parse, so names may be missing.
     pub damaged: bool,
 }
@@ -77,7 +80,9 @@ pub(crate) fn parse(
         return damaged;
     };
     let (text, end, functions) = (&text, place.end, OnceCell::new());
-    let mut parser = Parser { source, text, end, functions, diagnostics, damaged: false };
+    let attributes = text.unattached.clone();
+    let mut parser =
+        Parser { source, text, end, functions, attributes, diagnostics, damaged: false };
     let mut unit = Unit::default();
     for pair in pairs {
         match pair.as_rule() {
@@ -87,6 +92,7 @@ pub(crate) fn parse(
         }
     }
     unit.damaged = parser.damaged;
+    unit.attributes = parser.attributes;
     unit
 }
 
@@ -96,6 +102,7 @@ struct Parser<'a> {
     end: usize,
     /// The name of every `fn` read so far.
     functions: OnceCell<HashSet<&'a str>>,
+    attributes: Vec<Place>,
     diagnostics: &'a mut Diagnostics,
     damaged: bool,
 }
@@ -103,7 +110,8 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn place(&self, pair: &Pair<'_>) -> Place {
         let span = pair.as_span();
-        Place { start: self.text.token_at(span.start()), end: self.text.token_at(span.end()) }
+        let start = self.text.token_at(span.start());
+        Place { start, end: self.text.end_at(self.source, span.end()).max(start) }
     }
 
     fn name(&mut self, pair: &Pair<'_>) -> Name {

@@ -7,6 +7,8 @@ pub(super) struct Text {
     pub text: String,
     /// For each byte of `text`, and for its end, the first token of the next word to start.
     tokens: Vec<usize>,
+    /// The attributes that the grammar gives to nothing: inner ones, and those at the very end.
+    pub unattached: Vec<Place>,
 }
 
 impl Text {
@@ -14,7 +16,7 @@ impl Text {
         let (mut text, mut tokens) = (String::new(), Vec::new());
         // The grammar recurses on `<` as on any bracket, but only we can count those.
         let (mut angles, mut outer_angles) = (0_usize, Vec::new());
-        let mut index = place.start;
+        let (mut index, mut unattached) = (place.start, Vec::new());
         while index < place.end {
             let (word, next) = word_at(source, index, place.end);
             match word {
@@ -29,6 +31,9 @@ impl Text {
             if angles > MAX_NESTING {
                 return Err(Diagnostic::too_deep(Place::token(index)));
             }
+            if (word.is_empty() && next > index + 1) || (word == "#" && next == place.end) {
+                unattached.push(Place { start: index, end: next });
+            }
             if !word.is_empty() {
                 tokens.resize(text.len() + 1, index);
                 text.push_str(word);
@@ -37,12 +42,23 @@ impl Text {
             index = next;
         }
         tokens.resize(text.len() + 1, place.end);
-        Ok(Self { text, tokens })
+        Ok(Self { text, tokens, unattached })
     }
 
     /// The index of the token whose word starts at or after this byte of the text.
     pub fn token_at(&self, offset: usize) -> usize {
         self.tokens[offset]
+    }
+
+    /// Likewise for the end of a place, which stops short of any inner attributes.
+    pub fn end_at(&self, source: &Source, offset: usize) -> usize {
+        let mut end = self.token_at(offset);
+        while let Ok(index) = self.unattached.binary_search_by_key(&end, |it| it.end)
+            && source.word(self.unattached[index].start + 1) == "!"
+        {
+            end = self.unattached[index].start;
+        }
+        end
     }
 }
 
