@@ -132,3 +132,59 @@ fn a_return_in_a_macro_or_an_argument_skips_no_hook_and_no_timer() {
     valve.closes = Some(Time::ZERO);
     assert_eq!(valve.next_deadline(), Some(Time::from_secs(5)));
 }
+
+pub struct Pen<'a>(&'a mut String);
+
+fsm_script! {
+    Script: Stamper
+    Error: Fault
+    Capacity: 0
+    States: <ready>
+    StartState: ready
+    Events:
+        event:Fill(buffer: &mut [u8], byte: u8)
+        msg:sign(pen: Pen<'_>, count: Option<&mut u32>)
+    Rules:
+        ready | EventReceived(Fill(buffer, byte)) -> stamp(buffer, byte, byte)?, { buffer[1] = byte }
+        ready | MessageReceived(sign(pen, Some(count)))
+            -> { pen.0.push_str(sender.agent.as_str()); **count += 1; Ok(()) }?
+    Functions:
+        fn stamp(&self, buffer: &mut [u8], one: &u8, other: &u8) -> Result<(), Fault> {
+            *buffer.first_mut().ok_or(Fault::Zero)? = one + other;
+            Ok(())
+        }
+}
+
+#[test]
+fn an_action_that_may_fail_can_write_through_a_borrowed_payload() {
+    let mut cx = Context::new();
+    let (mut stamper, mut buffer) = (Stamper::new(&mut cx), [0; 2]);
+    stamper.handle_event(StamperEvent::Fill { buffer: &mut buffer, byte: 3 }, &mut cx).unwrap();
+    assert_eq!(buffer, [6, 3]);
+    let error = stamper.handle_event(StamperEvent::Fill { buffer: &mut [], byte: 3 }, &mut cx);
+    assert_eq!(error.unwrap_err().action_error(), Some(&Fault::Zero));
+
+    let (mut text, mut count) = (String::new(), 0);
+    let sign = StamperMessage::Sign { pen: Pen(&mut text), count: Some(&mut count) };
+    stamper.handle_message(fsm_runtime::Envelope::new("ann", "desk", sign), &mut cx).unwrap();
+    assert_eq!((&*text, count), ("ann", 1));
+}
+
+#[deny(unused_variables)]
+mod levels {
+    fsm_runtime::fsm_script! {
+        #[allow(unused_variables)]
+        Script: Lax
+        States: <over>
+        StartState: over
+        FinalStates: <over>
+        Variables: entries: u8
+        Rules: over | Entry -> { let unused = 1; self.count() }
+        Functions: fn count(&mut self) { let unused = 1; self.entries += 1 }
+    }
+
+    #[test]
+    fn the_level_of_a_lint_on_a_script_holds_for_its_rust() {
+        assert_eq!(Lax::new(&mut fsm_runtime::Context::new()).entries, 1);
+    }
+}

@@ -153,8 +153,7 @@ impl MachineExpander<'_> {
         if attempts.is_empty() {
             return None;
         }
-        let items =
-            self.bind_items(branch, &rust, |part, _| (quote!(items[#part].as_ref()), false));
+        let items = self.lend_items(branch, &rust);
         let calls = attempts.iter().map(|code| {
             self.with_data(branch, code.rust().as_slice(), &|restore| {
                 let result = self.attempt(code);

@@ -158,6 +158,37 @@ impl MachineExpander<'_> {
         needed.collect()
     }
 
+    /// As `bind_items`, for `?` actions, which borrow. A field that is itself a mutable borrow is
+    /// lent mutably, as it would be of no use otherwise.
+    pub(super) fn lend_items(&self, branch: &Branch<'_>, rust: &[Place]) -> Vec<TokenStream> {
+        let lends_mutably = |input: &InputUse<'_>| {
+            let mut used = input.bindings.iter().filter(|it| self.is_used(rust, it));
+            !branch.is_join()
+                && self.whole(input, rust).is_none()
+                && used.any(|it| self.borrows_mutably(input, it))
+        };
+        let mut lets = self.bind_items(branch, rust, |part, input| match lends_mutably(input) {
+            true => (quote!(items[#part].as_mut()), false),
+            false => (quote!(items[#part].as_ref()), false),
+        });
+        for input in branch.inputs().iter().filter(|input| lends_mutably(input)) {
+            let others = input.bindings.iter().filter(|it| !self.borrows_mutably(input, it));
+            let names = others.filter_map(|binding| self.used_in(rust)(binding.name));
+            lets.extend(names.map(|name| quote!(let #name = &*#name;)));
+        }
+        lets
+    }
+
+    /// Whether the type of the field shows a `mut`, or hides a borrow as `Writer<'_>` does.
+    fn borrows_mutably(&self, input: &InputUse<'_>, binding: &Binding<'_>) -> bool {
+        let fields = input.item.map_or(&[][..], |item| self.types.protocol.items[item].fields);
+        let field = fields.iter().find(|field| field.name.text == binding.field.text);
+        field.and_then(|field| field.ty).is_some_and(|ty| {
+            let (source, hides) = (self.source, |it| self.source.word(it) == "'");
+            source.contains(ty, "mut") || (!source.contains(ty, "&") && ty.indices().any(hides))
+        })
+    }
+
     /// A `let` that binds what `rust` uses of the data of `state`, out of the `Option` from `data`.
     pub(super) fn bind_data(
         &self,
