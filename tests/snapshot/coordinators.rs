@@ -6,7 +6,7 @@ use crate::FORMATS;
 use crate::scripts::*;
 
 /// What a restored [`busy_shop`] must go on to do.
-pub fn check_busy_shop(mut shop: Coordinator<Shop>) {
+pub fn check_busy_shop(shop: Coordinator<Shop>) {
     let run = |shop: &mut Coordinator<Shop>| {
         let mut log = vec![format!("{shop:?} {:?}", shop.next_deadline())];
         shop.handle_event(ShopEvent::Place { number: 3 });
@@ -18,7 +18,7 @@ pub fn check_busy_shop(mut shop: Coordinator<Shop>) {
         log.extend(shop.machines().map(|machine| format!("{machine:?}")));
         log
     };
-    assert_eq!(run(&mut shop), run(&mut busy_shop()));
+    assert_eq!(run(&mut shop.with_life(0)), run(&mut busy_shop()));
 }
 
 #[test]

@@ -177,11 +177,15 @@ mod later {
 #[test]
 fn a_script_that_no_longer_fits_is_an_error_until_a_migration_mends_every_record() {
     let place = filled();
+    let [first, misfit] = [0, 50].map(|number| place.open().find::<Account>(&number).unwrap());
     let before = place.bytes();
     let open =
         |options: Options| options.open(&place.path, Coordinator::<later::Account>::new("bank"));
     let error = open(Options::new()).unwrap_err().to_string();
-    assert!(error.contains("holds machine ") && error.contains("`open` no longer"), "{error}");
+    assert!(
+        error.contains(&format!("machine {first}, which")) && error.contains("`open` no longer"),
+        "{error}"
+    );
 
     let migration = |up_to: f64| {
         Options::new().migrate(move |record| {
@@ -196,7 +200,7 @@ fn a_script_that_no_longer_fits_is_an_error_until_a_migration_mends_every_record
             Ok(())
         })
     };
-    assert!(open(migration(50.0)).unwrap_err().to_string().contains("machine 51,"));
+    assert!(open(migration(50.0)).unwrap_err().to_string().contains(&format!("machine {misfit},")));
     assert!(place.bytes() == before);
     drop(open(migration(100.0)).unwrap());
     let store = open(Options::new()).unwrap();

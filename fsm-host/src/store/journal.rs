@@ -121,6 +121,8 @@ impl<P: Persistent> Journal<P> {
                 (SlotState::Live { .. }, Some(checkpoint)) => {
                     batch.put_bytes((Part::Machines, state.slot().into()), &checkpoint.bytes);
                 }
+                // What is saved of it is sounder than what is in memory.
+                (SlotState::Live { id, .. }, None) if agent.suspension(*id).is_some() => {}
                 _ => put_slot(&mut batch, &mut self.shapes, state)?,
             }
         }

@@ -8,7 +8,7 @@ use serde::de::{
 };
 use serde::{Deserialize, Deserializer};
 
-use super::read::{Place, Seed, Shape, Visit};
+use super::read::{Cursor, Seed, Shape, Visit};
 use crate::snapshot::Error;
 use crate::snapshot::variables::NONE;
 
@@ -20,13 +20,13 @@ const MOST_RESERVED: usize = 1024;
 
 pub(super) struct Elements<'a, A> {
     inner: A,
-    place: Place<'a>,
+    cursor: Cursor<'a>,
     count: usize,
 }
 
 impl<'a, A> Elements<'a, A> {
-    pub fn new(inner: A, place: Place<'a>) -> Self {
-        Self { inner, place, count: 0 }
+    pub fn new(inner: A, cursor: Cursor<'a>) -> Self {
+        Self { inner, cursor, count: 0 }
     }
 }
 
@@ -36,7 +36,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Elements<'_, A> {
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Next<S::Value> {
         self.count += 1;
-        let element = self.place.take(self.inner.next_element_seed(Seed(seed, self.place)));
+        let element = self.cursor.take(self.inner.next_element_seed(Seed(seed, self.cursor)));
         element.map_err(|error| error.within(self.count - 1))
     }
 
@@ -56,7 +56,7 @@ pub(super) enum Keys {
     Unknown,
 }
 
-pub(super) struct Entries<'a, A>(pub A, pub Place<'a>, pub Keys);
+pub(super) struct Entries<'a, A>(pub A, pub Cursor<'a>, pub Keys);
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
     type Error = Error;
@@ -126,7 +126,7 @@ impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for Key<'_, S> {
 /// Reads the name of a field or variant for `seed`, and finds it among `names`.
 struct Name<'a, S> {
     seed: S,
-    place: Place<'a>,
+    cursor: Cursor<'a>,
     names: Names,
     /// To skip an unknown field would lose its value, and compact formats cannot.
     is_field: bool,
@@ -140,7 +140,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Name<'_, S> {
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<Self::Value, D::Error> {
-        match self.place.level.table {
+        match self.cursor.level.table {
             None => inner.deserialize_identifier(self),
             Some(_) => inner.deserialize_u32(self),
         }
@@ -156,13 +156,13 @@ impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for Name<'_, S> {
 
     #[inline]
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self::Value, E> {
-        let name = self.place.name(number)?;
+        let name = self.cursor.name(number)?;
         self.visit_str(name)
     }
 
     #[inline]
     fn visit_str<E: de::Error>(self, name: &str) -> Result<Self::Value, E> {
-        self.place.give(match self.names.iter().copied().find(|&known| known == name) {
+        self.cursor.give(match self.names.iter().copied().find(|&known| known == name) {
             None if self.is_field && name != NONE => {
                 Ok(Err((self.seed, Error::unknown_field(name, self.names))))
             }
@@ -184,8 +184,8 @@ pub(super) struct Fields<'a, A> {
 }
 
 impl<'a, A> Fields<'a, A> {
-    pub fn new(inner: A, place: Place<'a>, names: Names, tag: Option<&'static str>) -> Self {
-        Self { entries: Entries(inner, place, Keys::Plain), names, current: "", tag }
+    pub fn new(inner: A, cursor: Cursor<'a>, names: Names, tag: Option<&'static str>) -> Self {
+        Self { entries: Entries(inner, cursor, Keys::Plain), names, current: "", tag }
     }
 }
 
@@ -194,10 +194,10 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Fields<'_, A> {
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, mut seed: S) -> Next<S::Value> {
-        let Entries(inner, place, _) = &mut self.entries;
+        let Entries(inner, cursor, _) = &mut self.entries;
         loop {
-            let name = Name { seed, place: *place, names: self.names, is_field: true };
-            match place.take(inner.next_key_seed(name))? {
+            let name = Name { seed, cursor: *cursor, names: self.names, is_field: true };
+            match cursor.take(inner.next_key_seed(name))? {
                 None => return Ok(None),
                 Some(Ok((key, name))) => {
                     self.current = name;
@@ -263,7 +263,7 @@ impl<'de> Visitor<'de> for NoFields {
 /// An enum, and then its variant: of the format's own kind, or `NUMBERED` as a map.
 pub(super) struct Enum<'a, A, const NUMBERED: bool> {
     inner: A,
-    place: Place<'a>,
+    cursor: Cursor<'a>,
     names: Names,
     variant: &'static str,
 }
@@ -272,18 +272,18 @@ pub(super) type NativeEnum<'a, A> = Enum<'a, A, false>;
 pub(super) type NumberedEnum<'a, A> = Enum<'a, A, true>;
 
 impl<'a, A, const NUMBERED: bool> Enum<'a, A, NUMBERED> {
-    pub fn new(inner: A, place: Place<'a>, names: Names) -> Self {
-        Self { inner, place, names, variant: "" }
+    pub fn new(inner: A, cursor: Cursor<'a>, names: Names) -> Self {
+        Self { inner, cursor, names, variant: "" }
     }
 
     fn name<S>(&self, seed: S) -> Name<'a, S> {
-        Name { seed, place: self.place, names: self.names, is_field: false }
+        Name { seed, cursor: self.cursor, names: self.names, is_field: false }
     }
 
     /// Reads what the variant holds.
     #[inline]
-    fn content<T>(self, read: impl FnOnce(A, Place<'a>) -> Result<T, Error>) -> Result<T, Error> {
-        read(self.inner, self.place).map_err(|error| error.within(self.variant))
+    fn content<T>(self, read: impl FnOnce(A, Cursor<'a>) -> Result<T, Error>) -> Result<T, Error> {
+        read(self.inner, self.cursor).map_err(|error| error.within(self.variant))
     }
 }
 
@@ -296,10 +296,10 @@ impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for NativeEnum<'a, A> {
         self,
         seed: S,
     ) -> Result<(S::Value, Self::Variant), Error> {
-        let (name, Self { inner, place, names, .. }) = (self.name(seed), self);
-        let (named, inner) = place.take(inner.variant_seed(name))?;
+        let (name, Self { inner, cursor, names, .. }) = (self.name(seed), self);
+        let (named, inner) = cursor.take(inner.variant_seed(name))?;
         let (value, variant) = named.map_err(|(_, error)| error)?;
-        Ok((value, Enum { inner, place, names, variant }))
+        Ok((value, Enum { inner, cursor, names, variant }))
     }
 }
 
@@ -308,15 +308,15 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for NativeEnum<'_, A> {
 
     #[inline]
     fn unit_variant(self) -> Result<(), Error> {
-        if self.place.level.is_extensible {
+        if self.cursor.level.is_extensible {
             return self.struct_variant(&[], NoFields);
         }
-        self.content(|inner, place| place.take(inner.unit_variant()))
+        self.content(|inner, cursor| cursor.take(inner.unit_variant()))
     }
 
     #[inline]
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        self.content(|it, place| place.take(it.newtype_variant_seed(Seed(seed, place.deeper()))))
+        self.content(|it, cursor| cursor.take(it.newtype_variant_seed(Seed(seed, cursor.deeper()))))
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
@@ -325,9 +325,9 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for NativeEnum<'_, A> {
 
     #[inline]
     fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
-        self.content(|inner, place| {
-            place.take(
-                inner.struct_variant(names, Visit(visitor, place, Shape::Struct(names, None))),
+        self.content(|inner, cursor| {
+            cursor.take(
+                inner.struct_variant(names, Visit(visitor, cursor, Shape::Struct(names, None))),
             )
         })
     }
@@ -340,7 +340,7 @@ impl<'de, A: MapAccess<'de>> EnumAccess<'de> for NumberedEnum<'_, A> {
     #[inline]
     fn variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Result<(S::Value, Self), Error> {
         let name = self.name(seed);
-        let first = self.place.take(self.inner.next_key_seed(name))?;
+        let first = self.cursor.take(self.inner.next_key_seed(name))?;
         let (value, variant) = first
             .ok_or_else(|| Error::new("a variant has no name"))?
             .map_err(|(_, error)| error)?;
@@ -358,17 +358,17 @@ impl<'de, A: MapAccess<'de>> VariantAccess<'de> for NumberedEnum<'_, A> {
 
     #[inline]
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        self.content(|inner, place| {
-            let mut entries = Entries(inner, place.deeper(), Keys::Plain);
+        self.content(|inner, cursor| {
+            let mut entries = Entries(inner, cursor.deeper(), Keys::Plain);
             let value = entries.next_value_seed(seed)?;
             entries.next_key::<Surplus>().map(|_| value)
         })
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
-        self.content(|mut inner, place| {
-            place.take(inner.next_value::<()>())?;
-            let mut entries = Entries(inner, place.deeper(), Keys::Plain);
+        self.content(|mut inner, cursor| {
+            cursor.take(inner.next_value::<()>())?;
+            let mut entries = Entries(inner, cursor.deeper(), Keys::Plain);
             let value = visitor.visit_seq(&mut entries)?;
             entries.next_key::<Surplus>().map(|_| value)
         })
@@ -376,9 +376,9 @@ impl<'de, A: MapAccess<'de>> VariantAccess<'de> for NumberedEnum<'_, A> {
 
     #[inline]
     fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
-        self.content(|mut inner, place| {
-            place.take(inner.next_value::<()>())?;
-            visitor.visit_map(Fields::new(inner, place.deeper(), names, None))
+        self.content(|mut inner, cursor| {
+            cursor.take(inner.next_value::<()>())?;
+            visitor.visit_map(Fields::new(inner, cursor.deeper(), names, None))
         })
     }
 }

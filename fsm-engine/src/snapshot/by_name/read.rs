@@ -20,19 +20,19 @@ pub fn deserialize<'de, T: Deserialize<'de>>(from: impl Deserializer<'de>) -> Re
     if from.is_human_readable() {
         return deserialize_native(from);
     }
-    let place = Place { level: Level::top(None), error: &Cell::new(None) };
-    place.take(from.deserialize_tuple(2, AfterTable(place, PhantomData)))
+    let cursor = Cursor { level: Level::top(None), error: &Cell::new(None) };
+    cursor.take(from.deserialize_tuple(2, AfterTable(cursor, PhantomData)))
 }
 
 /// As [`deserialize`], for a format that writes names itself.
 pub fn deserialize_native<'de, T: Deserialize<'de>>(
     from: impl Deserializer<'de>,
 ) -> Result<T, Error> {
-    T::deserialize(Reader(from, Place { level: Level::top(None), error: &Cell::new(None) }))
+    T::deserialize(Reader(from, Cursor { level: Level::top(None), error: &Cell::new(None) }))
 }
 
 /// Visits a table of names, and the `T` that refers to it.
-struct AfterTable<'a, T>(Place<'a>, PhantomData<T>);
+struct AfterTable<'a, T>(Cursor<'a>, PhantomData<T>);
 
 impl<'de, T: Deserialize<'de>> Visitor<'de> for AfterTable<'_, T> {
     type Value = T;
@@ -44,19 +44,19 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for AfterTable<'_, T> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<T, A::Error> {
         let missing = |index| de::Error::invalid_length(index, &self);
         let table = pair.next_element_seed(Seed(PhantomData, self.0))?.ok_or_else(|| missing(0))?;
-        let place = Place { level: Level::top(Some(&table)), error: self.0.error };
-        pair.next_element_seed(Seed(PhantomData, place))?.ok_or_else(|| missing(1))
+        let cursor = Cursor { level: Level::top(Some(&table)), error: self.0.error };
+        pair.next_element_seed(Seed(PhantomData, cursor))?.ok_or_else(|| missing(1))
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(super) struct Cursor<'a> {
     pub level: Level<'a, Table>,
     /// Carries an error past the format, whose own type may have no room for a message.
     error: &'a Cell<Option<Error>>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Cursor<'a> {
     /// The name that has this number in the table.
     #[inline]
     pub fn name<E: de::Error>(self, number: u64) -> Result<&'a str, E> {
@@ -86,7 +86,7 @@ impl<'a> Place<'a> {
 }
 
 /// A seed whose value is read by name.
-pub(super) struct Seed<'a, S>(pub S, pub Place<'a>);
+pub(super) struct Seed<'a, S>(pub S, pub Cursor<'a>);
 
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Seed<'_, S> {
     type Value = S::Value;
@@ -97,15 +97,15 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Seed<'_, S> {
     }
 }
 
-struct Reader<'a, D>(D, Place<'a>);
+struct Reader<'a, D>(D, Cursor<'a>);
 
 impl<'a, D> Reader<'a, D> {
     #[inline]
-    fn checked(inner: D, place: Place<'a>) -> Result<Self, Error> {
-        if place.level.depth > MAX_DEPTH {
+    fn checked(inner: D, cursor: Cursor<'a>) -> Result<Self, Error> {
+        if cursor.level.depth > MAX_DEPTH {
             return Err(Error::new(TOO_DEEP));
         }
-        Ok(Self(inner, place))
+        Ok(Self(inner, cursor))
     }
 }
 
@@ -200,7 +200,7 @@ pub(super) enum Shape {
     Enum(Names),
 }
 
-pub(super) struct Visit<'a, V>(pub V, pub Place<'a>, pub Shape);
+pub(super) struct Visit<'a, V>(pub V, pub Cursor<'a>, pub Shape);
 
 macro_rules! forward_values {
     ($($method:ident($($value:ident: $ty:ty)?))*) => {$(
@@ -248,15 +248,15 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Visit<'_, V> {
 
     #[inline]
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        let Self(visitor, place, shape) = self;
-        let keys = |keys| if place.level.table.is_some() { keys } else { Keys::Plain };
-        place.give(match shape {
-            Shape::Any => visitor.visit_map(Entries(inner, place.deeper(), keys(Keys::Unknown))),
-            Shape::Map => visitor.visit_map(Entries(inner, place.deeper(), keys(Keys::Wrapped))),
+        let Self(visitor, cursor, shape) = self;
+        let keys = |keys| if cursor.level.table.is_some() { keys } else { Keys::Plain };
+        cursor.give(match shape {
+            Shape::Any => visitor.visit_map(Entries(inner, cursor.deeper(), keys(Keys::Unknown))),
+            Shape::Map => visitor.visit_map(Entries(inner, cursor.deeper(), keys(Keys::Wrapped))),
             Shape::Struct(names, tag) => {
-                visitor.visit_map(Fields::new(inner, place.deeper(), names, tag))
+                visitor.visit_map(Fields::new(inner, cursor.deeper(), names, tag))
             }
-            Shape::Enum(names) => visitor.visit_enum(NumberedEnum::new(inner, place, names)),
+            Shape::Enum(names) => visitor.visit_enum(NumberedEnum::new(inner, cursor, names)),
         })
     }
 
