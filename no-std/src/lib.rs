@@ -12,6 +12,7 @@ use embedded_hal::digital::InputPin;
 use fsm_runtime::{Context, Output, Time, fsm_script};
 
 fsm_script!("../examples/button/button.script");
+fsm_script!("src/probe.script");
 fsm_script!("src/uplink.script");
 
 /// What the firmware needs of its hardware.

@@ -25,6 +25,7 @@ pages! {
     architecture "docs/architecture.md"
     behaviours "docs/behaviours.md"
     benchmarks "docs/benchmarks.md"
+    calls "docs/calls.md"
     checks "docs/checks.md"
     coordinator "docs/coordinator.md"
     exploring "docs/exploring.md"

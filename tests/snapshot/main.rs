@@ -14,6 +14,7 @@ macro_rules! version {
     };
 }
 
+mod calls;
 mod coordinators;
 mod damage;
 mod evolution;

@@ -31,17 +31,13 @@ pub trait Synchronous {}
     label = "this returns `{Self}`",
     note = "async work is declared with `call:`, and started with `Call(Name(..))`"
 )]
-pub trait Attempt {
-    /// Why it can fail.
-    type Error;
-
+pub trait Attempt<E> {
     /// Drops the value of a success.
-    fn outcome(self) -> Result<(), Self::Error>;
+    fn outcome(self) -> Result<(), E>;
 }
 
-impl<T, E> Attempt for Result<T, E> {
-    type Error = E;
-
+#[diagnostic::do_not_recommend]
+impl<T, E> Attempt<E> for Result<T, E> {
     #[inline(always)]
     fn outcome(self) -> Result<(), E> {
         self.map(drop)
@@ -50,7 +46,7 @@ impl<T, E> Attempt for Result<T, E> {
 
 /// Whether an action with `?` has failed.
 #[inline(always)]
-pub fn attempted<A: Attempt>(value: A) -> Result<(), A::Error> {
+pub fn attempted<E>(value: impl Attempt<E>) -> Result<(), E> {
     value.outcome()
 }
 

@@ -97,3 +97,21 @@ pub(super) fn restore<T: Layout<State: DeserializeOwned>>(
     }
     Ok(())
 }
+
+/// Refuses a machine that entered its state before the script made a call there, and so would wait
+/// for ever for the answer.
+pub(super) fn check_not_stranded<T: Layout>(machine: &T) -> Result<(), String> {
+    let leaf = machine.state().index();
+    let has_called = machine.outstanding().is_some_and(|calls| {
+        let (_, mut outstanding, mut marks) = calls.parts();
+        outstanding.next().is_some() || marks.next().is_some()
+    });
+    if has_called || T::NEED_A_CALL.binary_search(&leaf).is_err() {
+        return Ok(());
+    }
+    Err(format!(
+        "`{}` now waits for a call that this machine never made; give it another way out, such as \
+         a rule for the event that it used to wait for",
+        T::SCRIPT.state(leaf)
+    ))
+}

@@ -31,6 +31,8 @@ pub trait Layout: Definition {
     const PARKING: &'static [(Option<usize>, &'static str)];
     /// Each state that can own a call and has rules for its answer, with the call's name.
     const OWNED: &'static [(usize, &'static str)] = &[];
+    /// The leaves that only the answer to a call made on entry leads out of, in order.
+    const NEED_A_CALL: &'static [usize] = &[];
 
     /// The state whose data the machine holds.
     fn state_of_data(&self) -> Option<usize> {
@@ -145,7 +147,10 @@ impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
     {
         let (rest, calls) = self.replace_calls(None);
         let mut machine = rest.restore(build, enqueue)?;
-        calls.map_or(Ok(()), |calls| calls::restore(&mut machine, calls)).map_err(F::custom)?;
+        calls
+            .map_or(Ok(()), |calls| calls::restore(&mut machine, calls))
+            .and_then(|()| calls::check_not_stranded(&machine))
+            .map_err(F::custom)?;
         Ok(machine)
     }
 

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use super::View;
 use crate::diagnostic::{Diagnostic, Lint};
 use crate::model::{Branch, Stranded};
-use crate::syntax::tree::ItemKind;
 
 pub(super) fn check(view: &View<'_>) -> Vec<Diagnostic> {
     // A rule with an error may be the one that makes the call, or takes its answer.
@@ -53,10 +52,8 @@ fn stranded(view: &View<'_>, stranded: &Stranded) -> Diagnostic {
 /// A parent's rules may be meant for the calls of another heir, so only the script's own count.
 fn waiting_in_vain(view: &View<'_>) -> Vec<Diagnostic> {
     let (machine, calls) = (view.machine, &view.machine.calls);
-    let answer = |branch: &Branch<'_>| {
-        let input = branch.inputs().iter().find(|input| input.kind == ItemKind::Call)?;
-        Some((Rc::as_ptr(&branch.rule).addr(), input.written))
-    };
+    let answer =
+        |branch: &Branch<'_>| Some((Rc::as_ptr(&branch.rule).addr(), branch.answer()?.written));
     // One source of a rule is enough.
     let mut settled: HashSet<_> =
         calls.cancelled.keys().filter_map(|&index| answer(&machine.branches[index])).collect();

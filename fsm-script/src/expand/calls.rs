@@ -9,7 +9,7 @@ use super::machine::MachineExpander;
 use super::number;
 use super::service::bound_type;
 use super::types::angled;
-use crate::model::{Branch, InputUse, ItemId, StateId, Target, Trigger};
+use crate::model::{Branch, InputUse, ItemId, StateId, Target};
 use crate::source::{Place, respan};
 use crate::syntax::tree::ItemKind;
 
@@ -48,7 +48,7 @@ impl MachineExpander<'_> {
     pub(super) fn use_up_done(&self, branch: &Branch<'_>) -> Option<TokenStream> {
         let (this, states) =
             (&self.receiver, branch.dones().into_iter().map(|it| self.state(it.0)));
-        (self.makes_calls && matches!(branch.trigger, Trigger::Nothing))
+        (self.makes_calls && branch.uses_up_done())
             .then(|| quote!(#(#this.fsm_calls.use_up_done(#states);)*))
     }
 
@@ -218,7 +218,9 @@ impl MachineExpander<'_> {
         });
         let span = self.source.generated_span(inputs.first()?.written.start);
         let answer = Ident::new("answer", span);
-        let check = quote_spanned!(span=> match #answer { #(#patterns => {})* });
+        // A last arm from elsewhere keeps rustc from advising that an arm be put into the rule.
+        let last = quote_spanned!(Span::mixed_site()=> _ if false => {});
+        let check = quote_spanned!(span=> match #answer { #(#patterns => {})* #last });
         Some(quote!(match any() { #ty::#variant(#answer) => #check, _ => {} }))
     }
 }

@@ -88,8 +88,13 @@ impl MachineExpander<'_> {
             let (state, name) = (number(state), &self.types.protocol.items[call].name.text);
             quote!((#state, #name))
         });
-        self.makes_calls
-            .then(|| quote!(const OWNED: &'static [(usize, &'static str)] = &[#(#owned),*];))
+        let waiting = self.machine.leaves_that_need_a_call().map(number);
+        self.makes_calls.then(|| {
+            quote! {
+                const OWNED: &'static [(usize, &'static str)] = &[#(#owned),*];
+                const NEED_A_CALL: &'static [usize] = &[#(#waiting),*];
+            }
+        })
     }
 
     /// A timer is known by its source, its text and its target, and by what else its rule says.

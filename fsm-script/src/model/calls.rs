@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Action, Branch, ItemId, Items, Machine, Moment, Precedence, StateId, Target, Trigger};
 use crate::source::{Place, Source};
-use crate::syntax::tree::{ItemKind, TimerKind};
+use crate::syntax::tree::TimerKind;
 
 /// Stands for any number.
 const MANY: usize = usize::MAX;
@@ -56,6 +56,8 @@ struct Walk<'a> {
     precedence: Precedence<'a>,
     /// The actions that run once for each entry of a state.
     on_entry: BTreeMap<StateId, Vec<&'a Branch<'a>>>,
+    /// The `During` hooks that make calls.
+    during: Vec<&'a Branch<'a>>,
     reached: BTreeMap<StateId, Tallies>,
     changed: BTreeSet<StateId>,
     found: Calls,
@@ -73,9 +75,12 @@ impl Calls {
         for branch in machine.hooks.iter().chain(&machine.branches).filter(|it| runs_once(it)) {
             branch.source.inspect(|&state| on_entry.entry(state).or_default().push(branch));
         }
+        let is_during = |hook: &&Branch<'_>| matches!(hook.trigger, Trigger::Hook(Moment::During));
+        let during = machine.hooks.iter().filter(is_during).filter(|it| it.rule.calls()).collect();
         let (precedence, (reached, changed)) =
             (Precedence::new(source, machine), Default::default());
-        let mut walk = Walk { machine, items, precedence, on_entry, reached, changed, found };
+        let mut walk =
+            Walk { machine, items, precedence, on_entry, during, reached, changed, found };
         for actions in machine.initiators.iter().map(|it| &it.actions[..]).chain([&[][..]]) {
             let mut tallies = Tallies::new();
             make(&mut tallies, start.state, actions);
@@ -171,8 +176,7 @@ impl Walk<'_> {
             if runs_once(branch) || self.precedence.winner(index, leaf).is_some() {
                 continue;
             }
-            let answer = branch.inputs().iter().find(|input| input.kind == ItemKind::Call);
-            let cases = answer.map_or_else(
+            let cases = branch.answer().map_or_else(
                 || vec![tallies.clone()],
                 |it| {
                     it.accepted(self.items)
@@ -190,8 +194,7 @@ impl Walk<'_> {
                 *most = cancelled.max(*most);
             }
         }
-        let is_during = |hook: &&Branch<'_>| matches!(hook.trigger, Trigger::Hook(Moment::During));
-        for hook in machine.hooks.iter().filter(is_during).filter(|it| machine.applies(it, leaf)) {
+        for hook in self.during.clone().into_iter().filter(|it| machine.applies(it, leaf)) {
             self.fire(hook, leaf, tallies.clone());
         }
     }

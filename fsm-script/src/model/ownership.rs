@@ -1,12 +1,19 @@
 //! What a rule may do with calls: each needs one live owner, and its answer cannot wait.
 
+use std::collections::HashSet;
+
 use super::rules::Resolver;
-use super::{Action, Branch, Guard, Moment, StateId, Target, Trigger};
+use super::{Action, Branch, Guard, InputUse, Machine, Moment, StateId, Target, Trigger};
 use crate::diagnostic::Diagnostic;
 use crate::source::Place;
 use crate::syntax::tree::ItemKind;
 
-impl Branch<'_> {
+impl<'a> Branch<'a> {
+    /// Its input, if that is an answer.
+    pub fn answer(&self) -> Option<&InputUse<'a>> {
+        self.inputs().iter().find(|input| input.kind == ItemKind::Call)
+    }
+
     /// The state to which the calls that it makes belong.
     pub fn owner(&self) -> Option<StateId> {
         self.rule.target.map(|target| target.state).or(self.source)
@@ -43,11 +50,42 @@ impl Branch<'_> {
         matches!(self.trigger, Trigger::Nothing) && !self.awaited().is_empty()
     }
 
+    /// Whether the `Done`s that it names stop holding when it fires. Else it would fire for ever.
+    pub fn uses_up_done(&self) -> bool {
+        matches!(self.trigger, Trigger::Nothing) && self.rule.target.is_none()
+    }
+
     /// Whether it takes an answer, stays, and calls nothing, and so can fire only so often.
     pub fn only_collects(&self) -> bool {
-        self.inputs().iter().any(|input| input.kind == ItemKind::Call)
-            && self.rule.target.is_none()
-            && !self.rule.actions.iter().any(|action| action.call().is_some())
+        self.answer().is_some() && self.rule.target.is_none() && !self.rule.calls()
+    }
+}
+
+impl Machine<'_> {
+    /// The leaves that a call made on entry alone leads out of, and that always show a trace of it:
+    /// the call itself, or how it ended.
+    pub fn leaves_that_need_a_call(&self) -> impl Iterator<Item = StateId> {
+        let is_sure = |hook: &&Branch<'_>| {
+            matches!(hook.trigger, Trigger::Hook(Moment::Entry))
+                && hook.guard.is_none()
+                && hook.rule.calls()
+        };
+        let mut callers: HashSet<_> =
+            self.hooks.iter().filter(is_sure).filter_map(|it| it.source).collect();
+        for (state, _) in
+            self.branches.iter().filter(|it| it.uses_up_done()).flat_map(Branch::dones)
+        {
+            callers.remove(&state);
+        }
+        let needs_call = |branch: &Branch<'_>| {
+            branch.answer().is_some()
+                || !branch.awaited().is_empty()
+                || (branch.rule.target.is_none() && !branch.rule.calls())
+        };
+        self.calls.running.keys().copied().filter(move |&leaf| {
+            self.states.path(leaf).any(|state| callers.contains(&state))
+                && self.branches_in(leaf).all(|(_, branch)| needs_call(branch))
+        })
     }
 }
 
@@ -65,8 +103,7 @@ impl<'a> Resolver<'a, '_> {
         };
         orphaned.inspect(|why| self.refuse_calls(&rule.actions, why));
 
-        let answer = branch.inputs().iter().find(|input| input.kind == ItemKind::Call);
-        if let Some(answer) = answer.filter(|_| rule.defers || branch.is_join()) {
+        if let Some(answer) = branch.answer().filter(|_| rule.defers || branch.is_join()) {
             let error = Diagnostic::error(answer.written, "an answer cannot be deferred or joined");
             self.push(error.help("keep it in a variable; `Done` holds once all have come"));
         }

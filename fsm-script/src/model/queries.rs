@@ -134,6 +134,11 @@ impl Action<'_> {
 }
 
 impl Rule<'_> {
+    /// Whether it has a `Call`.
+    pub fn calls(&self) -> bool {
+        self.actions.iter().any(|action| action.call().is_some())
+    }
+
     /// The Rust of the `?` actions.
     pub fn attempt_rust(&self) -> Vec<Place> {
         self.attempts.iter().filter_map(|code| code.rust()).collect()

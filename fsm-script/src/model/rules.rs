@@ -250,7 +250,7 @@ impl<'a> Resolver<'a, '_> {
         }
         match &branch.trigger {
             // `check_calls` has more to say.
-            Trigger::Inputs(inputs) if inputs.iter().any(|it| it.kind == ItemKind::Call) => {}
+            Trigger::Inputs(_) if branch.answer().is_some() => {}
             Trigger::Inputs(inputs) if inputs.len() > 1 => self.need_queue("a join", condition),
             Trigger::Timer(kind, argument) => {
                 timers::check(self.source, *kind, *argument, self.splitter.diagnostics)
