@@ -1,8 +1,8 @@
 //! What a coordinator needs to know about a protocol. Generated code implements it.
 
-use core::hash::{Hash, Hasher};
+use core::hash::Hasher;
 
-use crate::{Context, ErrorOf, InputOf, Machine, Protocol};
+use crate::{Context, Envelope, ErrorOf, Input, InputOf, Machine, Mail, Protocol};
 
 /// A protocol whose machines a coordinator can hold: a lone script's struct, or the enum of a
 /// `Protocol:`. Scripts are numbered as in [`Protocol::SCRIPTS`].
@@ -26,6 +26,9 @@ pub trait Coordinated: Protocol + Machine<Protocol = Self> {
             listens: flags & LISTENS != 0,
             starts: flags & STARTS != 0,
             keyed: flags & KEYED != 0,
+            needs_key: flags & NEEDS_KEY != 0,
+            is_broadcast: flags & BROADCAST != 0,
+            computes_key: flags & COMPUTES_KEY != 0,
         }
     }
 
@@ -42,6 +45,26 @@ pub trait Coordinated: Protocol + Machine<Protocol = Self> {
     #[doc(hidden)]
     fn copy_event(event: &Self::Event) -> Option<Self::Event>;
 
+    /// Likewise, of a message that is broadcast, or from which a key is computed.
+    #[doc(hidden)]
+    #[inline]
+    fn copy_message(_message: &Self::Message) -> Option<Self::Message> {
+        None
+    }
+
+    /// One of those copies, as input.
+    #[doc(hidden)]
+    #[inline]
+    fn copy_input(input: &InputOf<Self>) -> Option<InputOf<Self>> {
+        match input {
+            Input::Event(event) => Self::copy_event(event).map(Input::Event),
+            Input::Message(mail) => Self::copy_message(mail.body()).map(|body| {
+                Input::Message(Mail::seal(Envelope::new(mail.from(), mail.to(), body)))
+            }),
+            Input::Answer(_) => None,
+        }
+    }
+
     /// Takes out an item that waits in the queue and has not been handled.
     #[doc(hidden)]
     fn take_waiting(&mut self) -> Option<InputOf<Self>>;
@@ -53,7 +76,7 @@ pub trait Coordinated: Protocol + Machine<Protocol = Self> {
         false
     }
 
-    /// Feeds `hasher` the field of `input` that is the key of `script`, if it has that field.
+    /// Feeds `hasher` the key that `input` carries for `script`, and tells whether it has one.
     #[doc(hidden)]
     #[inline]
     fn hash_key_in(_script: usize, _input: &InputOf<Self>, _hasher: &mut impl Hasher) -> bool {
@@ -64,6 +87,13 @@ pub trait Coordinated: Protocol + Machine<Protocol = Self> {
     #[doc(hidden)]
     #[inline]
     fn has_key_in(&self, _input: &InputOf<Self>) -> bool {
+        false
+    }
+
+    /// Whether this machine has a key, and `input` carries another.
+    #[doc(hidden)]
+    #[inline]
+    fn has_other_key_in(&self, _input: &InputOf<Self>) -> bool {
         false
     }
 
@@ -84,6 +114,12 @@ pub struct Interest {
     pub starts: bool,
     /// It has the field that is the script's `Key:`.
     pub keyed: bool,
+    /// Without a key or an id, it reaches none of the script's machines.
+    pub needs_key: bool,
+    /// It is declared `[broadcast]`.
+    pub is_broadcast: bool,
+    /// The key of the machine that it starts is known only once the script's code has run.
+    pub computes_key: bool,
 }
 
 /// The flags of an [`Interest`] that has none.
@@ -94,72 +130,12 @@ pub const LISTENS: u8 = 1;
 pub const STARTS: u8 = 2;
 /// The flag for [`Interest::keyed`].
 pub const KEYED: u8 = 4;
-
-/// A script whose `Key:` is of type `K`. It is no associated type, so that it may be private.
-pub trait Keyed<K>: Machine {
-    /// The script's position in the protocol.
-    const SCRIPT_INDEX: usize;
-
-    /// The key of `machine`, if that is of this script.
-    fn key_of(machine: &Self::Protocol) -> Option<&K>;
-
-    /// The field of `input` that has the key's name.
-    fn key_in(input: &InputOf<Self::Protocol>) -> Option<&K>;
-
-    /// `Hash::hash`. As a bound on `K`, a missing `Hash` would be an error at every use.
-    fn hash(key: &K, hasher: &mut impl Hasher);
-
-    /// [`equal`], for the same reason.
-    fn equal(key: &K, other: &K) -> bool;
-
-    /// This script's part of [`Coordinated::hash_key`].
-    #[inline]
-    fn hash_key_of(machine: &Self::Protocol, hasher: &mut impl Hasher) -> bool {
-        Self::key_of(machine).inspect(|key| Self::hash(key, hasher)).is_some()
-    }
-
-    /// This script's part of [`Coordinated::hash_key_in`].
-    #[inline]
-    fn hash_key_in(input: &InputOf<Self::Protocol>, hasher: &mut impl Hasher) -> bool {
-        Self::key_in(input).inspect(|key| Self::hash(key, hasher)).is_some()
-    }
-
-    /// This script's part of [`Coordinated::has_key_in`].
-    #[inline]
-    fn is_named_by(machine: &Self::Protocol, input: &InputOf<Self::Protocol>) -> bool {
-        Self::key_of(machine).zip(Self::key_in(input)).is_some_and(|(a, b)| Self::equal(a, b))
-    }
-
-    /// This script's part of [`Coordinated::has_key_of`].
-    #[inline]
-    fn share_key(machine: &Self::Protocol, other: &Self::Protocol) -> bool {
-        Self::key_of(machine).zip(Self::key_of(other)).is_some_and(|(a, b)| Self::equal(a, b))
-    }
-}
-
-/// `==`, for a type whose every value equals itself.
-#[inline]
-pub fn equal<K: Eq>(key: &K, other: &K) -> bool {
-    key == other
-}
-
-/// The type of the field that script `S` names under `Key:`.
-pub trait KeyOf<S: Machine>: Hash {
-    #[doc(hidden)]
-    const SCRIPT_INDEX: usize;
-
-    #[doc(hidden)]
-    fn is_key_of(&self, machine: &S::Protocol) -> bool;
-}
-
-impl<K: Hash + Eq, S: Keyed<K>> KeyOf<S> for K {
-    const SCRIPT_INDEX: usize = S::SCRIPT_INDEX;
-
-    #[inline]
-    fn is_key_of(&self, machine: &S::Protocol) -> bool {
-        S::key_of(machine) == Some(self)
-    }
-}
+/// The flag for [`Interest::needs_key`].
+pub const NEEDS_KEY: u8 = 8;
+/// The flag for [`Interest::is_broadcast`].
+pub const BROADCAST: u8 = 16;
+/// The flag for [`Interest::computes_key`].
+pub const COMPUTES_KEY: u8 = 32;
 
 /// The copy of an event from an enum without fields, which may have no variants either.
 #[inline]
@@ -167,7 +143,7 @@ pub fn copy_plain<T: Copy>(event: &T) -> Option<T> {
     Some(*event)
 }
 
-/// A field of an event. `Payload(field).copy()` is its clone if its type has one, and else `None`,
+/// A field of an input. `Payload(field).copy()` is its clone if its type has one, and else `None`,
 /// because an inherent method whose bound fails gives way to that of [`Unique`].
 pub struct Payload<'a, T>(pub &'a T);
 

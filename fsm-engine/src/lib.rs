@@ -16,6 +16,7 @@ mod engine;
 mod error;
 mod inspect;
 mod item;
+mod key;
 #[cfg(feature = "defmt")]
 mod logging;
 mod machine;
@@ -30,10 +31,11 @@ mod verdict;
 pub use address::{Address, Agent, AgentNameError, Envelope, MachineId};
 pub use call::{Answer, Call, CallId, CallInfo, IfCalls, LocallyServedBy, NoCall, Reply, ServedBy};
 pub use context::{Context, Host, Observed};
-pub use coordinated::{Coordinated, KeyOf};
+pub use coordinated::Coordinated;
 pub use engine::{EnabledTransitions, Transition, Undelivered};
 pub use error::{Cause, Cycle, Error, ErrorOf, UnknownState};
 pub use item::{Input, InputOf, Item, Mail, NoMail, Output, OutputOf};
+pub use key::KeyOf;
 pub use machine::{Delivery, Machine, Protocol, Script};
 pub use observe::Observer;
 pub use reason::Reason;
@@ -52,11 +54,12 @@ pub mod __private {
     pub use crate::__require_storage as require_storage;
     pub use crate::context::hosting;
     pub use crate::coordinated::{
-        Coordinated, IGNORES, Interest, KEYED, Keyed, LISTENS, Payload, STARTS, Unique, copy_plain,
-        equal,
+        BROADCAST, COMPUTES_KEY, Coordinated, IGNORES, Interest, KEYED, LISTENS, NEEDS_KEY,
+        Payload, STARTS, Unique, copy_plain,
     };
     pub use crate::engine::*;
     pub use crate::inspect::{Inside, Inspected, Member};
+    pub use crate::key::{KeyType, Keyed, Names, equal};
     #[cfg(feature = "defmt")]
     pub use crate::logging::format_name;
     #[cfg(feature = "serde")]

@@ -26,6 +26,7 @@ impl Lint {
     pub const NEVER_CALLED: Self = Self("never_called");
     pub const SIMILAR_NAME: Self = Self("similar_name");
     pub const IGNORED_ATTRIBUTE: Self = Self("ignored_attribute");
+    pub const MISSING_KEY: Self = Self("missing_key");
 
     pub const ALL: &[Self] = &[
         Self::UNREACHABLE_STATE,
@@ -38,6 +39,7 @@ impl Lint {
         Self::NEVER_CALLED,
         Self::SIMILAR_NAME,
         Self::IGNORED_ATTRIBUTE,
+        Self::MISSING_KEY,
     ];
 }
 

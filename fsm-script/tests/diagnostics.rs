@@ -351,3 +351,27 @@ fn an_attribute_outlasts_a_comment_on_another_declaration_and_may_be_repeated() 
     let code = compilation.code().unwrap().to_string();
     assert!(code.contains("# [deprecated] Go") && code.contains("# [doc (hidden)] Old"));
 }
+
+#[test]
+fn input_that_lacks_the_key() {
+    let keyed = |more: &str| script(&format!("{more} Key: order Parameters: order: u64"));
+    let taken =
+        |fields: &str| keyed(&format!("a | EventReceived(Pay) | b Events: event:Pay{fields}"));
+    for fields in ["(^order_id: u32)", "(^orderNo: u64)", "(^ordre: u64)", "(n: u64, ^id: u64)"] {
+        assert_reports(&taken(fields), "did you mean `order`?");
+    }
+    for fields in ["(order_total: u64)", "(id: String)", "(order_id: u64)[broadcast]"] {
+        let compilation = Compilation::from_text("s.script", &taken(fields), Goal::Check);
+        assert_eq!(compilation.report(false), "", "for {fields}");
+    }
+    let published = keyed("a | EventReceived(Go) -> Publish(^Go)");
+    assert_reports(&published, "error: `Go` has no field `order`, so this reaches no `S`");
+    let sent = keyed(r#"a | MessageReceived(hello) -> Send("peer", ^hello)"#);
+    assert_reports(&sent, "declare `msg:hello[broadcast]`");
+
+    let other = "Script: T States: <t> StartState: t Rules: t | EventReceived(Go) | t";
+    assert_reports(&format!("Protocol: P {published} {other}"), "warning: `Go` has no field");
+    let own = script("Parameters: order: u64");
+    let misnamed = format!("Protocol: P Key: order {own} {other} Parameters: ^order_id: u64");
+    assert_reports(&misnamed, "`T` has `order_id` and not `order`, so it has no key");
+}

@@ -103,7 +103,7 @@ fn every_input_is_taken_or_handed_back_exactly_once() {
         tags.sort_unstable();
         assert!(tags.into_iter().eq(0..sent), "seed {seed}");
     }
-    assert_eq!(reasons.len(), 9, "the runs reach every reason that they can: {reasons:?}");
+    assert_eq!(reasons.len(), 10, "the runs reach every reason that they can: {reasons:?}");
 }
 
 #[test]

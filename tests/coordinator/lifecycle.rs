@@ -15,7 +15,7 @@ fsm_script! {
     Key: number
     Parameters: number: u32
     InitiateBy: event:Submit(number: u32)
-    Events: event:Run event:Finish event:Fail event:Crash event:Echo out:Started
+    Events: event:Run event:Finish event:Fail event:Crash[broadcast] event:Echo[broadcast] out:Started
     Rules:
         queued  | EventReceived(Run) -> Emit(Started) | running
         queued  | EventReceived(Finish) -> Defer

@@ -6,6 +6,7 @@ mod bank;
 mod calls;
 mod driver;
 mod handlers;
+mod keys;
 mod lifecycle;
 mod polling;
 mod routing;

@@ -15,7 +15,8 @@ fsm_script! {
         msg:open(order: String) msg:pay(order: String, cents: u32) msg:ship(order: String)
         msg:ask(topic: u32) msg:answer
         event:Placed(order: String) event:Rename(order: String, to: String)
-        event:Sale(percent: u32) event:Token(token: Unique) event:Poke event:Paid
+        event:Sale(percent: u32)[broadcast] event:Token(token: Unique)[broadcast]
+        event:Poke event:Paid
     Allow: dead_end unreceived_message
 
     Script: Order
@@ -92,10 +93,10 @@ fn a_machine_that_changes_its_key_is_followed_unless_the_key_is_live() {
 }
 
 #[test]
-fn a_named_machine_comes_before_the_key_but_only_in_the_named_agent() {
+fn a_named_machine_is_looked_for_only_in_the_named_agent() {
     let mut shop = Coordinator::new("shop");
     let (first, _) = (open(&mut shop, "a").unwrap(), open(&mut shop, "b"));
-    let to = |agent| Envelope::new("buyer", Address::new(agent).with_machine(first), pay("b", 5));
+    let to = |agent| Envelope::new("buyer", Address::new(agent).with_machine(first), pay("a", 5));
     assert_eq!(shop.handle_message(to("bank")), None);
     assert_eq!(dead_letters(&mut shop), [("pay", DeadReason::NoSuchAgent)]);
     assert_eq!(shop.handle_message(to("shop")), Some(first));

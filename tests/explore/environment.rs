@@ -158,6 +158,28 @@ fn keys_and_published_events_are_routed_as_a_coordinator_does() {
 }
 
 fsm_script! {
+    Script: Lamp
+    Derive: Clone, PartialEq, Eq, Hash
+    States: <lit dark>
+    StartState: lit
+    FinalStates: <dark>
+    Key: room
+    Parameters: room: u8
+    Events: event:Dim event:Blackout[broadcast]
+    Rules: lit | EventReceived(Dim) OR EventReceived(Blackout) | dark
+}
+
+#[test]
+fn an_event_without_the_key_is_an_orphan_unless_it_is_broadcast() {
+    let house = |event| {
+        let house = Explorer::<Lamp>::new(["house"]).start("house", |cx| Lamp::new(1, cx));
+        house.start("house", |cx| Lamp::new(2, cx)).give("house", event)
+    };
+    assert!(house(LampEvent::Blackout).check().passed());
+    failure(&house(LampEvent::Dim), Problem::Orphaned);
+}
+
+fsm_script! {
     Script: Dice
     Derive: Clone, PartialEq, Eq, Hash
     States: <rolling won lost>

@@ -12,6 +12,7 @@ mod fixture;
 mod fixture_released;
 mod guarantees;
 mod identity;
+mod keys;
 mod migration;
 #[path = "../snapshot/museum.rs"]
 mod museum;

@@ -93,6 +93,12 @@ pub fn unhandled<I, E>(item: I) -> Error<I, E> {
     Error::returned(item, Reason::Unhandled)
 }
 
+/// The error of `initiate` for input that its filter turns away.
+#[inline]
+pub fn filtered<I, E>(item: I) -> Error<I, E> {
+    Error::returned(item, Reason::Filtered)
+}
+
 /// Whether a rule's `outputs` and `raised` events will fit.
 #[inline]
 pub fn has_room<P: Protocol, S>(cx: &Context<P, S>, outputs: usize, raised: usize) -> bool {

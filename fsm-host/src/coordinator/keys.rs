@@ -25,7 +25,7 @@ impl KeyHasher {
         hasher
     }
 
-    /// The hash of the machine's key, if its script has one.
+    /// The hash of the machine's key, if it has one.
     #[inline]
     pub fn of_machine<P: Coordinated>(&self, machine: &P) -> Option<u64> {
         let mut hasher = self.for_script(machine.script_index());
@@ -44,5 +44,23 @@ impl KeyHasher {
         let mut hasher = self.for_script(script);
         key.hash(&mut hasher);
         hasher.finish()
+    }
+}
+
+/// Whether `input` has the field that is the key of `script`, and that is not `None`.
+#[inline(always)]
+pub(super) fn carries_key<P: Coordinated>(script: usize, input: &InputOf<P>) -> bool {
+    P::hash_key_in(script, input, &mut Discard)
+}
+
+/// A hasher that the optimiser removes.
+struct Discard;
+
+impl Hasher for Discard {
+    #[inline(always)]
+    fn write(&mut self, _: &[u8]) {}
+
+    fn finish(&self) -> u64 {
+        0
     }
 }

@@ -8,6 +8,7 @@ mod backoff;
 mod batch;
 #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only a store turns it on"))]
 mod checkpoints;
+mod interests;
 mod key_table;
 mod keys;
 #[cfg(feature = "serde")]
@@ -160,7 +161,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         self.router.handle(&mut self.machines, to, input.into())
     }
 
-    /// Gives an event to all machines that listen for it, or to those with its key, and starts
+    /// Gives an event to the machines with its key, and to all listeners that need none, and starts
     /// those that it initiates. The result is that of [`handle`](Self::handle).
     #[inline]
     pub fn handle_event(&mut self, event: P::Event) -> Option<MachineId> {

@@ -46,6 +46,9 @@ pub(crate) trait Population<P: Protocol> {
     /// The next machine of `script`, in a fixed order. `after` may have been removed.
     fn next_of(&self, script: usize, among: Among, after: Option<MachineId>) -> Option<MachineId>;
 
+    /// Whether [`close`](Self::close) would remove the machine.
+    fn has_taken_a_live_key(&self, id: MachineId, mark: &Self::Mark) -> bool;
+
     // Only a population whose steps can be undone needs the rest.
 
     /// Whether the host started this machine.
@@ -55,9 +58,4 @@ pub(crate) trait Population<P: Protocol> {
 
     /// Gives a machine no more pulses, until a step ends again.
     fn rest(&mut self, _: MachineId) {}
-
-    /// Whether [`close`](Self::close) would remove the machine.
-    fn has_taken_a_live_key(&self, _: MachineId, _: &Self::Mark) -> bool {
-        false
-    }
 }

@@ -108,7 +108,7 @@ pub enum DeadReason {
     KeyInUse,
     /// It would start a machine past the limit.
     AtLimit,
-    /// It is an event for several machines, and one of its fields is not `Clone`.
+    /// It is for several machines, and one of its fields is not `Clone`.
     NotClone,
     /// It was in a [`Report::Failed`] that was saved, without its error, and restored.
     Failed,
@@ -118,6 +118,10 @@ pub enum DeadReason {
     Runaway,
     /// It is a message that the network cannot carry. A [`Report::Network`] tells why.
     Unsendable,
+    /// It is for a script with a `Key:`, but has no key, names no machine and is not `[broadcast]`.
+    NoKey,
+    /// It names one machine, and carries another key than that machine's.
+    WrongKey,
 }
 
 /// Why a machine was [`Report::Aborted`] or [`Report::Suspended`].
@@ -178,6 +182,8 @@ impl fmt::Display for DeadReason {
             Self::NoSuchMachine => "the machine has ended, or never was",
             Self::NoSuchAgent => "the agent is not here",
             Self::NoTaker => "no machine listens for it, and it starts none",
+            Self::NoKey => "it has no key, names no machine, and is not declared `[broadcast]`",
+            Self::WrongKey => "the machine that it names has another key",
             Self::KeyInUse => "a live machine has that key",
             Self::AtLimit => "the limit on live machines is reached",
             Self::Failed => "a rule failed on it",

@@ -2,9 +2,9 @@
 
 use std::hint::black_box;
 
-use fsm_engine::__private::Interest;
 use fsm_engine::{Agent, Coordinated, Delivery, Input, InputOf, Item, MachineId, Mail, Observer};
 
+use super::interests::{blame_missing_key, has_many_takers, interest_in, interests, interests_in};
 use super::runaway::Growth;
 use super::step::{Declined, Routed};
 use super::{Among, DeadReason, Population, Router};
@@ -81,15 +81,11 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             _ => (None, Some(input)),
         };
         let Some(input) = input else { return keeper };
-        let mut interested = interests::<P>(input.kind());
-        let has_one_taker = match (interested.next(), interested.next()) {
-            (Some((_, only)), None) => only.keyed || !only.listens,
-            _ => false,
+        let routed = match has_many_takers::<P>(&input) {
+            true => self.broadcast(machines, input),
+            false => self.route_to_one(machines, input),
         };
-        let routed = match input {
-            Input::Event(event) if !has_one_taker => self.broadcast(machines, event),
-            input => self.route_to_one(machines, input),
-        };
+        let routed = routed.map_err(blame_missing_key);
         keeper.or_else(|| self.report_if_declined(routed))
     }
 
@@ -118,9 +114,12 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         if last.id.is_some() {
             return Err(last);
         }
-        for (script, _) in interests::<P>(kind).filter(|(_, it)| it.listens && !it.keyed) {
-            let mut after = None;
-            while let Some(id) = machines.next_of(script, Among::Standing, after) {
+        for script in 0..P::SCRIPTS.len() {
+            let (interest, mut after) = (interest_in::<P>(script, &last.item), None);
+            while interest.listens
+                && !interest.keyed
+                && let Some(id) = machines.next_of(script, Among::Standing, after)
+            {
                 unless_taken!(self.offer(machines, id, last.item, Delivery::Offered));
                 after = Some(id);
             }
@@ -135,22 +134,18 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         Err(last)
     }
 
-    /// Gives an event to every machine that listens. A script whose machines do not take it may
+    /// Gives input to every machine that listens. A script whose machines do not take it may
     /// start one. Only the last to get it gets the original.
     #[inline(never)]
-    fn broadcast(&mut self, machines: &mut impl Population<P>, event: P::Event) -> Routed<P> {
-        let kind = event.kind();
-        let mut last =
-            Declined::<P> { id: None, item: Input::Event(event), reason: DeadReason::NoTaker };
+    fn broadcast(&mut self, machines: &mut impl Population<P>, item: InputOf<P>) -> Routed<P> {
+        let mut last = Declined::<P> { id: None, item, reason: DeadReason::NoTaker };
         let (mut taker, mut at_limit) = (None, false);
         let mut taken_by_script = None;
-        let mut next = next_recipient(machines, kind, &last.item, 0, None);
+        let mut next = next_recipient(machines, &last.item, 0, None);
         while let Some((script, recipient)) = next {
             next = match recipient {
-                Recipient::Live(id, _) => {
-                    next_recipient(machines, kind, &last.item, script, Some(id))
-                }
-                _ => next_recipient(machines, kind, &last.item, script + 1, None),
+                Recipient::Live(id, _) => next_recipient(machines, &last.item, script, Some(id)),
+                _ => next_recipient(machines, &last.item, script + 1, None),
             };
             match recipient {
                 Recipient::New if taken_by_script == Some(script) => continue,
@@ -160,21 +155,11 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                 }
                 _ => {}
             }
-            let spare = match (&last.item, next) {
-                (Input::Event(event), more) if more.is_some() || at_limit => {
-                    match P::copy_event(event) {
-                        None => {
-                            return Err(Declined {
-                                id: None,
-                                reason: DeadReason::NotClone,
-                                ..last
-                            });
-                        }
-                        copy => copy,
-                    }
-                }
-                _ => None,
-            };
+            let is_copied = next.is_some() || at_limit;
+            let spare = is_copied.then(|| P::copy_input(&last.item)).flatten();
+            if is_copied && spare.is_none() {
+                return Err(Declined { id: None, reason: DeadReason::NotClone, ..last });
+            }
             let routed = match recipient {
                 Recipient::Live(id, delivery) => self.offer(machines, id, last.item, delivery),
                 _ => self.initiate(machines, script, last.item),
@@ -183,7 +168,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                 (Ok(id), None) => return Ok(taker.unwrap_or(id)),
                 (Ok(id), Some(spare)) => {
                     (taker, taken_by_script) = (taker.or(Some(id)), Some(script));
-                    last.item = Input::Event(spare);
+                    last.item = spare;
                 }
                 (Err(declined), _) => {
                     at_limit |= declined.reason == DeadReason::AtLimit;
@@ -241,19 +226,6 @@ pub(super) fn target<P: Coordinated>(
     to.or(input.as_message().and_then(|mail| mail.to().machine))
 }
 
-/// The scripts that have a use for input of this kind.
-#[inline(always)]
-pub(super) fn interests<P: Coordinated>(kind: usize) -> impl Iterator<Item = (usize, Interest)> {
-    let all = (0..P::SCRIPTS.len()).map(move |script| (script, P::interest(script, kind)));
-    all.filter(|(_, interest)| interest.listens || interest.starts)
-}
-
-/// Whether any input may be offered to all the machines of a script.
-pub(super) fn listens_without_key<P: Coordinated>(script: usize) -> bool {
-    let mut interests = (0..P::INTERESTS[script].len()).map(|kind| P::interest(script, kind));
-    interests.any(|interest| interest.listens && !interest.keyed)
-}
-
 /// Where a broadcast goes next.
 #[derive(Clone, Copy)]
 enum Recipient {
@@ -267,12 +239,11 @@ enum Recipient {
 /// The recipient that follows machine `after` of script `from`, with its script.
 fn next_recipient<P: Coordinated>(
     machines: &impl Population<P>,
-    kind: usize,
     input: &InputOf<P>,
     from: usize,
     after: Option<MachineId>,
 ) -> Option<(usize, Recipient)> {
-    interests::<P>(kind).filter(|&(script, _)| script >= from).find_map(|(script, interest)| {
+    interests_in::<P>(input).filter(|&(script, _)| script >= from).find_map(|(script, interest)| {
         let after = after.filter(|_| script == from);
         let live = if interest.keyed {
             if after.is_some() {

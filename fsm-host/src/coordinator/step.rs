@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use fsm_engine::__private::hosting;
 use fsm_engine::observe::{Happening, Observation};
 use fsm_engine::{
-    Agent, Call, Cause, Context, Coordinated, Delivery, Error, ErrorOf, Host, Input, InputOf,
+    Agent, Call, Cause, Context, Coordinated, Delivery, Error, ErrorOf, Host, Input, InputOf, Item,
     MachineId, Mail, Observer, Output, Protocol, Reason, Time,
 };
 
@@ -72,6 +72,11 @@ pub(super) struct Declined<P: Protocol> {
 impl<P: Protocol> Declined<P> {
     pub fn no_such_machine(id: MachineId, item: InputOf<P>) -> Self {
         Self { id: Some(id), item, reason: DeadReason::NoSuchMachine }
+    }
+
+    #[cold]
+    fn wrong_key(id: MachineId, item: InputOf<P>) -> Self {
+        Self { id: Some(id), item, reason: DeadReason::WrongKey }
     }
 }
 
@@ -177,6 +182,10 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         let Some(id) = machines.reserve() else {
             return Err(Declined { id: None, item, reason: DeadReason::AtLimit });
         };
+        // The machine will own the input before anyone can tell that its key is live.
+        let computes_key = P::interest(script, item.kind()).computes_key;
+        let spare = if computes_key { P::copy_input(&item) } else { None };
+        let before = (self.reports.len(), self.published.len());
         let built = if self.undo.is_some() {
             self.with_undo(|this, undo| this.build_or_undo(undo, id, (script, item)))
         } else {
@@ -195,7 +204,14 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                     self.pulse(machines, id);
                     return Ok(id);
                 }
-                Err(machine) => self.abort(id, Some(machine), Abort::KeyInUse),
+                Err(machine) => {
+                    self.withdraw(id, before);
+                    if let Some(item) = spare {
+                        machines.release(id);
+                        return Err(Declined { id: None, item, reason: DeadReason::KeyInUse });
+                    }
+                    self.abort(id, Some(machine), Abort::KeyInUse);
+                }
             },
             Ok(None) => {}
             Err(declined) => {
@@ -235,6 +251,9 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         let Some((machine, mark)) = machines.open(id) else {
             return self.report_if_declined(Err(Declined::no_such_machine(id, item)));
         };
+        if machine.has_other_key_in(&item) {
+            return self.report_if_declined(Err(Declined::wrong_key(id, item)));
+        }
         match self.attempt(id, |stage| machine.handle(item, Delivery::Addressed, stage)) {
             None => {
                 let finished = machine.final_state();
@@ -257,6 +276,9 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         item: InputOf<P>,
         delivery: Delivery,
     ) -> Routed<P> {
+        if machines.open(id).is_some_and(|(machine, _)| machine.has_other_key_in(&item)) {
+            return Err(Declined::wrong_key(id, item));
+        }
         if self.undo.is_some() {
             return self.with_undo(|this, undo| {
                 this.step_or_undo(undo, machines, id, (Some(item), delivery))
@@ -388,9 +410,13 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         delivery: Delivery,
     ) -> Routed<P> {
         let Some((machine, _)) = machines.open(id) else { return Ok(id) };
+        let before = (self.reports.len(), self.published.len());
         match self.make_room(id, machine, outcome, delivery) {
             Ok(result) => {
                 let finished = machine.final_state();
+                if !finished && machines.has_taken_a_live_key(id, &mark) {
+                    self.withdraw(id, before);
+                }
                 self.end_step(machines, id, mark, finished, result)
             }
             Err(message) => {
@@ -435,14 +461,33 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         mark: M::Mark,
         finished: bool,
     ) {
-        self.collect(id);
         if finished {
+            self.collect(id);
             if let Some(mut machine) = machines.remove(id, mark) {
                 self.wind_up(id, &mut machine);
                 self.reports.push_back(Report::Finished { id, machine });
             }
         } else if let Some(machine) = machines.close(id, mark) {
+            self.withdraw(id, (self.reports.len(), self.published.len()));
             self.abort(id, Some(machine), Abort::KeyInUse);
+        } else {
+            self.collect(id);
+        }
+    }
+
+    /// Takes back what a machine has put out in the step that gave it a live key: all that follows
+    /// so many `reports` and `published` events, but for what it hands back or cancels.
+    #[cold]
+    fn withdraw(&mut self, id: MachineId, (reports, published): (usize, usize)) {
+        self.collect(id);
+        self.published.truncate(published);
+        let mut made = self.reports.split_off(reports);
+        made.retain(|it| {
+            !matches!(it, Report::Send(_) | Report::Emit { .. } | Report::Call { .. })
+        });
+        self.reports.append(&mut made);
+        if let Some(undo) = &mut self.undo {
+            undo.checkpoints.forget(id);
         }
     }
 

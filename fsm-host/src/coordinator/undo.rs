@@ -3,6 +3,7 @@
 use fsm_engine::{Coordinated, Delivery, InputOf, Item, MachineId, Observer, Protocol, Reason};
 
 use super::checkpoints::{Checkpoints, Saver};
+use super::keys::carries_key;
 use super::population::Population;
 use super::report::{Abort, DeadReason, Report};
 use super::step::{Declined, Routed, Router};
@@ -58,9 +59,12 @@ impl<P: Protocol> Undo<P> {
         }
     }
 
-    /// The suspension that stands in for the machine of `script` whose key the admitted input has.
-    fn stand_in(&self, script: usize) -> Option<MachineId> {
-        self.suspensions.has_keys().then_some(())?;
+    /// The suspension that stands in for the machine of `script` whose key the admitted `item` has.
+    fn stand_in(&self, script: usize, item: &InputOf<P>) -> Option<MachineId>
+    where
+        P: Coordinated,
+    {
+        (self.suspensions.has_keys() && carries_key::<P>(script, item)).then_some(())?;
         self.suspensions.with_key(script, self.checkpoints.saver.key_in(script, &self.input)?)
     }
 }
@@ -138,7 +142,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         (script, item): (usize, InputOf<P>),
     ) -> Result<Option<P>, Declined<P>> {
         let item = undo.admit(None, item)?;
-        if let Some(holder) = undo.stand_in(script) {
+        if let Some(holder) = undo.stand_in(script, &item) {
             return Err(Declined { id: Some(holder), item, reason: DeadReason::KeyInUse });
         }
         let before = (self.reports.len(), self.published.len());
@@ -174,7 +178,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         let (mut keeper, mut is_wanted_elsewhere) = (None, false);
         for script in 0..P::SCRIPTS.len() {
             let interest = P::interest(script, item.kind());
-            match undo.stand_in(script).filter(|_| interest.listens) {
+            match undo.stand_in(script, &item).filter(|_| interest.listens) {
                 Some(id) if undo.keep_input(id, Delivery::Addressed) => {
                     keeper = keeper.or(Some(id))
                 }

@@ -144,7 +144,10 @@ impl<S: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Wire<
         let envelope = self.network.address::<S::Protocol>(envelope);
         let Envelope { from, to, body } = &envelope;
         let line = if self.network.is_split(to.agent) {
-            let cause = "it names a machine of a split agent, and not the worker that has it";
+            let cause = match to.machine {
+                Some(_) => "it names a machine of a split agent, and not the worker that has it",
+                None => "it is a broadcast to a split agent; send it to each of the workers",
+            };
             Err(kqml::Error::new(kqml::ErrorKind::Address, cause))
         } else {
             let mut message = Message::from(Envelope::new(from, to, body));

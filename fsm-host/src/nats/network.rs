@@ -95,7 +95,7 @@ impl Network {
         workers[(Hasher::finish(&hasher) % workers.len() as u64) as usize]
     }
 
-    /// Puts a worker in the place of a receiver that is split.
+    /// Puts a worker in the place of a receiver that is split, if one worker is all that it is for.
     pub(super) fn address<P: Coordinated>(
         &self,
         envelope: Envelope<P::Message>,
@@ -105,13 +105,15 @@ impl Network {
             return envelope;
         }
         let input = Input::Message(Mail::seal(envelope));
+        let mut is_for_all = false;
         let worker = self.pick(to.agent, |hasher| {
             if !(0..P::SCRIPTS.len()).any(|script| P::hash_key_in(script, &input, hasher)) {
+                is_for_all = P::interest(0, fsm_engine::Item::kind(&input)).is_broadcast;
                 (from.agent.as_str(), from.machine.map_or(0, |id| id.get())).hash(hasher);
             }
         });
         let Input::Message(mail) = input else { unreachable!("it was made a message above") };
-        Envelope { from, to: worker.into(), body: mail.open().body }
+        Envelope { from, to: if is_for_all { to } else { worker.into() }, body: mail.open().body }
     }
 
     pub(super) fn is_split(&self, agent: Agent) -> bool {

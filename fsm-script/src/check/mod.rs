@@ -36,7 +36,7 @@ pub(crate) fn check(
             found.extend(progress::check(&view, &found[before..]));
         }
     }
-    found.extend(key::check(protocol, diagnostics));
+    found.extend(key::check(source, protocol, diagnostics));
     found.extend(unreceived::check(source, protocol, diagnostics));
     let mut rest = unused::check(source, protocol, diagnostics);
     rest.extend(misspelt::check(protocol, diagnostics));

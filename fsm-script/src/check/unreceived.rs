@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::diagnostic::{Diagnostic, Diagnostics, Lint};
 use crate::model::{ItemId, Machine, Protocol};
 use crate::source::{Place, Source};
-use crate::syntax::tree::{ActionKind, ItemKind, Payload};
+use crate::syntax::tree::{ActionKind, ItemKind, Payload, Verb};
 
 pub(super) fn check(
     source: &Source,
@@ -35,19 +35,25 @@ pub(super) fn check(
                 "the message `{}` is sent, but no script of `{all}` receives it",
                 name.text
             );
-            let place = first_sending(machine, &name.text).unwrap_or(name.place);
-            let warning = Diagnostic::warning(Lint::UNRECEIVED_MESSAGE, place, message);
+            let place = first_output(machine, &name.text, |verb| verb.kind() == ItemKind::Message);
+            let warning =
+                Diagnostic::warning(Lint::UNRECEIVED_MESSAGE, place.unwrap_or(name.place), message);
             warnings.push(warning.help("add a rule or an initiator for it"));
         }
     }
     warnings
 }
 
-fn first_sending(machine: &Machine<'_>, message: &str) -> Option<Place> {
+/// Where a rule of `machine` first puts out `item` by a verb that is `wanted`.
+pub(super) fn first_output(
+    machine: &Machine<'_>,
+    item: &str,
+    wanted: impl Fn(Verb) -> bool,
+) -> Option<Place> {
     let mut actions = machine.rules.iter().flat_map(|rule| &rule.syntax.actions);
     actions.find_map(|action| match &action.kind {
-        ActionKind::Output(verb, Payload::Named(sent)) if verb.kind() == ItemKind::Message => {
-            (sent.name.text == message).then_some(sent.name.place)
+        ActionKind::Output(verb, Payload::Named(made)) if wanted(*verb) => {
+            (made.name.text == item).then_some(made.name.place)
         }
         _ => None,
     })

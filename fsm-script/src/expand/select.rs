@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
 use super::matching::match_number;
 use crate::model::{Branch, Guard, InputUse, ItemId, StateId, Trigger};
-use crate::syntax::tree::{Code, ItemKind};
+use crate::syntax::tree::ItemKind;
 
 type Numbered<'a> = (usize, &'a Branch<'a>);
 
@@ -275,34 +275,6 @@ impl<'a> MachineExpander<'a> {
                 fn guard(&#this, branch: usize, items: &[&#input], #cx: &#context) -> bool {
                     #body
                 }
-            }
-        })
-    }
-
-    pub(super) fn filters(&self) -> Option<TokenStream> {
-        let arms = self.machine.filters.iter().map(|filter| {
-            let (rust, mut passes_item) = (filter.guard.rust(), false);
-            filter.guard.visit(&mut |guard| {
-                passes_item |= matches!(guard, Guard::Code(Code::Call { arguments: None, .. }))
-            });
-            let trigger = Ident::new("trigger", Span::call_site());
-            let whole = self.whole(&filter.input, &rust).map(|name| quote!(let #name = #trigger;));
-            let trigger = (passes_item || whole.is_some()).then_some(trigger);
-            let pattern = self.test_pattern(&filter.input, &rust, trigger);
-            let sender = self
-                .sender(&filter.input, &rust)
-                .map(|name| quote!(let #name = fsm_rt::sender(item);));
-            let guard =
-                Self::after_lets(whole.into_iter().chain(sender), self.guard(&filter.guard, None));
-            quote!(#pattern => #guard,)
-        });
-        let arms: TokenStream = arms.collect();
-        let (this, cx, input, context) =
-            (&self.receiver, self.cx_parameter(), self.types.input(), self.types.context());
-        (!arms.is_empty()).then(|| quote! {
-            #[inline]
-            fn admits(&#this, item: &#input, delivery: fsm_rt::Delivery, #cx: &#context) -> bool {
-                match item { #arms _ => true }
             }
         })
     }

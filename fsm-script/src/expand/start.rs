@@ -31,12 +31,16 @@ impl MachineExpander<'_> {
             .unzip();
         let (new, unstarted) = self.unstarted(&names);
         let new = started(new);
+        let early_filters = self.early_filters();
         let initiate = if arms.is_empty() {
             quote!(fsm_rt::starts_nothing(input))
         } else {
             let sender = types.has_messages.then(|| quote!(let sender = fsm_rt::sender(&input);));
+            let filter =
+                early_filters.as_ref().map(|_| unless_admitted(&quote!(Self::fsm_admits), None));
             quote! {
                 let input: #input = fsm_rt::Into::into(input);
+                #filter
                 #sender
                 match input {
                     #(#arms)*
@@ -50,7 +54,8 @@ impl MachineExpander<'_> {
                 #new
             }
 
-            /// As `new`, started by `input` as `InitiateBy:` says. The error holds any other input.
+            /// As `new`, started by `input` as `InitiateBy:` says. The error holds any other input,
+            /// and any that its filter turns away.
             #visibility fn initiate #input_lifetimes(
                 input: impl fsm_rt::Into<#input>,
                 cx: &mut #context,
@@ -59,6 +64,7 @@ impl MachineExpander<'_> {
             }
 
             #unstarted
+            #early_filters
             #(#methods)*
             #start
         }
@@ -252,6 +258,30 @@ impl MachineExpander<'_> {
             |_| quote!(fsm_rt::lend_reply_to(&mut machine, cx); machine.#name(#(#passed,)* cx);),
         );
         let mutable = (reply_to.is_some() || call.is_some()).then(|| quote!(mut));
+        if self.has_late_filter(initiator) {
+            // The filter sees both the machine and the input, so the parameters are clones.
+            let names = || self.machine.parameters.iter().map(|parameter| &parameter.name);
+            let (fields, locals): (Vec<_>, Vec<_>) =
+                names().map(|name| (field_ident(source, name, true), local(name))).unzip();
+            let borrowed = quote!({ #(#fields: #locals,)* .. });
+            let borrowed = self.types.input_pattern(item, None, Some(borrowed));
+            let any = self.types.input_pattern(item, None, Some(quote!({ .. })));
+            let filter = unless_admitted(&quote!(fsm_rt::Rules::admits), Some(quote!(&machine,)));
+            let arm = quote! {
+                #any => {
+                    let #borrowed = &input else { fsm_rt::mismatch() };
+                    let #mutable machine =
+                        Self::fsm_unstarted(#(::core::clone::Clone::clone(#locals),)* cx);
+                    #reply_to
+                    #filter
+                    let #pattern = input else { fsm_rt::mismatch() };
+                    #unpack
+                    #call
+                    fsm_rt::Ok(#started)
+                }
+            };
+            return (arm, method);
+        }
         let arm = quote! {
             #pattern => {
                 #unpack
@@ -262,6 +292,16 @@ impl MachineExpander<'_> {
             }
         };
         (arm, method)
+    }
+}
+
+/// Hands `input` back unless the filters in `function` admit it. Input that starts a machine is
+/// meant for that machine, as far as `checkFsmID` goes.
+fn unless_admitted(function: &TokenStream, machine: Option<TokenStream>) -> TokenStream {
+    quote! {
+        if !#function(#machine &input, fsm_rt::Delivery::Addressed, cx) {
+            return fsm_rt::Err(fsm_rt::filtered(input));
+        }
     }
 }
 

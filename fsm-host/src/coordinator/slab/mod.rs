@@ -12,9 +12,9 @@ pub(super) use self::persist::Misfit;
 #[cfg(feature = "serde")]
 pub(crate) use self::persist::SlotState;
 pub(super) use self::prefetch::GROUP;
+use super::interests::listens_without_key;
 use super::key_table::Tag;
 use super::keys::Keys;
-use super::route::listens_without_key;
 use super::slot_set::SlotSet;
 use super::wheel::{Bucket, Wheel};
 use super::{Among, Population};
@@ -182,8 +182,10 @@ impl<P: Coordinated> Slab<P> {
 
     /// Follows a machine that has changed its own key, and tells whether the new one was free.
     #[cold]
-    fn rekey(&mut self, index: u32, old: u64) -> bool {
-        self.keys.slots.remove(Tag::of(old), index);
+    fn rekey(&mut self, index: u32, old: Option<u64>) -> bool {
+        if let Some(old) = old {
+            self.keys.slots.remove(Tag::of(old), index);
+        }
         let machine = self.slots[index as usize].machine.as_ref();
         machine.is_some_and(|machine| Self::claim_key(&mut self.keys, &self.slots, index, machine))
     }
@@ -304,10 +306,7 @@ impl<P: Coordinated> Population<P> for Slab<P> {
         let machine = self.slots[index as usize].machine.as_ref()?;
         let (script, state) = (machine.script_index(), machine.state_index());
         let (polls, deadline) = (machine.polls(), machine.next_deadline());
-        if let Some(old) = mark.key
-            && self.keys.hasher.of_machine(machine) != mark.key
-            && !self.rekey(index, old)
-        {
+        if self.keys.hasher.of_machine(machine) != mark.key && !self.rekey(index, mark.key) {
             return self.remove(id, mark);
         }
         let by_state = &mut self.scripts[script].by_state;

@@ -3,8 +3,9 @@
 use fsm_engine::{Coordinated, InputOf, Item, MachineId};
 
 use super::{Slab, Slot, Tag, slot_of};
+use crate::coordinator::interests::interests;
 use crate::coordinator::key_table::prefetch;
-use crate::coordinator::route::{interests, target};
+use crate::coordinator::route::target;
 
 /// How many fetches start together, so that their misses of the page tables overlap too.
 pub(in crate::coordinator) const GROUP: usize = 16;

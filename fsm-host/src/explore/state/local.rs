@@ -160,8 +160,12 @@ impl<P: Explorable> Population<P> for Berths<P> {
     }
 
     fn close(&mut self, id: MachineId, (): ()) -> Option<P> {
-        let (_, machine, _) = self.live().find(|&(live, ..)| live == id)?;
-        self.has_key_elsewhere(id, machine).then(|| self.remove(id, ()))?
+        self.has_taken_a_live_key(id, &()).then(|| self.remove(id, ()))?
+    }
+
+    fn has_taken_a_live_key(&self, id: MachineId, (): &()) -> bool {
+        let machine = self.live().find(|&(live, ..)| live == id);
+        machine.is_some_and(|(_, machine, _)| self.has_key_elsewhere(id, machine))
     }
 
     fn remove(&mut self, id: MachineId, (): ()) -> Option<P> {
