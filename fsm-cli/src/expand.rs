@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use fsm_script::Goal;
+use proc_macro2::{TokenStream, TokenTree};
 use syn::{Expr, ImplItem, Item, Meta, Stmt, parse_quote};
 
 use crate::input::compile;
@@ -17,16 +18,26 @@ pub fn run(path: &Path) -> Result<(), Failure> {
         return Err(Failure::Message(format!("cannot expand `{}`: {message}", path.display())));
     }
     let code = compile(path, Goal::Expand)?.code().cloned().unwrap_or_default();
-    let mut file: syn::File = syn::parse2(code).map_err(|error| {
+    // A syntax tree takes many times the memory of its text, so each ends at the next `;`.
+    let trees: Vec<_> = code.into_iter().collect();
+    let parts =
+        trees.split_inclusive(|it| matches!(it, TokenTree::Punct(it) if it.as_char() == ';'));
+    let texts: syn::Result<Vec<_>> =
+        parts.map(|part| format(part.iter().cloned().collect())).collect();
+    let texts = texts.map_err(|error| {
         Failure::Message(format!("`{}` does not give valid Rust: {error}", path.display()))
     })?;
-    let gap: syn::ItemMacro = syn::parse_str(GAP)?;
+    print(texts.join("\n").as_bytes())
+}
+
+fn format(items: TokenStream) -> syn::Result<String> {
+    let (mut file, gap): (syn::File, syn::ItemMacro) = (syn::parse2(items)?, syn::parse_str(GAP)?);
     file.items.iter_mut().for_each(|item| space_inside(item, &gap));
     space(&mut file.items, &Item::Macro(gap), |_| false);
 
     let text = prettyplease::unparse(&file);
     let lines = text.split_inclusive('\n').map(|line| if line.trim() == GAP { "\n" } else { line });
-    print(lines.collect::<String>().as_bytes())
+    Ok(lines.collect())
 }
 
 fn space_inside(item: &mut Item, gap: &syn::ItemMacro) {
