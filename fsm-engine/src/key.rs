@@ -32,13 +32,13 @@ pub trait Keyed<K>: Machine {
     /// This script's part of `Coordinated::hash_key_in`.
     #[inline]
     fn hash_key_in(input: &InputOf<Self::Protocol>, hasher: &mut impl Hasher) -> bool {
-        Self::key_in(input).inspect(|key| key.hash(hasher)).is_some()
+        Self::key_in(input).inspect(|key| key.feed::<Self>(hasher)).is_some()
     }
 
     /// Whether `input` carries the key of `machine`; `None` unless both have one.
     #[inline]
     fn agree(machine: &Self::Protocol, input: &InputOf<Self::Protocol>) -> Option<bool> {
-        Some(Self::key_in(input)?.names(Self::key_of(machine)?))
+        Some(Self::key_in(input)?.names::<Self>(Self::key_of(machine)?))
     }
 
     /// This script's part of `Coordinated::has_key_of`.
@@ -72,22 +72,35 @@ impl<K: Hash + Eq, S: Keyed<K>> KeyOf<S> for K {
     }
 }
 
-/// A key that is borrowed from input. It hashes as the `K` that it names.
-pub trait Names<K>: Hash {
+/// A key that is borrowed from input, for script `S`.
+pub trait Names<K> {
+    /// Hashes it as the `K` that it names.
+    fn feed<S: Keyed<K> + ?Sized>(&self, hasher: &mut impl Hasher);
+
     /// Whether it is `key`.
-    fn names(&self, key: &K) -> bool;
+    fn names<S: Keyed<K> + ?Sized>(&self, key: &K) -> bool;
 }
 
-impl<K: Hash + Eq> Names<K> for &K {
+impl<K> Names<K> for &K {
     #[inline]
-    fn names(&self, key: &K) -> bool {
-        *self == key
+    fn feed<S: Keyed<K> + ?Sized>(&self, hasher: &mut impl Hasher) {
+        S::hash(self, hasher);
+    }
+
+    #[inline]
+    fn names<S: Keyed<K> + ?Sized>(&self, key: &K) -> bool {
+        S::equal(self, key)
     }
 }
 
 impl<T: Hash + Eq> Names<Option<T>> for Option<&T> {
     #[inline]
-    fn names(&self, key: &Option<T>) -> bool {
+    fn feed<S: Keyed<Option<T>> + ?Sized>(&self, hasher: &mut impl Hasher) {
+        self.hash(hasher);
+    }
+
+    #[inline]
+    fn names<S: Keyed<Option<T>> + ?Sized>(&self, key: &Option<T>) -> bool {
         *self == key.as_ref()
     }
 }

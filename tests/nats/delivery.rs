@@ -111,6 +111,34 @@ async fn what_has_no_receiver_on_the_network_goes_to_the_host() {
     assert!(next_line(&mut node).await.ends_with("sends `note` to host"));
 }
 
+fsm_runtime::fsm_script! {
+    Script: Crier
+    Derive: Serialize, Deserialize
+    States: <said>
+    StartState: said
+    FinalStates: <said>
+    Key: ward
+    Variables: ward: u32
+    Events: msg:curfew(ward: Option<u32>)[broadcast]
+    InitiateBy: event:Cry(only: Option<u32>) -> Send("town", curfew(only))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_broadcast_is_not_left_to_one_worker_of_a_split() {
+    let (post, network) = (Post::new(), Network::new("n").split("town", 9).unwrap());
+    let crier = fsm_runtime::Coordinator::<Crier>::new("crier");
+    let mut node = network.join_through(post.connect(crier.agent()), crier).await.unwrap();
+    for only in [Some(1), None] {
+        node.agent_mut().handle_event(CrierEvent::Cry { only });
+    }
+    let envelope = loop {
+        if let fsm_runtime::nats::Notice::Unsendable { envelope, .. } = node.next().await.unwrap() {
+            break envelope;
+        }
+    };
+    assert!(matches!(envelope.body, CrierMessage::Curfew { ward: None }));
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_full_stream_holds_the_sender_back_and_gets_no_parcel_too_large_for_it() {
     let (post, network) =

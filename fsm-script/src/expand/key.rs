@@ -61,12 +61,10 @@ pub(super) fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> O
         // With the span of the item's field, where a key of another type is then an error.
         let field = field_ident(source, &item.field(&key.name.text)?.name, true);
         let pattern = types.input_pattern(item, None, Some(quote!({ #field: field, .. })));
-        let local = quote_spanned!(field.span()=> field);
-        let value = quote_spanned!(field.span()=> fsm_rt::KeyType::of(#local).value(#local));
-        Some(quote!(#pattern => key.named(#value),))
+        Some(quote_spanned! {field.span()=>
+            #pattern => key.named(fsm_rt::KeyType::of(field).value(field)),
+        })
     });
-    let span = source.generated_span(key.ty.start);
-    let named = quote_spanned!(span=> impl fsm_rt::Names<#ty>);
     Some(machine_type(types, machine).implement_hidden(
         &quote!(fsm_rt::Keyed<#ty> for),
         &quote! {
@@ -84,7 +82,7 @@ pub(super) fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> O
                 fsm_rt::KeyType::of(key).value(key).map(|_| key)
             }
             #[inline]
-            fn key_in(input: &fsm_rt::InputOf<#protocol>) -> fsm_rt::Option<#named> {
+            fn key_in(input: &fsm_rt::InputOf<#protocol>) -> fsm_rt::Option<impl fsm_rt::Names<#ty>> {
                 let key = fsm_rt::KeyType::<#ty>::THIS;
                 match input { #(#arms)* _ => key.named(fsm_rt::None) }
             }
