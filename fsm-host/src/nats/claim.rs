@@ -6,7 +6,6 @@
 //! a server whose storage is full can still be drained.
 
 use std::convert::Infallible;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +14,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::error::Error;
 use super::link::{LEASE, Link, RETRY_PAUSE, Standing};
 use super::transport::Written;
+use crate::system;
 
 const RENEWAL: Duration = Duration::from_secs(1);
 /// What a newcomer adds to the lease, for clocks that run at different rates.
@@ -81,7 +81,7 @@ impl Holder {
         store: Option<u64>,
         starts_afresh: bool,
     ) -> Result<Self, Error> {
-        let claim = Claim { state: State::Held, process: RandomState::new().hash_one(()), store };
+        let claim = Claim { state: State::Held, process: system::draw(), store };
         let mut holder = Self { link, claim, inherited: None };
         loop {
             if let Some(found) = holder.outwait_holder().await? {

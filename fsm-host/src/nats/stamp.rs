@@ -4,8 +4,9 @@
 //! remembers the ids that it has refused, so a sender must be free to take another.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
 use std::mem;
+
+use crate::system;
 
 /// A receiver remembers at least this many of its latest senders.
 const REMEMBERED_SENDERS: usize = 1 << 15;
@@ -21,7 +22,7 @@ pub(super) struct Stamp {
 
 impl Stamp {
     pub fn first() -> Self {
-        Self { session: RandomState::new().hash_one(()), number: 0 }
+        Self { session: system::draw(), number: 0 }
     }
 
     pub fn id(self, attempt: u64) -> String {
