@@ -26,6 +26,8 @@ struct Platter {
     unsynced: Vec<Change>,
     /// How many more syncs succeed.
     syncs_left: Option<usize>,
+    /// How many have.
+    syncs: u64,
 }
 
 /// Something done to the file, which a loss of power may undo until it is synced.
@@ -80,6 +82,15 @@ impl Disk {
         self.platter().written.len()
     }
 
+    pub fn bytes(&self) -> Vec<u8> {
+        self.platter().written.clone()
+    }
+
+    /// How many syncs have succeeded.
+    pub fn syncs(&self) -> u64 {
+        self.platter().syncs
+    }
+
     /// Lets `count` more syncs succeed, and fails all after them. A commit takes two, and
     /// one more each time that it grows the file.
     pub fn fail_after(&self, count: usize) {
@@ -130,11 +141,12 @@ impl redb::StorageBackend for Disk {
 
     fn sync_data(&self) -> Result<(), BackendError> {
         drop(self.gate.lock().unwrap());
-        let Platter { synced, unsynced, syncs_left, .. } = &mut *self.platter();
+        let Platter { synced, unsynced, syncs_left, syncs, .. } = &mut *self.platter();
         if let Some(left) = syncs_left {
             *left = left.checked_sub(1).ok_or(io::Error::from(io::ErrorKind::StorageFull))?;
         }
         unsynced.drain(..).for_each(|change| change.apply(synced));
+        *syncs += 1;
         Ok(())
     }
 

@@ -79,6 +79,19 @@ impl Post {
         self.queue().parcels.len()
     }
 
+    /// The parcels for `receiver` that have been acknowledged, in that order.
+    pub fn acknowledged(&self, receiver: Agent) -> Vec<Bytes> {
+        let queue = self.queue();
+        queue.acknowledged.iter().filter(|it| it.0 == receiver).map(|it| it.1.clone()).collect()
+    }
+
+    /// Calls off the failures that were ordered and have not come about.
+    pub fn recover(&self) {
+        let mut queue = self.queue();
+        queue.mishaps.clear();
+        queue.deliveries_to_lose = 0;
+    }
+
     /// Fails the next publications.
     pub fn fail(&self, mishaps: impl IntoIterator<Item = Mishap>) {
         self.queue().mishaps.extend(mishaps);

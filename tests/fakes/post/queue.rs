@@ -23,6 +23,8 @@ pub struct Queue {
     pub stream: u64,
     /// Those that have not been acknowledged, by sequence number.
     pub parcels: BTreeMap<u64, (Agent, Parcel)>,
+    /// The others, in the order of their acknowledgements.
+    pub acknowledged: Vec<(Agent, Bytes)>,
     last_sequence: u64,
     /// Each with its parcel's number, or 0, and the end of its window.
     known_ids: BTreeMap<String, (u64, Instant)>,
@@ -59,6 +61,7 @@ impl Queue {
             kind: Kind::Single,
             stream: 0,
             parcels: BTreeMap::new(),
+            acknowledged: Vec::new(),
             last_sequence: 0,
             known_ids: BTreeMap::new(),
             claims: BTreeMap::new(),
@@ -155,7 +158,8 @@ impl Queue {
         if let Some(consumer) = self.consumers.get_mut(&agent)
             && !self.loses_acknowledgements
         {
-            self.parcels.remove(&sequence);
+            let removed = self.parcels.remove(&sequence);
+            self.acknowledged.extend(removed.map(|(receiver, parcel)| (receiver, parcel.text)));
             consumer.wake();
         }
     }
