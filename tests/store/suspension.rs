@@ -112,6 +112,29 @@ fn a_step_that_panics_is_undone_and_runs_again_after_a_fix() {
     assert_eq!(store.coordinator_mut().resume(id), Err(ResumeError::NotSuspended));
 }
 
+fsm_script! {
+    Script: Lease
+    Derive: Serialize, Deserialize
+    States: <long short over>
+    StartState: long
+    FinalStates: <over>
+    Rules:
+        long  | Timeout(30d) | over
+        long  | EventReceived("Shorten") | short
+        short | Timeout(1s) -> { assert!(IS_FIXED.get(), "too short") } | over
+}
+
+#[test]
+fn a_suspended_machine_asks_for_no_round_however_late_its_timer_is() {
+    let mut store = Disk::default().open(Coordinator::<Lease>::new("shop"));
+    let leases = store.coordinator_mut();
+    let [id, _] = [(); 2].map(|()| leases.start(Lease::new).unwrap());
+    leases.handle_event_for(id, LeaseEvent::Shorten);
+    leases.advance(std::time::Duration::from_secs(2));
+    assert!(leases.suspension(id).is_some());
+    assert_eq!(leases.next_deadline(), Some(fsm_runtime::Time::from_secs(30 * 24 * 3600)));
+}
+
 #[test]
 fn a_value_that_cannot_be_saved_or_a_key_that_is_live_suspends_only_its_machine() {
     let disk = Disk::default();

@@ -3,10 +3,18 @@
 use fsm_engine::{Coordinated, MachineId, Time};
 
 use super::prefetch::prefetch_slot;
-use super::{Bucket, GROUP, HAS_DEADLINE, POLLS, Slab, id_of};
+use super::{Bucket, GROUP, HAS_DEADLINE, POLLS, Slab, Slot, id_of};
 
 /// How many entries of the wheel `next_deadline` reads before it settles for an earlier time.
 const MOST_READ: usize = 64;
+
+impl<P: Coordinated> Slot<P> {
+    /// A suspended machine has none, whatever its timers say.
+    #[inline]
+    fn deadline(&self) -> Option<Time> {
+        self.machine.as_ref().filter(|_| self.flags & HAS_DEADLINE != 0)?.next_deadline()
+    }
+}
 
 impl<P: Coordinated> Slab<P> {
     /// Records when the machine in a slot next needs a pulse.
@@ -72,8 +80,7 @@ impl<P: Coordinated> Slab<P> {
                 let slot = &mut slots[index as usize];
                 if slot.filed == bucket {
                     slot.filed = Bucket::NEVER;
-                    let deadline = slot.machine.as_ref().and_then(P::next_deadline);
-                    round.extend(deadline.map(|time| (time, id_of(index, slot.generation))));
+                    round.extend(slot.deadline().map(|time| (time, id_of(index, slot.generation))));
                 }
             }
         });
@@ -94,7 +101,7 @@ impl<P: Coordinated> Slab<P> {
     }
 
     fn deadline_at(&self, slot: u32) -> Option<Time> {
-        self.slots[slot as usize].machine.as_ref()?.next_deadline()
+        self.slots[slot as usize].deadline()
     }
 
     #[inline]
