@@ -53,7 +53,9 @@ fn next_request(world: &mut World, agent: Agent) -> Option<Request> {
     let is_new = wish == Wish::Open && random.u8(..4) > 0;
     site.orders += u32::from(is_new);
     let order = site.orders.saturating_sub(if is_new { 0 } else { random.u32(..RECENT_ORDERS) });
-    let to = site.ids.get(&order).copied().filter(|_| wish != Wish::Open && random.bool());
+    // Now and then the id is another order's.
+    let named = order.saturating_sub(u32::from(random.u8(..8) == 0));
+    let to = site.ids.get(&named).copied().filter(|_| wish != Wish::Open && random.bool());
     let request = Request { token: audit.requests.len(), order, to, wish };
     audit.requests.push(request);
     site.requests.push(request.token);
