@@ -178,3 +178,31 @@ fsm_script! {
         only | Entry -> Call(Ping)
         only | Answered(Ping(true | false)) | only
 }
+
+/// Keys that may be absent, broadcasts, filters on initiators, and a beat under `*`.
+pub mod keyed {
+    fsm_runtime::fsm_script! {
+        Protocol: Court
+        Key: case
+        Events: msg:file(number: u32) msg:adjourn[broadcast] event:Hear(case: u32)
+
+        Script: Case
+        States: <open<waiting heard> closed>
+        StartState: open
+        FinalStates: <closed>
+        Variables: case: Option<u32>, limit: u32 = 9
+        InitiateBy: msg:file -> { self.case = Some(number) }
+        Events: msg:file -> { *number < self.limit }
+        Rules:
+            [reenter] open | EventReceived(Hear) | heard
+            * | MessageReceived(adjourn) OR Every(1h) | closed
+
+        Script: Witness
+        States: <called>
+        StartState: called
+        FinalStates: <called>
+        Parameters: case: u32
+        InitiateBy: event:Hear
+        Events: event:Hear -> { *case > 0 }
+    }
+}
