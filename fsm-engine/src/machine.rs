@@ -87,9 +87,17 @@ pub trait Machine {
     fn final_state(&self) -> bool;
 
     /// When it next needs a pulse, if no input comes first.
+    ///
+    /// That is [`Time::ZERO`] while one is owed: items wait in its queue, a call is still to be put
+    /// out, or its rules without input have not been tried in this state. A condition that was
+    /// found false makes no deadline; see [`polls`](Self::polls).
     fn next_deadline(&self) -> Option<Time>;
 
-    /// Whether a pulse may do something with no new input and before the next deadline: its state
+    /// As [`next_deadline`](Self::next_deadline), for timers alone. It is for a host that pulses at
+    /// its own pace while the machine [`polls`](Self::polls).
+    fn next_timer(&self) -> Option<Time>;
+
+    /// Whether a pulse may do something with no new input and before the next timer: its state
     /// has a condition without input or a `During` hook, input is waiting in its queue, or a due
     /// timer's rule is held back by a false condition or a failed action. Or a `Done` holds, or a
     /// call is still to be put out.
@@ -161,11 +169,13 @@ where
     }
 
     #[inline]
+    fn next_timer(&self) -> Option<Time> {
+        engine::next_timer(self)
+    }
+
+    #[inline]
     fn polls(&self) -> bool {
-        engine::polls(self)
-            || engine::owes_calls(self)
-            || engine::has_waiting_input(self)
-            || engine::any_held_back(self)
+        engine::needs_polling(self)
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use core::time::Duration;
 ///
 /// The runtime reads no clock. Arithmetic saturates at [`Time::ZERO`] and [`Time::MAX`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-// Holds one more than the nanoseconds, which leaves 0 and `u64::MAX` free for `Option` and clocks.
+// Holds two more than the nanoseconds, which leaves 0, 1 and `u64::MAX` to `Option` and clocks.
 pub struct Time(NonZeroU64);
 
 impl Time {
@@ -21,8 +21,9 @@ impl Time {
     /// The time `nanos` nanoseconds after the origin.
     #[inline]
     pub const fn from_nanos(nanos: u64) -> Self {
-        const LATEST: u64 = u64::MAX - 2;
-        Self(NonZeroU64::MIN.saturating_add(if nanos < LATEST { nanos } else { LATEST }))
+        const LATEST: u64 = u64::MAX - 3;
+        const ORIGIN: NonZeroU64 = NonZeroU64::new(2).unwrap();
+        Self(ORIGIN.saturating_add(if nanos < LATEST { nanos } else { LATEST }))
     }
 
     /// The time `micros` microseconds after the origin.
@@ -46,7 +47,7 @@ impl Time {
     /// Nanoseconds since the origin.
     #[inline]
     pub const fn as_nanos(self) -> u64 {
-        self.0.get() - 1
+        self.0.get() - 2
     }
 
     /// Whole microseconds since the origin.

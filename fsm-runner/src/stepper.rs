@@ -28,7 +28,7 @@ impl<'a, M: Machine, H: Host<M::Protocol>> Stepper<'a, M, H> {
     pub fn next_pulse(&mut self) -> Option<Time> {
         let pause = if self.is_eager { Duration::ZERO } else { self.poll_interval };
         let poll = self.machine.polls().then(|| self.host.context().now() + pause);
-        poll.into_iter().chain(self.machine.next_deadline()).min()
+        poll.into_iter().chain(self.machine.next_timer()).min()
     }
 
     pub fn take_held_answer(&mut self) -> Option<InputOf<M::Protocol>> {

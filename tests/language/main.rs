@@ -7,6 +7,7 @@ mod guards;
 mod names;
 mod observers;
 mod order;
+mod owed;
 mod patterns;
 mod protocols;
 mod rust;

@@ -76,8 +76,11 @@ fn reordering_and_adding_change_no_meaning() {
         let mut job: grown::Job = format.convert(&saved());
         assert_eq!((job.tries, job.cost, job.added), (3, 4, 7));
         assert_eq!(job.size, ReorderedSize::Small);
-        assert_eq!(job.next_deadline(), Some(Time::from_secs(10)));
+        // The two timers that were added start now, and the saved one keeps its deadline.
         let mut cx = Context::new();
+        cx.set_now(Time::from_millis(9_500));
+        job.pulse(&mut cx).unwrap();
+        assert_eq!(job.next_deadline(), Some(Time::from_secs(10)));
         cx.set_now(Time::from_secs(10));
         job.pulse(&mut cx).unwrap();
         assert_eq!(job.state(), grown::JobState::Running);

@@ -119,6 +119,48 @@ fn rules_whose_delays_and_actions_all_changed_are_refused() {
     }
 }
 
+rules!(extended {
+    due | Timeout(10s) -> note("remind")
+    due | Timeout(20s) -> note("charge")
+    due | Timeout(30s + 1s * self.log.len() as u32) | lost
+    *   | Every(20s) -> note("beat")
+});
+
+#[test]
+fn a_timer_that_is_added_starts_at_the_first_pulse_however_often_it_is_saved_before() {
+    for format in FORMATS {
+        let job: extended::Job = format.convert(&after!(first, 20));
+        let (mut job, mut cx): (extended::Job, _) = (format.convert(&job), Context::new());
+        cx.set_now(Time::from_secs(1000));
+        assert_eq!(job.enabled_transitions(&cx).count(), 0);
+        let mut pulses = Vec::new();
+        while let Some(next) =
+            job.next_deadline().filter(|_| job.state() == extended::JobState::Due)
+        {
+            cx.set_now(next);
+            job.pulse(&mut cx).unwrap();
+            pulses.push(cx.now().as_millis() / 1000);
+            job = format.convert(&job);
+        }
+        assert_eq!(
+            (pulses, job.log.join(" ")),
+            (vec![1000, 1020, 1032], "remind charge beat".into())
+        );
+    }
+}
+
+rules!(eager { due | { self.log.is_empty() } -> note("first") });
+
+#[test]
+fn a_restored_machine_owes_its_conditions_a_try() {
+    for format in FORMATS {
+        let mut job: eager::Job = format.convert(&after!(prompt, 0));
+        assert_eq!(job.next_deadline(), Some(Time::ZERO));
+        job.pulse(&mut Context::new()).unwrap();
+        assert_eq!((job.log.len(), job.next_deadline()), (1, None));
+    }
+}
+
 rules!(prompt { due | EventReceived(Pay) | paid });
 rules!(patient { due | EventReceived(Pay) AND Timeout(1s) | paid });
 

@@ -84,3 +84,34 @@ fn paths_reach_into_lists_and_maps() {
     assert_eq!(record.to_string(), "{7: [2, 3]}");
     assert_eq!(record.get::<bool>("7.1").unwrap_err().path(), "7.1");
 }
+
+mod expiring {
+    fsm_runtime::fsm_script! {
+        Script: Job
+        Derive: Serialize, Deserialize
+        States: <before expired>
+        StartState: before
+        FinalStates: <expired>
+        Variables:
+            kept: super::Awkward = super::awkward()
+            from: super::Awkward = super::awkward()
+        Rules: before | Timeout(3d) | expired
+    }
+}
+
+#[test]
+fn a_timeout_that_a_deploy_adds_starts_in_the_first_round_and_is_saved() {
+    let (place, mut jobs) = (Place::new(), Coordinator::<old::Job>::new(""));
+    let id = jobs.start(old::Job::new).unwrap();
+    drop(Store::open(&place.path, jobs).unwrap());
+    let open = || Store::open(&place.path, Coordinator::<expiring::Job>::new("")).unwrap();
+
+    let mut store = open();
+    assert!(store.next_deadline().is_some_and(|due| due <= store.clock()));
+    store.tick();
+    let deadline = Some(store.now() + std::time::Duration::from_secs(3 * 86_400));
+    assert_eq!(store.get(id).unwrap().next_deadline(), deadline);
+    store.commit().unwrap();
+    drop(store);
+    assert_eq!(open().get(id).unwrap().next_deadline(), deadline);
+}

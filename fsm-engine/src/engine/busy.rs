@@ -52,12 +52,12 @@ pub(super) fn has_work<M: Rules<I, S>, I, S>(
 
 /// Whether the current state has a `During` hook, or a rule without input that may be enabled.
 #[inline(always)]
-pub(crate) fn polls<M: Definition>(machine: &M) -> bool {
+pub(super) fn polls<M: Definition>(machine: &M) -> bool {
     M::facts(machine.state()).polls || machine.holds_done()
 }
 
 #[inline(always)]
-pub(crate) fn has_waiting_input<M: Rules<I, S>, I, S>(machine: &M) -> bool {
+pub(super) fn has_waiting_input<M: Rules<I, S>, I, S>(machine: &M) -> bool {
     machine.queue().get().is_some_and(|queue| queue.has_waiting(M::USES.parking))
 }
 

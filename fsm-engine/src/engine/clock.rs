@@ -15,11 +15,13 @@ impl Clock {
     pub const OFF: Self = Self(u64::MAX);
     /// Due and examined, but its rule has not fired. It wakes nobody.
     pub const OVERDUE: Self = Self(0);
+    /// Added to the script after the machine was saved. It is due, so that the next pulse starts it.
+    pub(crate) const UNSTARTED: Self = Self(1);
 
     /// Due at `time`.
     #[inline]
     pub const fn at(time: Time) -> Self {
-        Self(time.as_nanos() + 1)
+        Self(time.as_nanos() + 2)
     }
 
     /// Due `delay` after `now`; never, if that is past the end of time.
@@ -34,10 +36,10 @@ impl Clock {
         self <= Self::at(now)
     }
 
-    /// Its time, unless it is off or overdue.
+    /// Its time, if it is running.
     #[inline]
     pub fn deadline(self) -> Option<Time> {
-        (self != Self::OFF && self != Self::OVERDUE).then(|| Time::from_nanos(self.0 - 1))
+        (self != Self::OFF && self > Self::UNSTARTED).then(|| Time::from_nanos(self.0 - 2))
     }
 
     /// The first beat after `now` of a due clock. Beats that were missed are not made up for.
@@ -101,9 +103,9 @@ impl Timer {
     }
 }
 
-/// The earliest deadline that has not been examined.
+/// The earliest deadline that has not been examined; at once, if a timer is still to be started.
 #[inline]
-pub fn next_deadline<M: Definition>(machine: &M) -> Option<Time> {
+pub(crate) fn next_timer<M: Definition>(machine: &M) -> Option<Time> {
     let mut earliest = Clock::OFF;
     machine.timers(|timer| {
         let reading = timer.reading(machine.clocks());
@@ -111,6 +113,9 @@ pub fn next_deadline<M: Definition>(machine: &M) -> Option<Time> {
             earliest = earliest.min(reading);
         }
     });
+    if M::USES.restored_timers && earliest == Clock::UNSTARTED {
+        return Some(Time::ZERO);
+    }
     earliest.deadline()
 }
 
@@ -142,7 +147,7 @@ pub(super) fn any_due<M: Definition>(machine: &M, now: Time) -> bool {
 
 /// Whether a timer's rule is due but held back, by a false condition or a failed action.
 #[inline]
-pub(crate) fn any_held_back<M: Definition>(machine: &M) -> bool {
+pub(super) fn any_held_back<M: Definition>(machine: &M) -> bool {
     let mut found = false;
     if M::facts(machine.state()).has_alarm || machine.clocks().contains(&Clock::OVERDUE) {
         machine.timers(|timer| {

@@ -5,7 +5,7 @@
 
 use core::time::Duration;
 
-use super::{ActionError, AtMost, Bound, Calls, Clock, QueueSlot, Timer};
+use super::{ActionError, AtMost, Bound, Calls, Clock, QueueSlot, Timer, Untried};
 use crate::{Address, Context, Delivery, Protocol, Script};
 
 /// The enum of a script's states.
@@ -36,6 +36,8 @@ pub struct Uses {
     pub timers: bool,
     /// A timer that may be due as soon as a rule has fired.
     pub instant_timers: bool,
+    /// A `Timeout` or `Every` in a script whose machines can be restored.
+    pub restored_timers: bool,
 }
 
 impl Uses {
@@ -49,6 +51,7 @@ impl Uses {
         filters: false,
         timers: false,
         instant_timers: false,
+        restored_timers: false,
     };
 
     #[inline(always)]
@@ -222,6 +225,18 @@ pub trait Definition: Sized {
         false
     }
 
+    /// The mark of a machine that can be left with rules to try, if the script has such.
+    #[inline(always)]
+    fn untried(&self) -> Untried {
+        Untried(false)
+    }
+
+    /// As `untried`.
+    #[inline(always)]
+    fn untried_mut(&mut self) -> Option<&mut Untried> {
+        None
+    }
+
     /// The field `reply_to`, if the script needs one.
     #[inline(always)]
     fn reply_to_mut(&mut self) -> Option<&mut Address> {
@@ -281,6 +296,10 @@ pub trait Rules<I, S>: Definition {
     fn period(&self, _branch: usize, _cx: &Context<Self::Protocol, S>) -> Duration {
         Duration::MAX
     }
+
+    /// Starts the clock of a branch with `Timeout` or `Every`, as entering its state does.
+    #[inline(always)]
+    fn start_clock(&mut self, _branch: usize, _cx: &mut Context<Self::Protocol, S>) {}
 
     /// Runs the `During` hooks.
     #[inline(always)]

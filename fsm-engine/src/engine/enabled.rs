@@ -7,8 +7,9 @@ use super::calls::step::show_calls;
 use super::clock::{Turn, next_due};
 use super::join::completed;
 use super::order::{Idle, in_order};
+use super::owed::note_untried;
 use super::pulse::{Spot, Step, fire_one};
-use super::{Choice, Lane, Outcome, QueueSlot, Rules, State, Timer};
+use super::{Choice, Clock, Lane, Outcome, QueueSlot, Rules, State, Timer};
 use crate::{Cause, Context, Host, Item, Script};
 
 /// A rule that can fire, from `enabled_transitions`. `S` is the script's enum of states.
@@ -121,7 +122,11 @@ pub fn fire_transition<M: Rules<I, S>, I: Item, S>(
 ) -> Outcome<M, I> {
     show_calls(machine, host);
     match enabled_transitions(machine, host.context()).step_for(transition) {
-        Some(step) => fire_one(machine, transition.branch, step, host),
+        Some(step) => {
+            let outcome = fire_one(machine, transition.branch, step, host);
+            note_untried(machine);
+            outcome
+        }
         None => Err(Cause::NotEnabled.into()),
     }
 }
@@ -177,7 +182,10 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
     }
 
     fn for_timer(&self, timer: Timer) -> Option<Enabled> {
-        let branch = timer.branch.filter(|&branch| self.machine.guard(branch, &[], self.cx))?;
+        let has_started = timer.reading(self.machine.clocks()) != Clock::UNSTARTED;
+        let branch = timer
+            .branch
+            .filter(|&branch| has_started && self.machine.guard(branch, &[], self.cx))?;
         Some((branch, Trigger::Timer, Step::Timer(timer)))
     }
 

@@ -13,6 +13,7 @@ mod firing;
 mod handle;
 mod join;
 mod order;
+mod owed;
 mod pulse;
 mod queue;
 mod storage;
@@ -28,19 +29,21 @@ pub use core::result::Result::{self, Err, Ok};
 pub use core::time::Duration;
 
 pub use self::action::{acted, attempted};
-pub(crate) use self::busy::{has_waiting_input, polls};
 #[cfg(feature = "serde")]
 pub(crate) use self::calls::Mark;
-pub(crate) use self::calls::step::owes_calls;
 pub use self::calls::{Argument, AtMost, Bound, Calls, Unbounded};
-pub(crate) use self::clock::any_held_back;
-pub use self::clock::{Clock, Timer, TimerKind, next_deadline};
+pub(crate) use self::clock::next_timer;
+pub use self::clock::{Clock, Timer, TimerKind};
 pub use self::definition::{
     Choice, Definition, Facts, Fired, JoinPart, Limits, Rules, State, Uses,
 };
 pub use self::deliver::{Undelivered, deliver};
 pub use self::enabled::{EnabledTransitions, Transition, enabled_transitions, fire_transition};
 pub use self::handle::handle;
+pub(crate) use self::owed::needs_polling;
+#[cfg(feature = "serde")]
+pub(crate) use self::owed::note_untried;
+pub use self::owed::{Untried, next_deadline};
 pub use self::pulse::pulse;
 pub use self::queue::*;
 pub use self::storage::*;

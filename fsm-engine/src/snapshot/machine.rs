@@ -14,7 +14,7 @@ use super::queue::Waiting;
 use super::timers::{self, SavedTimer, TimerName};
 use super::variables::Variables;
 use super::{is_default, state_named};
-use crate::engine::{Definition, State};
+use crate::engine::{Definition, State, note_untried};
 use crate::{Address, Protocol};
 
 /// What snapshots need to know of a script. States are positions in `Script::states`.
@@ -130,6 +130,7 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
             .and_then(|()| timers::restore(&mut machine, &self.timers))
             .and_then(|()| enqueue(&mut machine, self.queue))
             .map_err(F::custom)?;
+        note_untried(&mut machine);
         Ok(machine)
     }
 }
@@ -151,6 +152,7 @@ impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
             .map_or(Ok(()), |calls| calls::restore(&mut machine, calls))
             .and_then(|()| calls::check_not_stranded(&machine))
             .map_err(F::custom)?;
+        note_untried(&mut machine);
         Ok(machine)
     }
 

@@ -11,7 +11,7 @@ use super::by_name::Symbol;
 use super::machine::{Layout, path};
 use super::state_named;
 use crate::Time;
-use crate::engine::{Clock, State};
+use crate::engine::{Clock, State, Timer, TimerKind};
 
 /// How a script writes a timer, and where its clocks are.
 pub struct TimerName {
@@ -87,7 +87,9 @@ fn name<T: Layout>(state: Option<usize>) -> Option<&'static str> {
 
 pub(super) fn save<T: Layout>(machine: &T) -> Vec<SavedTimer> {
     let clocks = machine.clocks();
-    let saved = active::<T>(machine.state()).map(|timer| SavedTimer {
+    // One that is left out is new again to whoever restores the machine.
+    let started = active::<T>(machine.state()).filter(|it| clocks[it.slot] != Clock::UNSTARTED);
+    let saved = started.map(|timer| SavedTimer {
         state: name::<T>(timer.state).map(Symbol::from),
         timer: timer.text.into(),
         target: name::<T>(timer.target).map(Symbol::from),
@@ -127,10 +129,30 @@ pub(super) fn restore<T: Layout<State: DeserializeOwned>>(
     };
     if timers.clone().count() != saved.len() || !saved.iter().zip(timers.clone()).all(is_unchanged)
     {
-        return restore_changed(machine, saved);
+        let added = restore_changed(machine, saved)?;
+        start_at_next_pulse(machine, |timer| added.iter().any(|it| it.slot == timer.slot));
+    } else {
+        saved.iter().zip(timers).for_each(|(saved, timer)| saved.set(machine, timer));
     }
-    saved.iter().zip(timers).for_each(|(saved, timer)| saved.set(machine, timer));
+    // An `Every` never ends, so one that is off did not apply under the script that saved it.
+    start_at_next_pulse(machine, |timer| matches!(timer.kind, TimerKind::Every));
     Ok(())
+}
+
+/// Marks the `wanted` timers that apply in the current state and are off. A snapshot has no time
+/// from which they could count.
+fn start_at_next_pulse<T: Layout>(machine: &mut T, wanted: impl Fn(Timer) -> bool) {
+    loop {
+        let mut found = None;
+        machine.timers(|timer| {
+            let has_clock = !matches!(timer.kind, TimerKind::At(_));
+            if has_clock && wanted(timer) && machine.clocks()[timer.slot] == Clock::OFF {
+                found = Some(timer.slot);
+            }
+        });
+        let Some(slot) = found else { return };
+        machine.clocks_mut()[slot] = Clock::UNSTARTED;
+    }
 }
 
 /// What a saved timer shares with one of the script's that has the same source and kind.
@@ -214,11 +236,13 @@ fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
 
 /// Follows each rule by its name, or else by what it does. A delay is what an edit most often
 /// changes, so it counts only for rules that were rewritten, and only if nothing speaks against it.
+///
+/// It gives the timers that are new.
 #[cold]
 fn restore_changed<T: Layout<State: DeserializeOwned>>(
     machine: &mut T,
     saved: &[SavedTimer],
-) -> Result<(), String> {
+) -> Result<Vec<&'static TimerName>, String> {
     let state = machine.state();
     let mut rest =
         Unpaired { machine, old: saved.iter().collect(), new: active::<T>(state).collect() };
@@ -259,6 +283,6 @@ fn restore_changed<T: Layout<State: DeserializeOwned>>(
              add it to `timers`, with a deadline or as \"overdue\"",
             describe(new),
         )),
-        None => Ok(()),
+        None => Ok(rest.new),
     }
 }

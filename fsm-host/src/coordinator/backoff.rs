@@ -30,7 +30,7 @@ impl Backoff {
     /// Whether a machine that has no timer due is to sit out a round.
     pub fn holds_back(&self, id: MachineId, machine: &impl Machine, now: Time) -> bool {
         self.0.get(&id).is_some_and(|retry| now < retry.at && retry.state == machine.state_index())
-            && machine.next_deadline().is_none_or(|deadline| now < deadline)
+            && machine.next_timer().is_none_or(|deadline| now < deadline)
     }
 
     pub fn failed(&mut self, id: MachineId, machine: &impl Machine, now: Time) {

@@ -53,7 +53,7 @@ impl MachineExpander<'_> {
                 <Self as fsm_rt::Definition>::facts(self.fsm_state).is_final
             }
 
-            /// When the machine next needs a pulse, if no input comes first.
+            /// When the machine next needs a pulse, if no input comes first. `Time::ZERO` is at once.
             #[inline]
             #visibility fn next_deadline(&self) -> fsm_rt::Option<fsm_rt::Time> {
                 fsm_rt::next_deadline(self)

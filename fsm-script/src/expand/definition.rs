@@ -65,7 +65,20 @@ impl MachineExpander<'_> {
                 }
             }
         });
-        let optional = [self.facts(), self.joins(), self.timers(), self.call_access(), reply_to];
+        let untried = self.may_leave_rules_untried().then(|| {
+            quote! {
+                #[inline]
+                fn untried(&self) -> fsm_rt::Untried {
+                    self.fsm_untried
+                }
+                #[inline]
+                fn untried_mut(&mut self) -> fsm_rt::Option<&mut fsm_rt::Untried> {
+                    fsm_rt::Some(&mut self.fsm_untried)
+                }
+            }
+        });
+        let optional =
+            [self.facts(), self.joins(), self.timers(), self.call_access(), untried, reply_to];
         self.this.implement_hidden(
             &quote!(fsm_rt::Definition for),
             &quote! {
@@ -83,6 +96,17 @@ impl MachineExpander<'_> {
                 #(#optional)*
             },
         )
+    }
+
+    /// Whether a call can end before rules that need no input have had their try. A blocking state
+    /// may leave a timer so, whose condition was false.
+    pub(super) fn may_leave_rules_untried(&self) -> bool {
+        let machine = self.machine;
+        let is_polled = |it: &Branch<'_>| {
+            matches!(it.trigger, Trigger::Nothing | Trigger::Hook(Moment::During))
+        };
+        machine.branches.iter().chain(&machine.hooks).any(is_polled)
+            || (self.clocks > 0 && machine.states.iter().any(|(_, state)| state.blocking))
     }
 
     fn in_leaf(&self) -> Option<TokenStream> {
@@ -126,6 +150,7 @@ impl MachineExpander<'_> {
             ("filters", !machine.filters.is_empty()),
             ("timers", !machine.timers.is_empty()),
             ("instant_timers", machine.timers.iter().any(is_instant)),
+            ("restored_timers", self.restored_timers().next().is_some()),
         ];
         let used = features.iter().filter(|it| it.1).map(|(name, _)| format_ident!("{name}"));
         match used.collect::<Vec<_>>() {
@@ -269,6 +294,7 @@ impl MachineExpander<'_> {
             Some(self.fire()),
             self.during(),
             self.periods(),
+            self.late_starts(),
         ];
         quote! {
             #[doc(hidden)]

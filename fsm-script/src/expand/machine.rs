@@ -202,7 +202,7 @@ impl<'a> MachineExpander<'a> {
             if start < states.len() { self.state(start) } else { quote!(fsm_rt::mismatch()) };
         let queue = self.queue_type(&rt, &self.types.input_in(runtime));
         let mut fields = vec![
-            [quote!(fsm_state), quote!(#state_type), start],
+            [quote!(fsm_state), quote!(#state_type), start.clone()],
             [quote!(fsm_queue), queue, quote!(fsm_rt::Default::default())],
         ];
         if let Some(data) = &self.data_type {
@@ -215,6 +215,10 @@ impl<'a> MachineExpander<'a> {
                 quote!([#rt::Clock; #count]),
                 quote!([fsm_rt::Clock::OFF; #count]),
             ]);
+        }
+        if self.may_leave_rules_untried() {
+            let value = quote!(fsm_rt::Untried::at_start::<Self>(#start));
+            fields.push([quote!(fsm_untried), quote!(#rt::Untried), value]);
         }
         fields.extend(self.calls_field(&rt));
         if !self.histories.is_empty() {

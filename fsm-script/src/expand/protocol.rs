@@ -196,8 +196,8 @@ fn machine_enum(types: &Types<'_>) -> Parts {
         let name = format_ident!("{name}");
         each(quote!(fsm_rt::Machine::#name(machine #arguments)))
     };
-    let [script, state_index, final_state, next_deadline, polls] =
-        ["script", "state_index", "final_state", "next_deadline", "polls"]
+    let [script, state_index, final_state, next_deadline, next_timer, polls] =
+        ["script", "state_index", "final_state", "next_deadline", "next_timer", "polls"]
             .map(|name| forward(name, quote!()));
     let (handle, pulse) =
         (forward("handle", quote!(, item, delivery, cx)), forward("pulse", quote!(, cx)));
@@ -224,6 +224,8 @@ fn machine_enum(types: &Types<'_>) -> Parts {
             fn final_state(&self) -> bool { #final_state }
             #[inline]
             fn next_deadline(&self) -> fsm_rt::Option<fsm_rt::Time> { #next_deadline }
+            #[inline]
+            fn next_timer(&self) -> fsm_rt::Option<fsm_rt::Time> { #next_timer }
             #[inline]
             fn polls(&self) -> bool { #polls }
             #calls

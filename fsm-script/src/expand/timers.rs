@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
+use super::matching::match_number;
 use super::{number, option_of};
 use crate::model::{StateId, Timer};
 use crate::syntax::tree::TimerKind;
@@ -81,6 +82,27 @@ impl<'a> MachineExpander<'a> {
                 }
             }
         })
+    }
+
+    /// The timers that a restored machine may have to start, each with its branch.
+    pub(super) fn restored_timers(&self) -> impl Iterator<Item = (usize, &'a Timer<'a>)> {
+        let loads = self.serde().loads;
+        let timers = self.machine.timers.iter().filter(move |it| loads && it.kind != TimerKind::At);
+        timers.filter_map(|timer| Some((timer.branch?, timer)))
+    }
+
+    pub(super) fn late_starts(&self) -> Option<TokenStream> {
+        let arms = self.restored_timers().map(|(index, timer)| {
+            let (branch, start) = (self.branch(index), self.set_clock(timer));
+            (index, quote!(#branch => { #start }))
+        });
+        let mut arms: Vec<_> = arms.collect();
+        arms.sort_by_key(|(index, _)| *index);
+        let body = match_number(&quote!(branch), &arms, &quote!(()), &quote!(()));
+        let (this, cx, context) = (&self.receiver, self.cx_parameter(), self.types.context());
+        (!arms.is_empty()).then(
+            || quote!(fn start_clock(&mut #this, branch: usize, #cx: &mut #context) { #body }),
+        )
     }
 
     /// The argument of a timer, with the state's data in scope.

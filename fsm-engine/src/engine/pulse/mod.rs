@@ -35,6 +35,7 @@ use super::busy::{Moment, has_work};
 use super::calls::step::show_calls;
 use super::deliver::obstacle;
 use super::firing::{Inlined, OutOfLine, lend_reply_to, show, show_returned};
+use super::owed::{note_untried, set_untried};
 use super::{ActionError, Choice, Entry, Lane, Outcome, QueueSlot, Rules, Timer};
 use crate::observe::Happening;
 use crate::{Cause, Cycle, Delivery, Error, Host, Item};
@@ -67,12 +68,14 @@ pub fn pulse<M: Rules<I, S>, I: Item, S>(
     if !has_work(Moment::Start, machine, host.context()) {
         return Ok(());
     }
-    run_during_hooks(machine, host);
+    begin(machine, host);
     go_on(machine, false, host)
 }
 
+/// What a whole pulse does before any rule.
 #[inline(always)]
-fn run_during_hooks<M: Rules<I, S>, I, S>(machine: &mut M, host: &mut impl Host<M::Protocol, S>) {
+fn begin<M: Rules<I, S>, I: Item, S>(machine: &mut M, host: &mut impl Host<M::Protocol, S>) {
+    set_untried(machine, false);
     if !M::facts(machine.state()).is_final {
         lend_reply_to(machine, host.context());
         machine.during(host.context());
@@ -90,7 +93,12 @@ pub(super) fn go_on<M: Rules<I, S>, I: Item, S>(
     let halted = if moved { M::facts(state).ends_pulse() } else { M::facts(state).is_final };
     let mut pace = Pace { halted, ..Pace::default() };
     match advance::<Inlined, M, I, S>(machine, host, &mut pace, Held::default()) {
-        Ok(()) if !has_work(Moment::End, machine, host.context()) => Ok(()),
+        Ok(()) if !has_work(Moment::End, machine, host.context()) => {
+            if M::facts(machine.state()).is_blocking && pace.halted {
+                note_untried(machine);
+            }
+            Ok(())
+        }
         advanced => in_full(machine, host, move |pulse| {
             pulse.pace = pace;
             pulse.follow_up(advanced);
@@ -193,7 +201,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
             show::<M, S>(self.host, || Happening::Delivered { input: item.name() });
             self.own = Some(Entry::new(item));
         }
-        run_during_hooks(self.machine, self.host);
+        begin(self.machine, self.host);
         self.run()
     }
 

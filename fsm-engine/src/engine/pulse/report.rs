@@ -4,6 +4,7 @@ use super::advance::next_raised;
 use super::{Pulse, Spot};
 use crate::engine::calls::step::send_owed;
 use crate::engine::deliver::enqueue;
+use crate::engine::owed::note_untried;
 use crate::engine::{ActionError, Lane, Outcome, QueueSlot, Rules};
 use crate::{Cause, Error, Host, Item, Output, Reason};
 
@@ -49,6 +50,9 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     /// Puts away what the call still holds, and gives its result.
     #[inline]
     pub(super) fn conclude(&mut self) -> Outcome<M, I> {
+        if self.pace.halted || !self.held().can_report(self.host.context()) {
+            note_untried(self.machine);
+        }
         let finished = M::facts(self.machine.state()).is_final;
         if finished {
             self.hand_back_all();

@@ -13,6 +13,9 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         while let Some((turn, timer)) = next_due(self.machine, self.host.context().now, after) {
             after = Some(turn);
             match timer.branch {
+                Some(branch) if M::USES.restored_timers && turn.0 == Clock::UNSTARTED => {
+                    self.machine.start_clock(branch, self.host.context());
+                }
                 Some(branch) if self.machine.guard(branch, &[], self.host.context()) => {
                     self.fire_timer(timer, branch);
                     return true;

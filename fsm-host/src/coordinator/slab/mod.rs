@@ -305,7 +305,7 @@ impl<P: Coordinated> Population<P> for Slab<P> {
         let index = slot_of(id);
         let machine = self.slots[index as usize].machine.as_ref()?;
         let (script, state) = (machine.script_index(), machine.state_index());
-        let (polls, deadline) = (machine.polls(), machine.next_deadline());
+        let (polls, deadline) = (machine.polls(), machine.next_timer());
         if self.keys.hasher.of_machine(machine) != mark.key && !self.rekey(index, mark.key) {
             return self.remove(id, mark);
         }

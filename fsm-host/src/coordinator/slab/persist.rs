@@ -92,7 +92,7 @@ impl<P: Coordinated> Slab<P> {
         slot.generation = generation_of(id);
         // A machine that has finished is handed to the host by its next pulse.
         let polls = machine.polls() || machine.final_state();
-        let deadline = machine.next_deadline();
+        let deadline = machine.next_timer();
         self.insert(id, machine, standing).map_err(|_| Misfit::KeyInUse)?;
         self.schedule(slot_of(id), polls, deadline);
         self.vacant.pop_if(|last| *last == slot_of(id));

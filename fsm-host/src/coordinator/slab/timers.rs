@@ -12,7 +12,7 @@ impl<P: Coordinated> Slot<P> {
     /// A suspended machine has none, whatever its timers say.
     #[inline]
     fn deadline(&self) -> Option<Time> {
-        self.machine.as_ref().filter(|_| self.flags & HAS_DEADLINE != 0)?.next_deadline()
+        self.machine.as_ref().filter(|_| self.flags & HAS_DEADLINE != 0)?.next_timer()
     }
 }
 
