@@ -185,10 +185,14 @@ macro_rules! subject {
                     machine.flush(&mut cx);
                     let mut outcome = std::mem::take(&mut machine.world.outcome);
                     Machine::calls(&machine, |id, _| outcome.running.push(id.number));
+                    let (next_timer, next_deadline) = (machine.next_timer(), machine.next_deadline());
+                    let is_due_at_once = next_deadline == Some(Time::ZERO);
+                    assert!(is_due_at_once || next_deadline == next_timer);
                     Outcome {
                         error: result.err().map(|error| failure(error, id)),
                         state: machine.state_index(),
-                        next_deadline: machine.next_deadline().map(|it| it.as_nanos() / 1_000_000),
+                        next_timer: next_timer.map(Time::as_millis),
+                        is_due_at_once: Some(is_due_at_once),
                         other_errors: sorted(outcome.other_errors),
                         ..outcome
                     }

@@ -13,7 +13,7 @@ struct Summary {
     calls: Vec<Step>,
     failures: Vec<Failure>,
     state: usize,
-    next_deadline: Option<u64>,
+    next_timer: Option<u64>,
 }
 
 fn summary(outcomes: impl IntoIterator<Item = Outcome>) -> Summary {
@@ -30,9 +30,9 @@ fn summary(outcomes: impl IntoIterator<Item = Outcome>) -> Summary {
             }
         }
         failures.extend(outcome.error.into_iter().chain(outcome.other_errors));
-        last = (outcome.state, outcome.next_deadline);
+        last = (outcome.state, outcome.next_timer);
     }
-    Summary { actions, calls, failures: sorted(failures), state: last.0, next_deadline: last.1 }
+    Summary { actions, calls, failures: sorted(failures), state: last.0, next_timer: last.1 }
 }
 
 fn has_during(script: &Script) -> bool {

@@ -88,7 +88,9 @@ pub struct Outcome {
     /// The numbers of the outstanding calls.
     pub running: Vec<u64>,
     /// In milliseconds.
-    pub next_deadline: Option<u64>,
+    pub next_timer: Option<u64>,
+    /// Whether `next_deadline` is due at once; `None` if it may be either.
+    pub is_due_at_once: Option<bool>,
     /// Whether [`Call::FireFirst`] found nothing to fire.
     pub nothing_enabled: bool,
 }
@@ -137,7 +139,12 @@ pub fn tag(id: u32) -> u32 {
     id % 4
 }
 
-/// One number for the two items of a join.
-pub fn pair(first: u32, second: u32) -> u32 {
-    first * 10_000 + second
+/// One number for the items of a join.
+pub fn joint(ids: impl IntoIterator<Item = u32>) -> u32 {
+    ids.into_iter().fold(0, |all, id| all.wrapping_mul(10_000).wrapping_add(id))
+}
+
+/// A condition of a join that reads nothing but two of its items.
+pub fn matched(rule: usize, one: u32, two: u32) -> bool {
+    World::default().holds(rule, joint([one, two]), 60)
 }

@@ -103,7 +103,7 @@ fn the_fourth_state_gets_what_three_deferred_in_order_and_before_newer_input() {
 }
 
 #[test]
-fn an_internal_rule_does_not_offer_parked_items_again() {
+fn a_rule_that_changes_nothing_does_not_offer_parked_items_again() {
     let mut cx = Context::new();
     let mut machine = Parker::new(&mut cx);
     machine.handle_event(ParkerEvent::Job { id: 1 }, &mut cx).unwrap();

@@ -28,6 +28,10 @@ pub struct Uses {
     pub raise: bool,
     /// `Defer` or joined inputs.
     pub parking: bool,
+    /// Parking under a condition that can change within a state.
+    pub reconsiders: bool,
+    /// A `During` hook that may change such a condition.
+    pub releasing_hooks: bool,
     /// `Event` or `Message`.
     pub looks: bool,
     /// A filter under `Events:`.
@@ -47,6 +51,8 @@ impl Uses {
         output: false,
         raise: false,
         parking: false,
+        reconsiders: false,
+        releasing_hooks: false,
         looks: false,
         filters: false,
         timers: false,
@@ -76,6 +82,11 @@ pub struct Facts {
     pub has_alarm: bool,
     /// One bit for each of the first 63 kinds of input that it defers without a condition.
     pub always_defers: u64,
+    /// Likewise, the kinds that it parks under a condition that can change. The last bit stands for
+    /// all other kinds.
+    pub reconsiders: u64,
+    /// Those of them for which that does not depend on what the item holds.
+    pub parks_alike: u64,
 }
 
 impl Facts {
@@ -86,6 +97,8 @@ impl Facts {
         polls: false,
         has_alarm: false,
         always_defers: 0,
+        reconsiders: 0,
+        parks_alike: 0,
     };
 
     /// Whether entering the state ends the pulse.
@@ -125,6 +138,15 @@ pub enum Choice {
     Unhandled,
 }
 
+/// A rule that waits for several inputs.
+#[derive(Clone, Copy, Debug)]
+pub struct JoinRule {
+    /// Its inputs. Those of one kind stand in the order in which they come.
+    pub parts: &'static [JoinPart],
+    /// For each of its tests, a bit for each part that the test reads.
+    pub tests: &'static [u8],
+}
+
 /// One input of a join.
 #[derive(Clone, Copy, Debug)]
 pub struct JoinPart {
@@ -132,6 +154,9 @@ pub struct JoinPart {
     pub kind: usize,
     /// Whether it stays queued.
     pub look: bool,
+    /// If the join's tests read only its items, a bit below the highest by which an item of this
+    /// kind remembers that it has failed them.
+    pub memo: u8,
 }
 
 /// How firing a branch went.
@@ -185,10 +210,16 @@ pub trait Definition: Sized {
         Facts::PLAIN
     }
 
-    /// The inputs of a branch that joins several.
+    /// What a branch that joins several inputs waits for.
     #[inline(always)]
-    fn join(_branch: usize) -> &'static [JoinPart] {
-        &[]
+    fn join(_branch: usize) -> JoinRule {
+        JoinRule { parts: &[], tests: &[] }
+    }
+
+    /// Whether an internal branch may change the condition under which an item is parked.
+    #[inline(always)]
+    fn may_release(_branch: usize) -> bool {
+        false
     }
 
     /// The clocks of the active states.
@@ -285,9 +316,21 @@ pub trait Rules<I, S>: Definition {
         None
     }
 
-    /// The remaining condition of a timer's branch, or of a join's for these items.
+    /// The remaining condition of a timer's branch.
     #[inline(always)]
-    fn guard(&self, _branch: usize, _items: &[&I], _cx: &Context<Self::Protocol, S>) -> bool {
+    fn guard(&self, _branch: usize, _cx: &Context<Self::Protocol, S>) -> bool {
+        true
+    }
+
+    /// One of [`JoinRule::tests`], on `items` of which only those that it reads need be in place.
+    #[inline(always)]
+    fn join_test(
+        &self,
+        _branch: usize,
+        _test: usize,
+        _items: &[&I],
+        _cx: &Context<Self::Protocol, S>,
+    ) -> bool {
         true
     }
 

@@ -171,7 +171,7 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
             // An item that is parked already has nowhere to go.
             Choice::Defer(branch) if lane != Lane::Parked => branch,
             Choice::Join(branch) if branch >= self.from => {
-                let (branch, _) = completed(self.machine, branch, (spot, entry), self.cx)?;
+                let (branch, _) = completed(self.machine, branch, (spot, entry), self.cx).ok()?;
                 choice = Choice::Join(branch);
                 branch
             }
@@ -183,9 +183,8 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
 
     fn for_timer(&self, timer: Timer) -> Option<Enabled> {
         let has_started = timer.reading(self.machine.clocks()) != Clock::UNSTARTED;
-        let branch = timer
-            .branch
-            .filter(|&branch| has_started && self.machine.guard(branch, &[], self.cx))?;
+        let branch =
+            timer.branch.filter(|&branch| has_started && self.machine.guard(branch, self.cx))?;
         Some((branch, Trigger::Timer, Step::Timer(timer)))
     }
 

@@ -1,7 +1,7 @@
 //! Firing one branch, and telling the observer: the same for every way of driving a machine.
 
 use super::calls::step::after_rule;
-use super::{ActionError, Definition, Fired, QueueSlot, Rules, State};
+use super::{ActionError, Definition, Fired, Rules, State};
 use crate::call::has_calls;
 use crate::observe::{Happening, Observation};
 use crate::{Cause, Context, Error, Host, Item, Reason};
@@ -136,15 +136,4 @@ fn fire<M: Rules<I, S>, I: Item, S>(
     });
     after_rule(machine, host);
     Ok(moved)
-}
-
-/// After a change of state, has the parked items offered again.
-#[inline(always)]
-pub(super) fn recall_parked<M: Rules<I, S>, I, S>(machine: &mut M) {
-    if M::USES.parking {
-        let always_deferred = M::facts(machine.state()).always_defers;
-        if let Some(queue) = machine.queue_mut().get_mut() {
-            queue.recall(always_deferred);
-        }
-    }
 }

@@ -5,9 +5,10 @@
 
 use super::busy::{Moment, has_work};
 use super::calls::step::show_calls;
-use super::firing::{Firing, Inlined, recall_parked, show, show_returned};
+use super::firing::{Firing, Inlined, show, show_returned};
+use super::parking::{park, recall_after};
 use super::pulse::{Pulse, go_on, in_full};
-use super::{Choice, Entry, Lane, Outcome, QueueSlot, Rules};
+use super::{Choice, Entry, Outcome, Rules};
 use crate::call::has_calls;
 use crate::observe::Happening;
 use crate::{Delivery, Error, Host, Item, Reason};
@@ -60,9 +61,7 @@ fn offer<M: Rules<I, S>, I: Item, S>(
     match machine.select(state, &item, 0, false, host.context()) {
         Choice::Take(branch) => match Inlined::use_up(machine, host, (branch, state), item) {
             Ok(moved) => {
-                if moved {
-                    recall_parked(machine);
-                }
+                recall_after(machine, branch, moved, host.context());
                 if has_work(Moment::AfterOneRule, machine, host.context()) {
                     return go_on(machine, moved, host);
                 }
@@ -85,20 +84,6 @@ fn offer<M: Rules<I, S>, I: Item, S>(
         _ if M::facts(state).is_final => hand_back::<M, I, S>(host, item, Reason::Finished),
         _ => hand_back::<M, I, S>(host, item, Reason::Unhandled),
     }
-}
-
-/// Parks an item that is not in the queue, unless too many are parked.
-#[inline]
-pub(super) fn park<M: Rules<I, S>, I: Item, S>(
-    machine: &mut M,
-    host: &mut impl Host<M::Protocol, S>,
-    entry: Entry<I>,
-) -> Result<(), Entry<I>> {
-    let input = entry.item.name();
-    let Some(queue) = machine.queue_mut().get_or_create() else { return Err(entry) };
-    queue.push(Lane::Parked, M::LIMITS.parked, entry)?;
-    show::<M, S>(host, || Happening::Deferred { input });
-    Ok(())
 }
 
 #[inline(always)]

@@ -1,7 +1,11 @@
 //! Finding the other inputs of a rule that waits for several.
+//!
+//! Only sets whose newest item is the one on offer are tried, so that each is tried once. Parts are
+//! filled one by one, and each test runs as soon as the parts that it reads are there.
 
 use super::pulse::Spot;
-use super::{Choice, Entry, JoinPart, Lane, QueueSlot, Rules};
+use super::queue::kind_bit;
+use super::{Choice, Entry, JoinRule, Lane, QueueSlot, Rules};
 use crate::{Context, Item};
 
 /// The most inputs that one rule can join. The compiler holds scripts to it.
@@ -10,92 +14,157 @@ pub(super) const MOST_JOINED: usize = 8;
 /// Where each input of a join is, in the order of its parts.
 pub(super) type Partners = [Spot; MOST_JOINED];
 
+/// For each part, the position of an item among those that are older than the one on offer.
+type Positions = [usize; MOST_JOINED];
+
+/// An item completes no join.
+pub(super) struct Incomplete {
+    /// The [`memo`](super::JoinPart::memo)s of those that it has failed.
+    pub memos: u8,
+}
+
 /// The first join that `entry` completes, of `branch` and the joins that directly follow it.
 pub(super) fn completed<M: Rules<I, S>, I: Item, S>(
     machine: &M,
     mut branch: usize,
     (spot, entry): (Spot, &Entry<I>),
     cx: &Context<M::Protocol, S>,
-) -> Option<(usize, Partners)> {
+) -> Result<(usize, Partners), Incomplete> {
+    let mut memos = 0;
     loop {
-        if let Some(found) = partners(machine, branch, (spot, entry), cx) {
-            return Some((branch, found));
+        let parts = M::join(branch).parts;
+        let own = parts.iter().rposition(|part| part.kind == entry.item.kind());
+        if let Some(own) = own.filter(|&own| entry.marks & parts[own].memo == 0) {
+            let search = Search::new(machine, branch, (spot, entry), cx);
+            if let Some(found) = search.and_then(|search| search.run(own, spot)) {
+                return Ok((branch, found));
+            }
+            memos |= parts[own].memo;
         }
         match machine.select(machine.state(), &entry.item, branch + 1, entry.looked, cx) {
             Choice::Join(next) if next > branch => branch = next,
-            _ => return None,
+            _ => return Err(Incomplete { memos }),
         }
     }
 }
 
-/// The oldest items that complete the join `branch` with `entry`, which is at `spot`.
-///
-/// Only items older than `entry` count, so that each combination is tried once.
-fn partners<M: Rules<I, S>, I: Item, S>(
-    machine: &M,
+/// The search for the oldest items that complete one join. A `u8` is a set of parts.
+struct Search<'a, M: Rules<I, S>, I, S> {
+    machine: &'a M,
+    cx: &'a Context<M::Protocol, S>,
     branch: usize,
-    (spot, entry): (Spot, &Entry<I>),
-    cx: &Context<M::Protocol, S>,
-) -> Option<Partners> {
-    let parts = M::join(branch);
-    let queue = machine.queue().get()?;
-    let own_part = parts.iter().rposition(|part| part.kind == entry.item.kind())?;
-    let (parked, delivered) = match spot {
-        Spot::Queued(Lane::Parked, index) => (index, 0),
-        Spot::Queued(Lane::Delivered, index) => (queue.len(Lane::Parked), index),
-        _ => (queue.len(Lane::Parked), 0),
-    };
-    let older = |position: usize| {
-        let (lane, index) = match position.checked_sub(parked) {
-            None => (Lane::Parked, position),
-            Some(index) => (Lane::Delivered, index),
+    join: JoinRule,
+    /// How many of the older items are parked. The rest are delivered.
+    parked: usize,
+    older: usize,
+    items: [&'a I; MOST_JOINED],
+    /// For a part that is not filled, the least position that it can have.
+    positions: Positions,
+    oldest: Option<Positions>,
+}
+
+impl<'a, M: Rules<I, S>, I: Item, S> Search<'a, M, I, S> {
+    fn new(
+        machine: &'a M,
+        branch: usize,
+        (spot, entry): (Spot, &'a Entry<I>),
+        cx: &'a Context<M::Protocol, S>,
+    ) -> Option<Self> {
+        let (queue, join) = (machine.queue().get()?, M::join(branch));
+        let (parked, delivered) = match spot {
+            Spot::Queued(Lane::Parked, index) => (index, 0),
+            Spot::Queued(Lane::Delivered, index) => (queue.len(Lane::Parked), index),
+            _ => (queue.len(Lane::Parked), 0),
         };
-        queue.get(lane, index).map(|entry| (Spot::Queued(lane, index), entry))
-    };
-    let fits = |part: &JoinPart, position: &usize| {
-        older(*position).is_some_and(|(_, entry)| {
-            entry.item.kind() == part.kind && !(part.look && entry.looked)
+        let is_there = |kind| kind == entry.item.kind() || queue.may_have_parked(kind_bit(kind));
+        (delivered > 0 || join.parts.iter().all(|part| is_there(part.kind))).then_some(Self {
+            machine,
+            cx,
+            branch,
+            join,
+            parked,
+            older: parked + delivered,
+            items: [&entry.item; MOST_JOINED],
+            positions: [0; MOST_JOINED],
+            oldest: None,
         })
-    };
-    let count = parked + delivered;
-    let others = || parts.iter().enumerate().filter(|&(index, _)| index != own_part);
-    let is_missing = |part: &JoinPart| delivered == 0 && !queue.may_have_parked(part.kind);
-    if others().any(|(_, part)| is_missing(part))
-        || !others().all(|(_, part)| (0..count).any(|position| fits(part, &position)))
-    {
-        return None;
     }
 
-    // An odometer over the parts: `next[depth]` is where that part's search goes on.
-    let mut spots = [spot; MOST_JOINED];
-    let mut items = [&entry.item; MOST_JOINED];
-    let mut next = [0; MOST_JOINED];
-    let mut depth = 0;
-    loop {
-        let Some(part) = parts.get(depth) else {
-            if machine.guard(branch, &items[..parts.len()], cx) {
-                return Some(spots);
-            }
-            depth -= 1;
-            continue;
-        };
-        let found = if depth == own_part {
-            (next[depth] == 0).then_some(0)
-        } else {
-            let twin = (0..depth).rev().find(|&earlier| parts[earlier].kind == part.kind);
-            let start = next[depth].max(twin.map_or(0, |twin| next[twin]));
-            (start..count).find(|position| fits(part, position))
-        };
-        let Some(position) = found else {
-            next[depth] = 0;
-            depth = depth.checked_sub(1)?;
-            continue;
-        };
-        if depth != own_part {
-            let (spot, entry) = older(position)?;
-            (spots[depth], items[depth]) = (spot, &entry.item);
+    /// The oldest set in which the item on offer, which is at `spot`, fills the part `own`.
+    fn run(mut self, own: usize, spot: Spot) -> Option<Partners> {
+        let filled = 1 << own;
+        self.positions[own] = self.older;
+        self.passes(|reads| reads & !filled == 0).then_some(())?;
+        // A part that no item can fill ends the search before any pairs are made.
+        for part in (0..self.join.parts.len()).filter(|&part| part != own) {
+            self.positions[part] = (0..self.older).find(|&it| self.fills(part, it, filled))?;
         }
-        next[depth] = position + 1;
-        depth += 1;
+        if self.join.parts.len() == 2 {
+            self.oldest = Some(self.positions);
+        } else {
+            self.fill_rest(filled);
+        }
+        let mut partners = self.oldest?.map(|position| self.spot(position));
+        partners[own] = spot;
+        Some(partners)
+    }
+
+    fn fill_rest(&mut self, filled: u8) {
+        let Some(part) = self.next_part(filled) else {
+            self.oldest = Some(self.positions);
+            return;
+        };
+        let least = self.positions[part];
+        for position in least..self.older {
+            self.positions[part] = position;
+            if self.oldest.is_some_and(|oldest| self.positions >= oldest) {
+                break;
+            }
+            if self.fills(part, position, filled) {
+                self.fill_rest(filled | 1 << part);
+            }
+        }
+        self.positions[part] = least;
+    }
+
+    /// The part to fill next: if there is one, the first that a test ties to those that are filled.
+    fn next_part(&self, filled: u8) -> Option<usize> {
+        let mut open = (0..self.join.parts.len()).filter(|part| filled >> part & 1 == 0);
+        let is_tied = |&part: &usize| {
+            self.join.tests.iter().any(|reads| reads & !filled == 1 << part && reads & filled != 0)
+        };
+        open.clone().find(is_tied).or_else(|| open.next())
+    }
+
+    /// Puts the item at `position` in `part`, and tells whether it goes with the `filled` parts.
+    #[inline]
+    fn fills(&mut self, part: usize, position: usize, filled: u8) -> bool {
+        let Spot::Queued(lane, index) = self.spot(position) else { return false };
+        let (parts, queue) = (self.join.parts, self.machine.queue().get());
+        let Some(entry) = queue.and_then(|queue| queue.get(lane, index)) else { return false };
+        if entry.item.kind() != parts[part].kind || (parts[part].look && entry.looked) {
+            return false;
+        }
+        let is_twin =
+            |&other: &usize| filled >> other & 1 == 1 && parts[other].kind == parts[part].kind;
+        let mut twins = (0..parts.len()).filter(is_twin);
+        self.items[part] = &entry.item;
+        twins.all(|twin| self.positions[twin].cmp(&position) == twin.cmp(&part))
+            && self.passes(|reads| reads & !filled == 1 << part)
+    }
+
+    /// Runs the tests that are `wanted` for the parts that they read, in the order written.
+    #[inline]
+    fn passes(&self, wanted: impl Fn(u8) -> bool) -> bool {
+        let mut tests = self.join.tests.iter().enumerate().filter(|&(_, &reads)| wanted(reads));
+        tests.all(|(test, _)| self.machine.join_test(self.branch, test, &self.items, self.cx))
+    }
+
+    #[inline]
+    fn spot(&self, position: usize) -> Spot {
+        match position.checked_sub(self.parked) {
+            None => Spot::Queued(Lane::Parked, position),
+            Some(index) => Spot::Queued(Lane::Delivered, index),
+        }
     }
 }

@@ -14,6 +14,7 @@ mod handle;
 mod join;
 mod order;
 mod owed;
+mod parking;
 mod pulse;
 mod queue;
 mod storage;
@@ -35,7 +36,7 @@ pub use self::calls::{Argument, AtMost, Bound, Calls, Unbounded};
 pub(crate) use self::clock::next_timer;
 pub use self::clock::{Clock, Timer, TimerKind};
 pub use self::definition::{
-    Choice, Definition, Facts, Fired, JoinPart, Limits, Rules, State, Uses,
+    Choice, Definition, Facts, Fired, JoinPart, JoinRule, Limits, Rules, State, Uses,
 };
 pub use self::deliver::{Undelivered, deliver};
 pub use self::enabled::{EnabledTransitions, Transition, enabled_transitions, fire_transition};

@@ -11,7 +11,7 @@
 /// | `raised` | events that the machine raised, oldest first |
 /// | `timers` | due timers, earliest first |
 /// | `early` | the rules without input that go ahead of input |
-/// | `recalled` | parked items that have not been offered since the state changed |
+/// | `recalled` | parked items for which the state, or a condition, has changed |
 /// | `delivered` | items from outside, oldest first |
 /// | `late` | the rules without input that wait until there is none |
 ///

@@ -17,24 +17,38 @@ pub struct Entry<I> {
     pub item: I,
     /// A rule has looked at it, so it counts as handled.
     pub looked: bool,
-    /// The machine raised it itself.
-    pub raised: bool,
+    /// [`RAISED`], and the [`JoinPart::memo`](super::JoinPart::memo) of each join that it has
+    /// failed with all older items. They share a byte, lest small entries grow.
+    pub(super) marks: u8,
     /// Tells it from the other items that this machine has had, for `Transition`.
     pub(super) serial: u32,
 }
+
+const RAISED: u8 = 1 << 7;
 
 impl<I> Entry<I> {
     /// An item from outside that no rule has seen.
     #[inline(always)]
     pub const fn new(item: I) -> Self {
-        Self { item, looked: false, raised: false, serial: 0 }
+        Self { item, looked: false, marks: 0, serial: 0 }
+    }
+
+    /// An event that the machine has raised itself.
+    #[inline(always)]
+    pub(crate) const fn raised(item: I) -> Self {
+        Self { item, looked: false, marks: RAISED, serial: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_raised(&self) -> bool {
+        self.marks & RAISED != 0
     }
 
     /// The same entry around another item, and the item that it held.
     #[inline(always)]
     pub(super) fn replace_item<T>(self, new: T) -> (Entry<T>, I) {
-        let Self { item, looked, raised, serial } = self;
-        (Entry { item: new, looked, raised, serial }, item)
+        let Self { item, looked, marks, serial } = self;
+        (Entry { item: new, looked, marks, serial }, item)
     }
 }
 
@@ -52,7 +66,7 @@ pub enum Lane {
 /// A machine's items, in as many lanes as its script needs.
 #[derive(Clone)]
 pub struct Queue<I, Lanes: ?Sized> {
-    /// The parked items that have not been offered since the state changed.
+    /// The parked items that are to be offered again.
     recalled: Range<usize>,
     /// Holds the [`kind_bit`] of every parked item, and perhaps of some that have left.
     parked_kinds: u64,
@@ -118,9 +132,22 @@ impl<I, L: Storage<Entry<I>>> Queue<I, [L]> {
             || self.len(Lane::Delivered) + self.len(Lane::Raised) > 0
     }
 
+    /// Whether any of these [`kind_bit`]s may be that of a parked item.
     #[inline]
-    pub(super) fn may_have_parked(&self, kind: usize) -> bool {
-        self.parked_kinds & kind_bit(kind) != 0
+    pub(super) fn may_have_parked(&self, kinds: u64) -> bool {
+        self.parked_kinds & kinds != 0
+    }
+
+    /// Offers again the parked items from `index` on, and no others.
+    #[inline]
+    pub(super) fn recall_from(&mut self, index: usize) {
+        self.recalled = index..self.len(Lane::Parked);
+    }
+
+    /// Notes that every parked item is of one of these `kinds`.
+    #[inline]
+    pub(super) fn keep_kinds(&mut self, kinds: u64) {
+        self.parked_kinds &= kinds;
     }
 
     /// Offers the parked items again, unless the new state would only defer them all.
@@ -130,7 +157,7 @@ impl<I, L: Storage<Entry<I>>> Queue<I, [L]> {
         self.recalled = 0..if wanted { self.len(Lane::Parked) } else { 0 };
     }
 
-    /// Leaves the parked item at `index` where it is, until the state changes.
+    /// Leaves the parked item at `index` where it is, until it is recalled.
     #[inline]
     pub(super) fn defer_again(&mut self, index: usize) {
         if index == self.recalled.start {

@@ -47,7 +47,7 @@ pub fn waiting<'a, P: Protocol + 'a, T: Rules<InputOf<P>, P::Shared, Protocol = 
                 lane,
                 item: SavedInput::new(&entry.item).queueable()?,
                 looked: entry.looked,
-                raised: entry.raised,
+                raised: entry.is_raised(),
                 recalled: lane == Lane::Parked && queue.recalled().contains(&index),
             })
         }));
@@ -63,8 +63,9 @@ pub fn enqueue<P: Protocol, T: Layout + Rules<InputOf<P>, P::Shared, Protocol = 
 ) -> Result<(), String> {
     for Waiting { lane, item, looked, raised, recalled } in items {
         let item = item.queueable::<P::Reply>().ok_or("an answer cannot wait in a queue")?;
-        let mut entry = Entry::new(item.restore::<P::Mail>());
-        (entry.looked, entry.raised) = (looked, raised);
+        let item = item.restore::<P::Mail>();
+        let mut entry = if raised { Entry::raised(item) } else { Entry::new(item) };
+        entry.looked = looked;
         let name = entry.item.name();
         // An item whose lane the script no longer has is offered to the rules like any other.
         let (lane, what, bound) = match lane {

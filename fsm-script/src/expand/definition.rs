@@ -1,6 +1,6 @@
 //! The `impl`s through which the runtime's pulse sees a script.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::machine::MachineExpander;
-use super::{bound, note, number, option_of};
+use super::{bound, number, option_of};
 use crate::model::{Branch, Delay, Moment, StateId, Target, Timer, Trigger};
 use crate::syntax::tree::TimerKind;
 
@@ -77,8 +77,15 @@ impl MachineExpander<'_> {
                 }
             }
         });
-        let optional =
-            [self.facts(), self.joins(), self.timers(), self.call_access(), untried, reply_to];
+        let optional = [
+            self.facts(),
+            self.joins(),
+            self.releasing(),
+            self.timers(),
+            self.call_access(),
+            untried,
+            reply_to,
+        ];
         self.this.implement_hidden(
             &quote!(fsm_rt::Definition for),
             &quote! {
@@ -143,6 +150,8 @@ impl MachineExpander<'_> {
             ("output", machine.puts_out()),
             ("raise", machine.raises()),
             ("parking", machine.parks()),
+            ("reconsiders", machine.parking.kinds.values().any(|kinds| kinds.reconsidered != 0)),
+            ("releasing_hooks", machine.parking.has_releasing_hook),
             (
                 "looks",
                 machine.branches.iter().flat_map(|branch| branch.inputs()).any(|input| input.look),
@@ -193,7 +202,9 @@ impl MachineExpander<'_> {
             ("is_blocking", holds_in(unfinished().filter(|&it| states[it].blocking).collect())),
             ("polls", holds_in(unfinished().filter(|&it| polls(it)).collect())),
             ("has_alarm", holds_in(unfinished().filter(|&it| around(it, &alarmed)).collect())),
-            ("always_defers", self.always_defers()),
+            ("always_defers", self.parked_kinds(|kinds| kinds.always)),
+            ("reconsiders", self.parked_kinds(|kinds| kinds.reconsidered)),
+            ("parks_alike", self.parked_kinds(|kinds| kinds.alike)),
         ];
         let fields: Vec<_> = facts
             .iter()
@@ -209,64 +220,6 @@ impl MachineExpander<'_> {
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn facts(state: #state) -> fsm_rt::Facts {
                     fsm_rt::Facts { #(#fields)* #rest }
-                }
-            }
-        })
-    }
-
-    fn always_defers(&self) -> Option<TokenStream> {
-        self.machine.rules.iter().find(|rule| rule.defers)?;
-        let mut leaves_by_mask: BTreeMap<u64, Vec<StateId>> = BTreeMap::new();
-        for leaf in self.unfinished_leaves(None) {
-            let mut branches: Vec<_> = self.machine.branches_in(leaf).collect();
-            branches.sort_by_key(|(index, _)| *index);
-            let (mut named, mut deferred) = (0_u64, 0_u64);
-            for (_, branch) in branches {
-                for input in branch.inputs() {
-                    let is_certain = branch.rule.defers
-                        && branch.guard.is_none()
-                        && !input.look
-                        && input.is_total();
-                    let accepted = input.accepted(&self.types.protocol.items);
-                    for item in accepted.into_iter().filter(|&item| item < 63) {
-                        deferred |= u64::from(is_certain) << item & !named;
-                        named |= 1 << item;
-                    }
-                }
-            }
-            leaves_by_mask.entry(deferred).or_default().push(leaf);
-        }
-        leaves_by_mask.remove(&0);
-        let otherwise = self.wildcard(leaves_by_mask.values().map(Vec::len).sum(), &quote!(0));
-        let arms = leaves_by_mask.into_iter().map(|(mask, leaves)| {
-            let items = self.types.protocol.items.iter().take(63);
-            let deferred = items.filter(|(kind, _)| mask >> kind & 1 == 1);
-            let (kinds, names): (Vec<_>, Vec<_>) =
-                deferred.map(|(kind, item)| (number(kind), &*item.name.text)).unzip();
-            let (names, leaves) = (note(&names.join(", ")), self.any_of(leaves.into_iter()));
-            quote!(#names #leaves => #(1 << #kinds)|*,)
-        });
-        Some(quote!(match state { #(#arms)* #otherwise }))
-    }
-
-    fn joins(&self) -> Option<TokenStream> {
-        let joins = self.machine.branches.iter().enumerate().filter(|(_, branch)| branch.is_join());
-        let arms: TokenStream = joins
-            .map(|(index, branch)| {
-                let (index, kinds) = (
-                    self.branch(index),
-                    branch.inputs().iter().filter_map(|it| it.item).map(number),
-                );
-                let looks = branch.inputs().iter().map(|input| input.look);
-                let parts = quote!(&[#(fsm_rt::JoinPart { kind: #kinds, look: #looks }),*]);
-                let quotation = self.quotation(&branch.rule);
-                quote!(#quotation #index => #parts,)
-            })
-            .collect();
-        (!arms.is_empty()).then(|| {
-            quote! {
-                fn join(branch: usize) -> &'static [fsm_rt::JoinPart] {
-                    match branch { #arms _ => &[] }
                 }
             }
         })
@@ -290,7 +243,8 @@ impl MachineExpander<'_> {
             self.filters(),
             Some(self.select()),
             self.select_idle(),
-            self.late_guards(),
+            self.timer_guards(),
+            self.join_tests(),
             Some(self.fire()),
             self.during(),
             self.periods(),

@@ -85,6 +85,7 @@ impl MachineExpander<'_> {
         let attempts = self.attempts(branch);
         let rust = rule.action_rust();
         let items = self.bind_items(branch, &rust, |part, input| {
+            let part = number(part);
             (
                 if input.look {
                     quote!(items[#part].as_ref())

@@ -1,6 +1,6 @@
 //! Rust patterns for a rule's inputs and its state's data, which bind only what its Rust uses.
 
-use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
@@ -87,33 +87,15 @@ impl MachineExpander<'_> {
         (self.test_pattern(input, &[], None), Some(binding))
     }
 
-    /// What the `items` of a join must satisfy before its guard: their patterns, and equal names.
-    pub(super) fn join_tests(&self, branch: &Branch<'_>) -> Vec<TokenStream> {
-        let parts = || (0..).map(number).zip(branch.inputs());
-        let patterns = parts().filter(|(_, input)| !input.is_total()).map(|(part, input)| {
-            let pattern = self.test_pattern(input, &[], None);
-            quote!(::core::matches!(items[#part], #pattern))
-        });
-        let repeats =
-            parts().flat_map(|part| part.1.repeats.iter().map(move |it| (part.clone(), it)));
-        let equalities = repeats.filter_map(|((later, input), repeat)| {
-            let is_it = |name: &Name| name.text == repeat.name.text;
-            let (earlier, binder) =
-                parts().find(|it| it.1.bindings.iter().any(|it| is_it(it.name)))?;
-            let span = self.source.generated_span(repeat.name.place.start);
-            let [(first, binds_first), (again, binds_again)] =
-                [("first", binder), ("again", input)].map(|(local, input)| {
-                    let local = Ident::new(local, span);
-                    let locals = |name: &Name| is_it(name).then(|| local.clone());
-                    (local.clone(), self.input_pattern(input, Purpose::Borrow, None, &locals))
-                });
-            let equal = quote_spanned!(span=> #first == #again);
-            Some(quote!((match (items[#earlier], items[#later]) {
-                (#binds_first, #binds_again) => #equal,
-                _ => false,
-            })))
-        });
-        patterns.chain(equalities).collect()
+    /// A pattern for `input` that binds only its name `name`, to `local`.
+    pub(super) fn binding_one(
+        &self,
+        input: &InputUse<'_>,
+        name: &Name,
+        local: &Ident,
+    ) -> TokenStream {
+        let locals = |it: &Name| (it.text == name.text).then(|| local.clone());
+        self.input_pattern(input, Purpose::Borrow, None, &locals)
     }
 
     /// The `let`s for what `rust` uses of a branch's items. `access` gives an expression for an
@@ -122,7 +104,7 @@ impl MachineExpander<'_> {
         &self,
         branch: &Branch<'_>,
         rust: &[Place],
-        access: impl Fn(Literal, &InputUse<'_>) -> (TokenStream, bool),
+        access: impl Fn(usize, &InputUse<'_>) -> (TokenStream, bool),
     ) -> Vec<TokenStream> {
         let (inputs, used) = (branch.inputs(), self.used_in(rust));
         let needed = inputs.iter().enumerate().filter_map(|(part, input)| {
@@ -138,7 +120,7 @@ impl MachineExpander<'_> {
             if !binds && sender.is_none() {
                 return None;
             }
-            let (item, owned) = access(number(part), input);
+            let (item, owned) = access(part, input);
             let is_repeat = |name: &Name| input.repeats.iter().any(|it| it.name.text == name.text);
             let locals = |name: &Name| used(name).filter(|_| !is_repeat(name));
             let purpose = if owned { Purpose::Own } else { Purpose::Borrow };
@@ -167,9 +149,12 @@ impl MachineExpander<'_> {
                 && self.whole(input, rust).is_none()
                 && used.any(|it| self.borrows_mutably(input, it))
         };
-        let mut lets = self.bind_items(branch, rust, |part, input| match lends_mutably(input) {
-            true => (quote!(items[#part].as_mut()), false),
-            false => (quote!(items[#part].as_ref()), false),
+        let mut lets = self.bind_items(branch, rust, |part, input| {
+            let part = number(part);
+            match lends_mutably(input) {
+                true => (quote!(items[#part].as_mut()), false),
+                false => (quote!(items[#part].as_ref()), false),
+            }
         });
         for input in branch.inputs().iter().filter(|input| lends_mutably(input)) {
             let others = input.bindings.iter().filter(|it| !self.borrows_mutably(input, it));

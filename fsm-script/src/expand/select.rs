@@ -69,7 +69,16 @@ impl<'a> MachineExpander<'a> {
         branch: &Branch<'_>,
         item: Option<&InputUse<'_>>,
     ) -> Option<TokenStream> {
-        let guard = branch.guard.as_ref()?;
+        Some(self.scoped(branch.guard.as_ref()?, branch, item))
+    }
+
+    /// As [`guard_of`](Self::guard_of), for any part of the guard.
+    pub(super) fn scoped(
+        &self,
+        guard: &Guard<'_>,
+        branch: &Branch<'_>,
+        item: Option<&InputUse<'_>>,
+    ) -> TokenStream {
         let (rust, this) = (guard.rust(), &self.receiver);
         let sender = item
             .and_then(|input| self.sender(input, &rust))
@@ -81,7 +90,7 @@ impl<'a> MachineExpander<'a> {
             &|| quote!(&#this.fsm_data),
             false,
         );
-        Some(Self::after_lets(sender.into_iter().chain(data), self.guard(guard, branch.source)))
+        Self::after_lets(sender.into_iter().chain(data), self.guard(guard, branch.source))
     }
 
     pub(super) fn select(&self) -> TokenStream {
@@ -247,32 +256,21 @@ impl<'a> MachineExpander<'a> {
         })
     }
 
-    /// The guards of timers and of joins.
-    pub(super) fn late_guards(&self) -> Option<TokenStream> {
-        let is_late =
-            |branch: &Branch<'_>| matches!(branch.trigger, Trigger::Timer(..)) || branch.is_join();
-        let branches =
-            self.machine.branches.iter().enumerate().filter(|(_, branch)| is_late(branch));
-        let arms = branches.filter_map(|(index, branch)| {
-            let guard = branch.guard.as_ref().and_then(|guard| {
-                let borrow = |part, _: &InputUse<'_>| (quote!(fsm_rt::Some(items[#part])), false);
-                let lets = self.bind_items(branch, &guard.rust(), borrow);
-                Some(Self::after_lets(lets, self.guard_of(branch, None)?))
-            });
-            let tests = self.join_tests(branch).into_iter().chain(guard);
-            let guard = tests.reduce(|earlier, test| quote!(#earlier && #test))?;
-            let pattern = self.branch(index);
+    pub(super) fn timer_guards(&self) -> Option<TokenStream> {
+        let branches = self.machine.branches.iter().enumerate();
+        let timers = branches.filter(|(_, branch)| matches!(branch.trigger, Trigger::Timer(..)));
+        let arms = timers.filter_map(|(index, branch)| {
+            let (pattern, guard) = (self.branch(index), self.guard_of(branch, None)?);
             let quotation = self.quotation(&branch.rule);
             Some((index, quote!(#quotation #pattern => #guard,)))
         });
         let arms: Vec<_> = arms.collect();
         let body = match_number(&quote!(branch), &arms, &quote!(true), &quote!(bool));
-        let (this, cx, input, context) =
-            (&self.receiver, self.cx_parameter(), self.types.input(), self.types.context());
+        let (this, cx, context) = (&self.receiver, self.cx_parameter(), self.types.context());
         (!arms.is_empty()).then(|| {
             quote! {
                 #[inline]
-                fn guard(&#this, branch: usize, items: &[&#input], #cx: &#context) -> bool {
+                fn guard(&#this, branch: usize, #cx: &#context) -> bool {
                     #body
                 }
             }

@@ -10,7 +10,7 @@ use super::names::check_fields;
 use super::options::allowed;
 use super::protocol::Common;
 use super::rules::Resolver;
-use super::{Branch, Calls, Capacity, Function, Machine, Moment, States, Trigger, timers};
+use super::{Branch, Calls, Capacity, Function, Machine, Moment, Parking, States, Trigger, timers};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::syntax::tree::{self, Declaration, Name, Scope};
 
@@ -60,6 +60,7 @@ pub(super) fn build<'a>(
         hooks: Vec::new(),
         timers: Vec::new(),
         calls: Calls::default(),
+        parking: Parking::default(),
         hands_over_context: false,
         broken: scopes.iter().flat_map(|scope| &scope.bad_rules).copied().collect(),
     };
@@ -70,6 +71,7 @@ pub(super) fn build<'a>(
     machine.hands_over_context =
         machine.acting_rust().into_iter().any(|place| !source.uses(place, "cx").all(is_plain));
     machine.calls = Calls::follow(source, common.items, &machine);
+    machine.parking = Parking::follow(source, common.items, &machine);
     machine.capacity.make_room_for_calls(machine.most_calls().unwrap_or(0));
     Some(machine)
 }

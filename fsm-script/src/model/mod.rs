@@ -5,6 +5,7 @@
 mod calls;
 mod capacity;
 mod condition;
+mod footprint;
 mod functions;
 mod generics;
 mod handlers;
@@ -16,6 +17,7 @@ mod machine;
 mod names;
 mod options;
 mod ownership;
+mod parking;
 mod precedence;
 mod protocol;
 mod queries;
@@ -36,6 +38,7 @@ pub(crate) use self::generics::Generics;
 pub(crate) use self::inputs::{Binding, InputUse};
 pub(crate) use self::items::{Item, ItemId, Items};
 pub(crate) use self::names::{field_ident, method_ident};
+pub(crate) use self::parking::{Kinds, Parking, SHARED_BIT};
 pub(crate) use self::precedence::Precedence;
 pub(crate) use self::protocol::build;
 pub(crate) use self::queries::Room;
@@ -94,6 +97,7 @@ pub(crate) struct Machine<'a> {
     pub hooks: Vec<Branch<'a>>,
     pub timers: Vec<Timer<'a>>,
     pub calls: Calls,
+    pub parking: Parking,
     /// Whether an action gives `cx` to code that may do more than read the time and the shared
     /// variables.
     pub hands_over_context: bool,

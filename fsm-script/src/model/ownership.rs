@@ -34,15 +34,12 @@ impl<'a> Branch<'a> {
 
     /// The states that must be `Done` for it to fire.
     pub fn awaited(&self) -> Vec<StateId> {
-        let (mut conjuncts, mut states) = (Vec::from_iter(&self.guard), Vec::new());
-        while let Some(guard) = conjuncts.pop() {
-            match guard {
-                Guard::All(guards) => conjuncts.extend(guards),
-                Guard::Done(state, _) => states.extend(state.or(self.source)),
-                _ => {}
-            }
-        }
-        states
+        let conjuncts = self.guard.iter().flat_map(Guard::conjuncts);
+        let states = conjuncts.filter_map(|guard| match guard {
+            Guard::Done(state, _) => state.or(self.source),
+            _ => None,
+        });
+        states.collect()
     }
 
     /// Whether it needs no input, but cannot fire until an answer has come.

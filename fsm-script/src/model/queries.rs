@@ -92,6 +92,14 @@ impl Guard<'_> {
         places
     }
 
+    /// The conditions that must all hold for it to, in the order written.
+    pub fn conjuncts(&self) -> Vec<&Self> {
+        match self {
+            Self::All(guards) => guards.iter().flat_map(Self::conjuncts).collect(),
+            _ => vec![self],
+        }
+    }
+
     pub fn visit(&self, visitor: &mut dyn FnMut(&Self)) {
         visitor(self);
         match self {

@@ -3,15 +3,15 @@
 use fsm_runtime::Reason;
 
 use super::{Candidate, Reference};
-use crate::script::{FILTERED, Kind, PARKED, Pattern, QUEUE, Storage, Trigger};
-use crate::world::{Item, pair, tag};
+use crate::script::{FILTERED, Guard, Kind, PARKED, Pattern, QUEUE, Storage, Trigger};
+use crate::world::{Item, joint, matched, tag};
 
 /// An item that the machine holds.
 #[derive(Clone, Copy)]
 pub struct Held {
     item: Item,
     looked_at: bool,
-    /// For a parked item, whether there has been a transition since it was last offered.
+    /// For a parked item, whether anything has changed since it was last offered.
     pub is_due: bool,
 }
 
@@ -31,10 +31,10 @@ enum Place {
 enum Choice<'a> {
     Take(Candidate<'a>, u32),
     Look(Candidate<'a>, u32),
-    /// With the position of the partner among the parked items.
-    Join(Candidate<'a>, u32, usize),
+    /// With the positions of the partners among the parked items.
+    Join(Candidate<'a>, u32, Vec<usize>),
     Defer,
-    /// For the other input of a join.
+    /// For the other inputs of a join.
     Wait,
     HandBack(Reason),
 }
@@ -50,6 +50,11 @@ impl<'a> Reference<'a> {
         } else {
             self.delivered.push_back(Held::new(item));
         }
+    }
+
+    /// Has every parked item offered again, whether or not that could matter.
+    pub(super) fn recall(&mut self) {
+        self.parked.iter_mut().for_each(|held| held.is_due = true);
     }
 
     pub(super) fn offer_raised(&mut self) -> bool {
@@ -94,10 +99,11 @@ impl<'a> Reference<'a> {
                     self.remove(place);
                 }
             }
-            Choice::Join(candidate, id, partner) => {
+            Choice::Join(candidate, id, mut partners) => {
                 self.remove(place);
                 if self.fire(candidate, id, Some(held.item)) {
-                    self.parked.remove(partner);
+                    partners.sort_unstable();
+                    partners.into_iter().rev().for_each(|it| _ = self.parked.remove(it));
                 }
             }
             Choice::Defer => self.park(held, place),
@@ -137,8 +143,8 @@ impl<'a> Reference<'a> {
                     Trigger::Look(it) if it == kind && !held.looked_at => {
                         Choice::Look(candidate, seen)
                     }
-                    Trigger::Join(first, second) if [first, second].contains(&kind) => {
-                        match self.complete(candidate, (first, second), held.item, older) {
+                    Trigger::Join(..) if trigger.joined().contains(&kind) => {
+                        match self.complete(candidate, &trigger.joined(), held.item, older) {
                             Some(join) => return join,
                             None => otherwise = Choice::Wait,
                         }
@@ -162,19 +168,38 @@ impl<'a> Reference<'a> {
         otherwise
     }
 
-    /// The join of `item` with the oldest partner for which the guard holds.
+    /// The join of `item` with the oldest partners for which the guard holds. Inputs of one kind
+    /// get their items in the order of arrival.
     fn complete(
         &self,
         candidate: Candidate<'a>,
-        (first, second): (Kind, Kind),
+        kinds: &[Kind],
         item: Item,
         older: &[Held],
     ) -> Option<Choice<'a>> {
-        older.iter().enumerate().find_map(|(position, Held { item: other, .. })| {
-            let (one, two) = if item.kind == second { (*other, item) } else { (item, *other) };
-            let both = pair(one.id, two.id);
-            let fits = (one.kind, two.kind) == (first, second) && self.holds(candidate, both);
-            fits.then_some(Choice::Join(candidate, both, position))
+        let items: Vec<_> = older.iter().map(|held| held.item).chain([item]).collect();
+        let mut sets = vec![Vec::<usize>::new()];
+        for &kind in kinds {
+            let longer = sets.iter().flat_map(|set| {
+                let twin = set.iter().rfind(|&&it| items[it].kind == kind);
+                let next =
+                    (twin.map_or(0, |it| it + 1)..items.len()).filter(|&it| items[it].kind == kind);
+                next.map(|position| [&set[..], &[position]].concat())
+            });
+            sets = longer.collect();
+        }
+        let Candidate { number, rule, .. } = candidate;
+        sets.into_iter().filter(|set| set.contains(&older.len())).find_map(|mut set| {
+            let ids: Vec<_> = set.iter().map(|&position| items[position].id).collect();
+            let id = joint(ids.iter().copied());
+            let fits = rule.equal_tags.windows(2).all(|it| tag(ids[it[0]]) == tag(ids[it[1]]))
+                && rule.guards.iter().all(|guard| match *guard {
+                    Guard::Matched(one, two) => matched(number, ids[one], ids[two]),
+                    _ => true,
+                })
+                && self.holds(candidate, id);
+            set.retain(|&position| position < older.len());
+            fits.then_some(Choice::Join(candidate, id, set))
         })
     }
 

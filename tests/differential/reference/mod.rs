@@ -3,6 +3,7 @@
 
 mod calls;
 mod items;
+mod owed;
 mod states;
 mod timers;
 
@@ -54,7 +55,7 @@ pub struct Reference<'a> {
     idle_failed: bool,
     /// Likewise, the timers that have failed, by rule.
     failed_timers: Vec<usize>,
-    /// Whether this pulse has entered a final or blocking state.
+    /// Whether this pulse has entered a final or blocking state, or there has been none.
     stopped: bool,
     firings: usize,
     /// How many actions the last call had run when it first dealt with something by other means
@@ -85,7 +86,7 @@ impl<'a> Reference<'a> {
             failures: Vec::new(),
             idle_failed: false,
             failed_timers: Vec::new(),
-            stopped: false,
+            stopped: true,
             firings: 0,
             first_passed_over: None,
         };
@@ -125,9 +126,10 @@ impl<'a> Reference<'a> {
             (!self.failures.is_empty()).then(|| self.failures.remove(about_own.unwrap_or(0)));
         self.failures.append(&mut outcome.other_errors);
         let other_errors = sorted(std::mem::take(&mut self.failures));
-        let (state, next_deadline) = (self.leaf, self.next_deadline());
+        let (state, next_timer) = (self.leaf, self.next_timer());
+        let is_due_at_once = self.is_due_at_once();
         let running = self.running.iter().map(|call| call.number).collect();
-        Some(Outcome { error, other_errors, state, running, next_deadline, ..outcome })
+        Some(Outcome { error, other_errors, state, running, next_timer, is_due_at_once, ..outcome })
     }
 
     fn pulse(&mut self) -> Option<()> {
@@ -209,6 +211,7 @@ impl<'a> Reference<'a> {
         let elapsed = |delay| self.now >= self.entered_at[&candidate.owner] + delay;
         candidate.rule.guards.iter().all(|guard| match *guard {
             Guard::Chance(percent) => self.world.holds(candidate.number, id, percent),
+            Guard::Matched(..) => true, // Tested with the items of the join.
             Guard::Elapsed(delay) => elapsed(delay),
             Guard::NotElapsed(delay) => !elapsed(delay),
             Guard::Done(outer) => self.is_done(outer.unwrap_or(candidate.owner)),
@@ -252,6 +255,7 @@ impl<'a> Reference<'a> {
 
     fn act(&mut self, candidate: Candidate<'_>, id: u32) {
         self.world.act(candidate.number, id);
+        self.recall();
         match candidate.rule.effect {
             Some(Effect::Raise(kind)) => {
                 self.raised.push_back(Held::new(Item { kind, id: self.world.fresh_id() }));

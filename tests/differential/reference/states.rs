@@ -30,7 +30,7 @@ impl Reference<'_> {
             self.cancel(|_| true);
         }
 
-        self.parked.iter_mut().for_each(|held| held.is_due = true);
+        self.recall();
         self.idle_failed = false;
         self.failed_timers.clear();
         self.stopped = self.is_finished() || script.states[self.leaf].blocking;

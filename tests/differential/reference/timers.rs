@@ -81,7 +81,7 @@ impl<'a> Reference<'a> {
         }
     }
 
-    pub(super) fn next_deadline(&self) -> Option<u64> {
+    pub(super) fn next_timer(&self) -> Option<u64> {
         let readings = self.clocks.iter().map(|clock| self.read(clock));
         let running = readings.filter(|(_, status)| *status == Status::Running);
         let qualifiers = self.qualifiers.iter().map(|&(_, deadline)| deadline);
@@ -90,6 +90,11 @@ impl<'a> Reference<'a> {
             .chain(qualifiers)
             .min()
             .filter(|_| !self.is_finished())
+    }
+
+    /// Whether a timer is due whose guard was false, or whose action failed.
+    pub(super) fn holds_timer_back(&self) -> bool {
+        self.clocks.iter().any(|clock| self.read(clock).1 == Status::Examined)
     }
 
     /// The due timers: those examined before in rule order, then the others, earliest first.
@@ -145,6 +150,7 @@ impl<'a> Reference<'a> {
     fn see_qualifiers_pass(&mut self, turn: Option<u64>) {
         if self.qualifiers.iter().any(|&(_, deadline)| Some(deadline) <= turn) {
             self.qualifiers.retain(|&(_, deadline)| deadline > self.now);
+            self.recall();
             self.pass_over();
         }
     }

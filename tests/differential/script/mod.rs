@@ -74,6 +74,8 @@ pub struct Rule {
     pub triggers: Vec<Trigger>,
     /// What each input must hold, unless it is a wildcard or in a join.
     pub pattern: Pattern,
+    /// The positions of the inputs of a join that bind their tags to one name.
+    pub equal_tags: Vec<usize>,
     /// Joined by `AND`.
     pub guards: Vec<Guard>,
     pub defers: bool,
@@ -91,7 +93,7 @@ pub enum Trigger {
     /// A wildcard, for the events, the messages or the answers: whichever this kind is among.
     TakeLike(Kind),
     Look(Kind),
-    Join(Kind, Kind),
+    Join(Kind, Kind, Option<Kind>),
     Timeout(u64),
     ComputedTimeout,
     Every(u64),
@@ -114,6 +116,8 @@ pub enum Pattern {
 pub enum Guard {
     /// Holds this many times in a hundred, depending on the item and on the actions so far.
     Chance(u32),
+    /// Depends only on the items at these positions of a join.
+    Matched(usize, usize),
     Elapsed(u64),
     NotElapsed(u64),
     /// For this enclosing state, or else for the source.
@@ -135,6 +139,12 @@ pub struct Target {
 }
 
 impl Trigger {
+    /// The inputs of a join.
+    pub fn joined(self) -> Vec<Kind> {
+        let Self::Join(first, second, third) = self else { return Vec::new() };
+        [first, second].into_iter().chain(third).collect()
+    }
+
     pub fn takes(self, kind: Kind) -> bool {
         match self {
             Self::Take(it) => it == kind,

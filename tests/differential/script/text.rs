@@ -60,7 +60,8 @@ impl Script {
     fn write_rule(&self, number: usize, rule: &Rule, f: &mut Formatter<'_>) -> fmt::Result {
         // The expression for the id of the item, where the rule borrows it and where it owns it.
         let (borrowed, owned) = match rule.triggers[..] {
-            [Trigger::Join(..)] => ("pair(*id, *other)", "pair(id, other)"),
+            [Trigger::Join(.., None)] => ("joint([*id0, *id1])", "joint([id0, id1])"),
+            [Trigger::Join(..)] => ("joint([*id0, *id1, *id2])", "joint([id0, id1, id2])"),
             [Trigger::Take(_)] | [Trigger::Take(_), Trigger::Take(_)] => ("*id", "id"),
             _ if rule.sees_its_item() => ("*id", "id.to_owned()"),
             _ => ("0", "0"),
@@ -71,6 +72,7 @@ impl Script {
             Guard::Chance(odds) => {
                 format!(" AND {{ self.world.holds({number}, {borrowed}, {odds}) }}")
             }
+            Guard::Matched(one, two) => format!(" AND {{ matched({number}, *id{one}, *id{two}) }}"),
             Guard::Elapsed(delay) => format!(" AND Timeout({delay}ms)"),
             Guard::NotElapsed(delay) => format!(" AND NOT Timeout({delay}ms)"),
             Guard::Done(outer) => format!(" AND {}", done(outer)),
@@ -145,9 +147,12 @@ fn trigger(trigger: Trigger, number: usize, rule: &Rule) -> String {
         Trigger::Take(kind) => input(kind, "Received", &pattern(kind, rule.pattern, id)),
         Trigger::TakeLike(kind) => input(kind, "Received", "_"),
         Trigger::Look(kind) => input(kind, "", &pattern(kind, rule.pattern, id)),
-        Trigger::Join(first, second) => {
-            let part = |kind, id| input(kind, "Received", &pattern(kind, Pattern::Any, id));
-            format!("{} AND {}", part(first, "id"), part(second, "other"))
+        Trigger::Join(..) => {
+            let parts = trigger.joined().into_iter().enumerate().map(|(part, kind)| {
+                let tag = if rule.equal_tags.contains(&part) { "same" } else { "_" };
+                input(kind, "Received", &format!("K{kind}(id{part}, {tag})"))
+            });
+            join(parts, " AND ")
         }
         Trigger::Timeout(delay) => format!("Timeout({delay}ms)"),
         Trigger::ComputedTimeout => {

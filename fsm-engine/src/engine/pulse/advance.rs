@@ -3,8 +3,9 @@
 use super::Spot;
 use crate::engine::busy::has_raised_earlier;
 use crate::engine::clock::any_due;
-use crate::engine::firing::{Firing, recall_parked};
+use crate::engine::firing::Firing;
 use crate::engine::order::{Idle, in_order};
+use crate::engine::parking::recall_after;
 use crate::engine::{ActionError, Choice, Entry, Lane, QueueSlot, Rules, Storage};
 use crate::{Cause, Context, Error, Host, Item, Protocol};
 
@@ -27,13 +28,19 @@ pub(super) struct Pace {
 }
 
 impl Pace {
-    /// Notes that a rule has fired, and tells whether that is past the step limit.
+    /// Notes that `branch` has fired, and tells whether that is past the step limit.
     #[inline(always)]
-    pub fn fired<M: Rules<I, S>, I, S>(&mut self, machine: &mut M, moved: bool) -> bool {
+    pub fn fired<M: Rules<I, S>, I: Item, S>(
+        &mut self,
+        machine: &mut M,
+        branch: usize,
+        moved: bool,
+        cx: &Context<M::Protocol, S>,
+    ) -> bool {
         (self.timers_examined, self.onward_examined) = (false, false);
+        recall_after(machine, branch, moved, cx);
         if moved {
             (self.timer_failed, self.idle_failed) = (None, false);
-            recall_parked(machine);
             self.halted = M::facts(machine.state()).ends_pulse();
         }
         self.steps += 1;
@@ -140,7 +147,7 @@ pub(super) fn next_raised<M: Rules<I, S>, I, S>(
     }
     let item = M::Queue::from_event(cx.raised.remove(0)?);
     cx.overflow += usize::from(item.is_none());
-    Some(Entry { raised: true, ..Entry::new(item?) })
+    Some(Entry::raised(item?))
 }
 
 /// Offers the oldest recalled item, and tells whether there was one.
@@ -200,11 +207,13 @@ pub(super) fn take<F: Firing, M: Rules<I, S>, I: Item, S>(
     (spot, entry): (Spot, Entry<I>),
 ) -> Advance<M, I> {
     let (stub, item) = entry.replace_item(());
-    if !(M::USES.may_raise() && stub.raised) {
+    if !(M::USES.may_raise() && stub.is_raised()) {
         pace.steps = 0;
     }
     match F::use_up(machine, host, (branch, machine.state()), item) {
-        Ok(moved) if pace.fired(machine, moved) => Err(Detour::Spin(branch)),
+        Ok(moved) if pace.fired(machine, branch, moved, host.context()) => {
+            Err(Detour::Spin(branch))
+        }
         Ok(_) => Ok(()),
         Err(error) => Err(Detour::Failed(spot, stub, error)),
     }
@@ -236,7 +245,9 @@ pub(super) fn fire_idle_branch<F: Firing, M: Rules<I, S>, I: Item, S>(
     branch: usize,
 ) -> Advance<M, I> {
     match F::fire(machine, host, (branch, machine.state()), &mut [], None) {
-        Ok(moved) if pace.fired(machine, moved) => Err(Detour::Spin(branch)),
+        Ok(moved) if pace.fired(machine, branch, moved, host.context()) => {
+            Err(Detour::Spin(branch))
+        }
         Ok(_) => Ok(()),
         Err(cause) => Err(Detour::IdleFailed(cause)),
     }

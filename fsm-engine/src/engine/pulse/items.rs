@@ -4,9 +4,9 @@ use super::advance::take;
 use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
 use crate::engine::firing::{Firing, OutOfLine, show_returned};
-use crate::engine::handle::park;
-use crate::engine::join::{MOST_JOINED, completed};
-use crate::engine::{ActionError, Choice, Entry, JoinPart, Lane, QueueSlot, Rules};
+use crate::engine::join::{Incomplete, MOST_JOINED, completed};
+use crate::engine::parking::park;
+use crate::engine::{ActionError, Choice, Entry, Lane, QueueSlot, Rules};
 use crate::{Cause, Error, Host, Item, Output, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
@@ -71,7 +71,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         for &part in order.iter() {
             let ((spot, look), stub, item) = (spots[part], stubs[part].clone(), items[part].take());
             let stays = if outcome.is_ok() { look } else { spot != trigger };
-            if !stays && !stub.raised {
+            if !stays && !stub.is_raised() {
                 self.pace.steps = 0;
             }
             match item {
@@ -152,12 +152,17 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
 
     fn join(&mut self, branch: usize, spot: Spot) {
         let Some(entry) = entry(self.machine, (&self.raised, &self.own), spot) else { return };
-        let Some((branch, found)) =
-            completed(self.machine, branch, (spot, entry), self.host.context())
-        else {
-            return self.defer(spot);
-        };
-        let parts: &[JoinPart] = M::join(branch);
+        let (branch, found) =
+            match completed(self.machine, branch, (spot, entry), self.host.context()) {
+                Ok(completed) => completed,
+                Err(Incomplete { memos }) => {
+                    if let Some(entry) = self.entry_mut(spot) {
+                        entry.marks |= memos;
+                    }
+                    return self.defer(spot);
+                }
+            };
+        let parts = M::join(branch).parts;
         let spots: [_; MOST_JOINED] =
             core::array::from_fn(|part| (found[part], parts.get(part).is_some_and(|it| it.look)));
         self.fire_on::<MOST_JOINED>(branch, &spots[..parts.len()], spot);
@@ -197,6 +202,14 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     #[inline]
     pub(super) fn entry(&self, spot: Spot) -> Option<&Entry<I>> {
         entry(self.machine, (&self.raised, &self.own), spot)
+    }
+
+    fn entry_mut(&mut self, spot: Spot) -> Option<&mut Entry<I>> {
+        match spot {
+            Spot::Queued(lane, index) => self.machine.queue_mut().get_mut()?.get_mut(lane, index),
+            Spot::JustRaised => self.raised.as_mut(),
+            Spot::Own => self.own.as_mut(),
+        }
     }
 
     #[inline(always)]

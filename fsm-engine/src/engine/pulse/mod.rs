@@ -36,6 +36,7 @@ use super::calls::step::show_calls;
 use super::deliver::obstacle;
 use super::firing::{Inlined, OutOfLine, lend_reply_to, show, show_returned};
 use super::owed::{note_untried, set_untried};
+use super::parking::reconsider;
 use super::{ActionError, Choice, Entry, Lane, Outcome, QueueSlot, Rules, Timer};
 use crate::observe::Happening;
 use crate::{Cause, Cycle, Delivery, Error, Host, Item};
@@ -65,6 +66,10 @@ pub fn pulse<M: Rules<I, S>, I: Item, S>(
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
     show_calls(machine, host);
+    // With input, this is a delivery, and many of those in a row must not take quadratic time.
+    if M::USES.reconsiders && machine.queue().get().is_some_and(|it| it.len(Lane::Delivered) == 0) {
+        reconsider(machine, host.context());
+    }
     if !has_work(Moment::Start, machine, host.context()) {
         return Ok(());
     }
@@ -79,6 +84,9 @@ fn begin<M: Rules<I, S>, I: Item, S>(machine: &mut M, host: &mut impl Host<M::Pr
     if !M::facts(machine.state()).is_final {
         lend_reply_to(machine, host.context());
         machine.during(host.context());
+        if M::USES.releasing_hooks && M::facts(machine.state()).polls {
+            reconsider(machine, host.context());
+        }
     }
 }
 
@@ -259,7 +267,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     /// Notes that `branch` has fired.
     #[inline]
     fn fired(&mut self, branch: usize, moved: bool) {
-        if self.pace.fired(self.machine, moved) {
+        if self.pace.fired(self.machine, branch, moved, self.host.context()) {
             self.watch_spin(branch);
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Pulse;
 use crate::engine::clock::next_due;
+use crate::engine::parking::reconsider;
 use crate::engine::{Clock, Rules, Timer, TimerKind};
 use crate::{Cause, Host, Item};
 
@@ -16,7 +17,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
                 Some(branch) if M::USES.restored_timers && turn.0 == Clock::UNSTARTED => {
                     self.machine.start_clock(branch, self.host.context());
                 }
-                Some(branch) if self.machine.guard(branch, &[], self.host.context()) => {
+                Some(branch) if self.machine.guard(branch, self.host.context()) => {
                     self.fire_timer(timer, branch);
                     return true;
                 }
@@ -38,7 +39,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
                     due = Some(timer);
                 }
             });
-            let Some(timer) = due else { return };
+            let Some(timer) = due else { return reconsider(self.machine, self.host.context()) };
             self.pass(timer, Clock::OVERDUE);
         }
     }

@@ -187,8 +187,9 @@ impl Generator {
         if self.uses(Feature::Idle, 10) {
             return vec![Trigger::Nothing];
         }
-        if self.uses(Feature::Joins, 8) {
-            return vec![Trigger::Join(self.rng.usize(..=MESSAGE), self.rng.usize(..=MESSAGE))];
+        if self.uses(Feature::Joins, 15) {
+            let [first, second, third] = [(); 3].map(|()| self.rng.usize(..=MESSAGE));
+            return vec![Trigger::Join(first, second, self.rng.bool().then_some(third))];
         }
         let mut triggers = vec![self.timer().unwrap_or_else(|| self.input())];
         let other = self.input();
@@ -232,6 +233,12 @@ impl Generator {
             if !retries && rule.triggers == [Trigger::Nothing] && self.script.ever_loops(&rule) {
                 rule.triggers = vec![self.input()];
             }
+        }
+
+        let parts = rule.triggers[0].joined().len();
+        rule.equal_tags = (0..parts).filter(|_| self.chance(40)).collect();
+        while parts > 0 && self.chance(40) {
+            rule.guards.push(Guard::Matched(self.rng.usize(..parts), self.rng.usize(..parts)));
         }
 
         // The compiler refuses a spin that it can see, so whatever could make one gets a guard.
