@@ -33,7 +33,8 @@ pub enum Cause<E> {
     /// The outbox or the queue of raised events lacks room for the next step, which was not taken.
     /// Drain the context and try again.
     NoRoom,
-    /// A hook or function produced this many items more than there was room for.
+    /// A hook or function produced this many items more than there was room for. With
+    /// [`Context::try_emit`](crate::Context::try_emit) and its like, a function keeps them instead.
     Overflow(usize),
     /// Rules kept firing past the step limit.
     Spin(Cycle),

@@ -8,12 +8,17 @@ use fsm_engine::{CallId, Cause, Delivery, Error, ErrorOf, Host, Input, InputOf, 
 /// How often a machine that polls is pulsed, as under the driver.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
+/// The longest wait before a rule that keeps failing is tried again, as under a coordinator.
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+
 pub(crate) struct Stepper<'a, M: Machine, H> {
     pub machine: &'a mut M,
     pub host: &'a mut H,
     pub poll_interval: Duration,
     /// Whether the last step may have left work that needs no waiting for.
     is_eager: bool,
+    /// The least pause between polls, which doubles while they fail in one state.
+    backoff: Duration,
     /// An answer that found the outbox full. Its call is still outstanding, so it may be dropped.
     held_answer: Option<InputOf<M::Protocol>>,
 }
@@ -21,12 +26,20 @@ pub(crate) struct Stepper<'a, M: Machine, H> {
 impl<'a, M: Machine, H: Host<M::Protocol>> Stepper<'a, M, H> {
     pub fn new(machine: &'a mut M, host: &'a mut H) -> Self {
         machine.repeat_calls();
-        Self { machine, host, poll_interval: POLL_INTERVAL, is_eager: true, held_answer: None }
+        Self {
+            machine,
+            host,
+            poll_interval: POLL_INTERVAL,
+            is_eager: true,
+            backoff: Duration::ZERO,
+            held_answer: None,
+        }
     }
 
     /// When to pulse, if nothing else happens first.
     pub fn next_pulse(&mut self) -> Option<Time> {
-        let pause = if self.is_eager { Duration::ZERO } else { self.poll_interval };
+        let pause =
+            if self.is_eager { Duration::ZERO } else { self.poll_interval.max(self.backoff) };
         let poll = self.machine.polls().then(|| self.host.context().now() + pause);
         poll.into_iter().chain(self.machine.next_timer()).min()
     }
@@ -51,7 +64,13 @@ impl<'a, M: Machine, H: Host<M::Protocol>> Stepper<'a, M, H> {
         let lacked_room =
             cx.room() == 0 || matches!(outcome, Err(Error { cause: Cause::NoRoom, .. }));
         let draining_helps = lacked_room && hosting::has_output(cx);
-        self.is_eager = had_input || draining_helps || state != self.machine.state_index();
+        let has_moved = state != self.machine.state_index();
+        self.is_eager = had_input || draining_helps || has_moved;
+        if has_moved || (outcome.is_ok() && !had_input) {
+            self.backoff = Duration::ZERO;
+        } else if !self.is_eager {
+            self.backoff = (self.backoff * 2).clamp(POLL_INTERVAL, LONGEST_BACKOFF);
+        }
         match outcome {
             Err(Error { cause: Cause::NoRoom, item: None }) if draining_helps => Ok(()),
             Err(Error { cause: Cause::NoRoom, item: answer @ Some(Input::Answer(_)) })

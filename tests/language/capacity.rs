@@ -1,6 +1,6 @@
 //! Bounded queues and outboxes, `Capacity: 0`, and what a machine weighs.
 
-use fsm_runtime::{Cause, Context, Input, Reason, fsm_script};
+use fsm_runtime::{Cause, Context, Input, Output, Reason, fsm_script};
 
 use crate::returned;
 
@@ -67,6 +67,38 @@ fn a_function_that_overflows_the_outbox_is_an_error() {
     let mut cx = Context::new();
     let error = Small::new(&mut cx).handle_event(Flood, &mut cx).unwrap_err();
     assert_eq!((error.cause, cx.drain().count()), (Cause::Overflow(2), 3));
+}
+
+fsm_script! {
+    Script: Pourer
+    Capacity: 2 [outbox = 3]
+    Derive: Debug, PartialEq
+    States: <full empty>
+    StartState: full
+    Variables: left: Vec<PourerOutput>, unraised: usize
+    Events: event:Pour event:Echo out:Drop(number: u8) out:Last
+    Rules:
+        full  | EventReceived(Pour) -> pour(cx), Raise(Echo) | empty
+        empty | Entry -> Emit(Last)
+        empty | EventReceived(Echo) -> noFunction
+        empty | EventReceived(Pour) | full
+    Functions:
+        fn pour(&mut self, cx: &mut PourerContext) {
+            self.left.extend((0..4).filter_map(|number| cx.try_emit(PourerOutput::Drop { number }).err()));
+            self.unraised = (0..4).filter_map(|_| cx.try_raise(PourerEvent::Echo).err()).count();
+        }
+}
+
+#[test]
+fn a_function_gets_back_what_does_not_fit_and_leaves_its_rule_the_room_that_that_needs() {
+    let (mut cx, drop) = (Context::new(), |number| PourerOutput::Drop { number });
+    let mut pourer = Pourer::new(&mut cx);
+    pourer.handle_event(PourerEvent::Pour, &mut cx).unwrap();
+    assert_eq!((pourer.left, pourer.unraised), (vec![drop(2), drop(3)], 3));
+    assert_eq!(cx.try_publish(PourerEvent::Echo), Err(PourerEvent::Echo));
+    let output: Vec<_> = cx.drain().collect();
+    assert_eq!(output, [drop(0), drop(1), PourerOutput::Last].map(Output::Emit));
+    assert_eq!(cx.room(), 3);
 }
 
 struct Board<'a> {

@@ -111,3 +111,32 @@ async fn a_timer_that_is_always_due_does_not_starve_input() {
     }
     assert!(runner.machine().final_state());
 }
+
+fsm_script! {
+    Script: Stubborn
+    Error: ()
+    States: <trying over>
+    StartState: trying
+    FinalStates: <over>
+    Variables: tries: u32
+    Rules: trying | Timeout(1s) -> attempt()? | over
+    Functions:
+        fn attempt(&mut self) -> Result<(), ()> {
+            self.tries += 1;
+            if self.tries < 16 { Err(()) } else { Ok(()) }
+        }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_timer_whose_action_keeps_failing_is_tried_ever_less_often() {
+    let (mut last, mut cx) = (Instant::now(), Context::new());
+    let mut machine = Stubborn::new(&mut cx);
+    let mut runner = pin!(Runner::new(&mut machine, &mut cx, TokioClock::new(), &()));
+    let mut pauses = Vec::new();
+    while let Some(Output::Failed(_)) = runner.next().await {
+        pauses.push(std::mem::replace(&mut last, Instant::now()).elapsed());
+    }
+    let doubling = (0..14).map(|times| millis(10 << times).min(millis(30_000)));
+    assert_eq!(pauses, [millis(1000)].into_iter().chain(doubling).collect::<Vec<_>>());
+    assert!(runner.machine().final_state());
+}

@@ -17,7 +17,7 @@ fn a_timeout_saved_partway_survives_a_second_save_and_fires_once() {
     for format in FORMATS {
         let (player, mut cx) = busy_player();
         let mut copy: Player = format.convert(&format.convert::<Player>(&player));
-        assert_eq!(copy.next_deadline(), Some(Time::from_secs(12)));
+        assert_eq!(copy.next_timer(), Some(Time::from_secs(12)));
         cx.advance(seconds(1));
         copy.pulse(&mut cx).unwrap();
         assert_eq!(copy.played, []);

@@ -73,7 +73,7 @@ pub(super) fn has_just_raised<M: Definition, S>(cx: &Context<M::Protocol, S>) ->
 }
 
 #[inline(always)]
-fn is_bounded<M: Definition>() -> bool {
+pub(super) fn is_bounded<M: Definition>() -> bool {
     M::Protocol::OUTBOX_BOUND != usize::MAX
         || M::LIMITS.queue != usize::MAX
         || has_calls::<M::Protocol>()

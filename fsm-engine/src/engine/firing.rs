@@ -1,5 +1,6 @@
 //! Firing one branch, and telling the observer: the same for every way of driving a machine.
 
+use super::busy::is_bounded;
 use super::calls::step::after_rule;
 use super::{ActionError, Definition, Fired, Rules, State};
 use crate::call::has_calls;
@@ -113,7 +114,12 @@ fn fire<M: Rules<I, S>, I: Item, S>(
     lend_reply_to(machine, host.context());
 
     let rule = || M::SCRIPT.rule(branch);
-    let moved = match machine.fire(branch, state, items, host.context()) {
+    let fired = machine.fire(branch, state, items, host.context());
+    let promises = M::USES.output || M::USES.raise || has_calls::<M::Protocol>();
+    if promises && is_bounded::<M>() {
+        host.context().end_promise();
+    }
+    let moved = match fired {
         Fired::Moved => true,
         Fired::Stayed => false,
         failure => {

@@ -4,7 +4,7 @@ pub use super::Choice::*;
 use super::busy::has_just_raised;
 pub use super::firing::lend_reply_to;
 use super::pulse::in_full;
-use super::{Definition, Lane, QueueSlot, Rules, State, Storage};
+use super::{Definition, Lane, QueueSlot, Rules, State};
 pub use crate::Input::{Event, Message};
 use crate::{Address, Context, Error, Input, InputOf, Item, Mail, Protocol, Reason, UnknownState};
 
@@ -99,10 +99,10 @@ pub fn filtered<I, E>(item: I) -> Error<I, E> {
     Error::returned(item, Reason::Filtered)
 }
 
-/// Whether a rule's `outputs` and `raised` events will fit.
+/// Whether a rule's `outputs` and `raised` events will fit. Their room is kept until it has fired.
 #[inline]
-pub fn has_room<P: Protocol, S>(cx: &Context<P, S>, outputs: usize, raised: usize) -> bool {
-    cx.room() >= outputs && P::RAISED_BOUND.saturating_sub(cx.raised.len()) >= raised
+pub fn has_room<P: Protocol, S>(cx: &mut Context<P, S>, outputs: usize, raised: usize) -> bool {
+    cx.promise(outputs, raised)
 }
 
 /// The leaf that `branch` enters, for scripts so large that branches share their code.

@@ -147,7 +147,7 @@ impl<C: Call, S: State, B: Bound, O: Bound> Calls<C, S, B, O> {
         wanted: impl Fn(Sending) -> bool,
     ) {
         self.list.for_each_mut(|it| {
-            if wanted(it.sending) && cx.room() > 0 {
+            if wanted(it.sending) && cx.free_room() > 0 {
                 let info =
                     CallInfo::new(it.id, cx.address.machine, it.sending == Sending::ToRepeat);
                 cx.put(Output::Call { info: IfCalls::certain(info), call: it.call.clone() });

@@ -1,15 +1,16 @@
 //! What a machine borrows while it runs: the time, shared variables and the outbox.
 
+mod outbox;
+
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 use core::time::Duration;
 
+use self::outbox::Promised;
 use crate::call::{IdOf, has_calls};
 use crate::engine::{Bound, Storage};
 use crate::observe::Observation;
-use crate::{
-    Address, Call, CallId, Envelope, IfCalls, Mail, Observer, Output, OutputOf, Protocol, Time,
-};
+use crate::{Address, Call, CallId, IfCalls, Observer, Protocol, Time};
 
 /// The time, the shared variables, and what comes out of the machines of protocol `P`.
 ///
@@ -28,6 +29,7 @@ pub struct Context<P: Protocol, S = <P as Protocol>::Shared> {
     pub(crate) raised: P::Raised,
     /// Items for which there was no room, and which no call has reported yet.
     pub(crate) overflow: usize,
+    promised: Promised,
     /// The origin of calls, and the last number used. Without calls it takes no bytes.
     last_call: Option<IdOf<P>>,
     /// The calls that the running rule has cancelled, until the observer is told.
@@ -58,6 +60,7 @@ impl<P: Protocol, S> Context<P, S> {
             outbox: Storage::new(),
             raised: Storage::new(),
             overflow: 0,
+            promised: Promised::default(),
             last_call: None,
             cancelled: Storage::new(),
         }
@@ -126,66 +129,6 @@ impl<P: Protocol, S> Context<P, S> {
     #[inline]
     fn set_last_call(&mut self, id: CallId) {
         self.last_call = has_calls::<P>().then(|| IfCalls::certain(id));
-    }
-
-    /// Sends a message, as `Send` does.
-    #[inline]
-    pub fn send(&mut self, to: impl Into<Address>, message: P::Message) {
-        self.put(Output::Send(Mail::seal(Envelope::new(self.address, to, message))));
-    }
-
-    /// Answers the sender of the last message that the machine took or looked at, as `Reply` does.
-    #[inline]
-    pub fn reply(&mut self, message: P::Message) {
-        self.send(self.reply_to, message);
-    }
-
-    /// Hands an item to the host, as `Emit` does.
-    #[inline]
-    pub fn emit(&mut self, output: P::Output) {
-        self.put(Output::Emit(output));
-    }
-
-    /// Hands an event to the agent's machines, as `Publish` does.
-    #[inline]
-    pub fn publish(&mut self, event: P::Event) {
-        self.put(Output::Publish(event));
-    }
-
-    /// Gives the running machine an event, ahead of all from outside, as `Raise` does.
-    #[inline]
-    pub fn raise(&mut self, event: P::Event) {
-        if self.raised.push_within(P::RAISED_BOUND, event).is_err() {
-            self.overflow += 1;
-        }
-    }
-
-    /// How many more items the outbox can hold.
-    #[inline]
-    pub fn room(&self) -> usize {
-        match P::OUTBOX_BOUND {
-            usize::MAX => usize::MAX,
-            bound => bound.saturating_sub(self.outbox.len()),
-        }
-    }
-
-    /// Takes the oldest item out of the outbox.
-    #[inline]
-    pub fn next_output(&mut self) -> Option<OutputOf<P>> {
-        self.outbox.remove(0)
-    }
-
-    /// Takes the items out of the outbox, oldest first. Those that the caller does not reach stay.
-    #[inline]
-    pub fn drain(&mut self) -> impl Iterator<Item = OutputOf<P>> + '_ {
-        core::iter::from_fn(|| self.next_output())
-    }
-
-    #[inline]
-    pub(crate) fn put(&mut self, output: OutputOf<P>) {
-        if self.outbox.push_within(P::OUTBOX_BOUND, output).is_err() {
-            self.overflow += 1;
-        }
     }
 }
 
@@ -282,5 +225,6 @@ pub mod hosting {
         while cx.raised.remove(0).is_some() {}
         while cx.cancelled.remove(0).is_some() {}
         cx.overflow = 0;
+        cx.end_promise();
     }
 }
