@@ -64,10 +64,6 @@ macro_rules! call_functions {
             let (RandomReply::K5(value) | RandomReply::K6(value) | RandomReply::K7(value)) = reply;
             value.unwrap_or_else(|id| id)
         }
-
-        fn answer(machine: &mut Random, id: CallId, item: Item, cx: &mut RandomContext) -> Handled {
-            machine.handle_answer(id, reply(item), cx)
-        }
     };
     (no_calls) => {
         fn asked(call: fsm_runtime::NoCall) -> Item {
@@ -77,10 +73,16 @@ macro_rules! call_functions {
         fn reply_id(reply: fsm_runtime::NoCall) -> u32 {
             match reply {}
         }
+    };
+}
 
-        fn answer(_: &mut Random, _: CallId, item: Item, _: &mut RandomContext) -> Handled {
-            panic!("{item:?} needs a script with calls")
-        }
+macro_rules! answer {
+    (calls $machine:ident $cx:ident $number:ident $item:ident) => {{
+        let id = fsm_runtime::CallId { origin: 0, number: $number };
+        $machine.handle_answer(id, reply($item), &mut $cx)
+    }};
+    (no_calls $machine:ident $cx:ident $number:ident $item:ident) => {
+        panic!("{:?} answers call {} of a script without calls", $item, $number)
     };
 }
 
@@ -115,14 +117,12 @@ macro_rules! subject {
         mod $module {
             use std::time::Duration;
 
-            use fsm_runtime::{CallId, ErrorOf, Input, InputOf, Machine, Time};
+            use fsm_runtime::{Input, InputOf, Machine, Time};
 
             use super::{Subject, failure, record};
             use crate::world::*;
 
             fsm_runtime::fsm_script! { Visibility: pub(self) $($script)* }
-
-            type Handled = Result<(), ErrorOf<Random>>;
 
             call_functions!($calls);
 
@@ -168,9 +168,7 @@ macro_rules! subject {
                             Input::Message(mail) => machine.handle_message(mail, &mut cx),
                             other => panic!("{other:?} is not handled"),
                         },
-                        Call::Answer(number, item) => {
-                            answer(&mut machine, CallId { origin: 0, number }, item, &mut cx)
-                        }
+                        Call::Answer(number, item) => answer!($calls machine cx number item),
                         Call::Forget => {
                             machine.repeat_calls();
                             Ok(())
