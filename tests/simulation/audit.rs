@@ -62,6 +62,10 @@ impl Audit {
         self.steps.get(&serial).ok_or_else(|| "a machine ran what no machine sent".into())
     }
 
+    pub fn smudges(&self, step: &Step) -> bool {
+        matches!(step.cause, Cause::Request(token) if self.requests[token].wish == Wish::Smudge)
+    }
+
     /// A store has released `fact`, perhaps not for the first time.
     pub fn released(&mut self, book: &mut Book, id: OutputId, fact: Fact) -> Verdict {
         bind(&mut self.outputs, id, fact.clone())?;
@@ -101,12 +105,7 @@ impl Audit {
     /// A step starts from just what the released steps left, in its machine and in the shared
     /// variables. So none of those was lost, and none came out twice or too soon.
     fn check_succession(&self, book: &Book, id: MachineId, serial: Serial, step: &Step) -> Verdict {
-        let mut follows = step.follows;
-        // Shared variables are not undone.
-        while let Some(undone) = self.steps.get(&follows).filter(|it| it.step.is_doomed) {
-            follows = undone.step.follows;
-        }
-        let found = (step.before.last, follows);
+        let found = (step.before.last, self.last_kept(book, step.follows));
         let released = (book.live.get(&id).copied().unwrap_or(0), book.last_step());
         require!(
             found == released,
@@ -118,6 +117,19 @@ impl Audit {
             require!(twin.is_none(), "a key names one machine: {id} has that of {twin:?}");
         }
         Ok(())
+    }
+
+    /// The latest step up to this one that was not undone. Shared variables never are.
+    fn last_kept(&self, book: &Book, mut serial: Serial) -> Serial {
+        // A timer that fires in the same pulse as a bug is undone with it.
+        let mut same_pulse = 0;
+        while let Some(Witnessed { step, .. }) = self.steps.get(&serial)
+            && !book.steps.contains_key(&serial)
+            && (step.is_doomed || self.smudges(step) || serial == same_pulse)
+        {
+            (serial, same_pulse) = (step.follows, step.before.last);
+        }
+        serial
     }
 
     fn check_time(&self, book: &Book, serial: Serial) -> Verdict {

@@ -1,7 +1,7 @@
 //! Those who use an agent: clients that ask until they have an answer, and an operator.
 
 use fsm_runtime::driver::{Closed, DurableHandle};
-use fsm_runtime::store::Handled;
+use fsm_runtime::store::{Handled, ResumeError};
 use fsm_runtime::{Agent, Coordinator, Input};
 use tokio::time::sleep;
 
@@ -41,14 +41,15 @@ fn next_request(world: &mut World, agent: Agent) -> Option<Request> {
     if let Some(&token) = old {
         return Some(audit.requests[token]);
     }
-    let wish = match random.u8(..32) {
+    let wish = match random.u8(..33) {
         0..6 => Wish::Open,
         6..15 => Wish::Ask(AGENTS[random.usize(..AGENTS.len())].into()),
         15..19 => Wish::Print,
         19..24 => Wish::Charge,
         24..26 => Wish::Abandon,
         26..28 => Wish::Hold,
-        rest => [Wish::Fail, Wish::Panic, Wish::Spoil, Wish::Unsavable][usize::from(rest - 28)],
+        rest => [Wish::Fail, Wish::Panic, Wish::Spoil, Wish::Smudge, Wish::Unsavable]
+            [usize::from(rest - 28)],
     };
     let is_new = wish == Wish::Open && random.u8(..4) > 0;
     site.orders += u32::from(is_new);
@@ -98,6 +99,14 @@ pub async fn operator<V: Version>(pid: Pid, shop: &DurableHandle<V>) -> Result<(
             world::with(|world| {
                 world.processes[pid].is_resuming = false;
                 world.count("machines resumed");
+                let must_wait = !world.processes[pid].is_upgraded;
+                let resumed = match resumed {
+                    Err(ResumeError::Unreadable(_)) if must_wait => {
+                        world.count("machines that cannot be read");
+                        Ok(())
+                    }
+                    resumed => resumed,
+                };
                 let verdict = resumed.map_err(|error| format!("a bug loses no machine: {error}"));
                 world.observe(pid, format_args!("has resumed {id}"), |_, _| verdict)
             });

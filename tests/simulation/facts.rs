@@ -35,6 +35,8 @@ pub enum Wish {
     Panic,
     /// Keep a value that cannot be saved, in the first version.
     Spoil,
+    /// Keep a value that the first version cannot read back. The store may or may not notice.
+    Smudge,
     /// Nothing, since the request itself cannot be saved.
     Unsavable,
 }

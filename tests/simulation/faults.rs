@@ -6,15 +6,16 @@ use fsm_runtime::store::Options;
 use fsm_runtime::{Agent, Coordinator};
 use tokio::time::Instant;
 
+use crate::disk::Disk;
 use crate::post::Mishap;
 use crate::process::Blow;
-use crate::shop::first;
+use crate::shop::second::Shop;
 use crate::world::World;
 
 /// Strikes at an agent or at the server, and gives `None` if it finds nothing to strike.
 pub type Fault = fn(&mut World, Agent) -> Option<()>;
 
-pub const FAULTS: [(&str, Fault); 20] = [
+pub const FAULTS: [(&str, Fault); 21] = [
     ("crash", |world, agent| light_fuse(world, agent, Blow::Crash)),
     ("power cut", power_cut),
     ("failing disk", fail_disk),
@@ -22,6 +23,7 @@ pub const FAULTS: [(&str, Fault); 20] = [
     ("restore", restore),
     ("lost disk", lose_disk),
     ("wrong file", open_as_another),
+    ("damaged file", open_damaged),
     ("clock step", step_clock),
     ("suspend", suspend),
     ("failed publications", fail_publications),
@@ -98,12 +100,41 @@ fn lose_disk(world: &mut World, agent: Agent) -> Option<()> {
     power_cut(world, agent)
 }
 
+/// All that a file holds, or `None` if it is refused, which must leave it as it was.
+fn read(world: &mut World, file: &[u8], agent: Agent) -> Option<String> {
+    let disk = Disk::holding(file.into());
+    let Ok(mut store) = Options::new().open_on(disk.clone(), Coordinator::<Shop>::new(agent))
+    else {
+        if disk.bytes() != file {
+            world.judge(Err("a file that is refused does not change".into()));
+        }
+        return None;
+    };
+    let output = Vec::from_iter(std::iter::from_fn(|| store.next_output()));
+    let (machines, suspended) =
+        (Vec::from_iter(store.machines()), Vec::from_iter(store.suspended()));
+    Some(format!("{:?}", (store.now(), store.shared(), machines, suspended, output)))
+}
+
 fn open_as_another(world: &mut World, agent: Agent) -> Option<()> {
-    let disk = world.copy_home(agent).disk;
-    let before = Some(disk.bytes()).filter(|it| !it.is_empty())?;
-    let opened = Options::new().open_on(disk.clone(), Coordinator::<first::Shop>::new("north"));
-    if opened.is_ok() || disk.bytes() != before {
-        world.judge(Err("another agent's file is refused, and left as it was".into()));
+    let file = Some(world.copy_home(agent).disk.bytes()).filter(|it| !it.is_empty())?;
+    if read(world, &file, "north".into()).is_some() {
+        world.judge(Err("another agent's file is refused".into()));
+    }
+    Some(())
+}
+
+/// Flips one bit in a copy of the file. If that still opens, the bit was not in use.
+fn open_damaged(world: &mut World, agent: Agent) -> Option<()> {
+    let mut file = world.copy_home(agent).disk.bytes();
+    let places = std::iter::repeat_with(|| world.random.choice(0..file.len()));
+    let place = places.take(1000).flatten().find(|&place| file[place] != 0)?;
+    let whole = read(world, &file, agent);
+    file[place] ^= 1 << world.random.u8(..8);
+    match read(world, &file, agent) {
+        None => world.count("damaged files refused"),
+        found if found == whole => {}
+        Some(_) => world.judge(Err(format!("a damaged file is refused: byte {place} was not"))),
     }
     Some(())
 }

@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use fsm_runtime::nats::{Error, Network};
-use fsm_runtime::store::{Options, OutputId};
+use fsm_runtime::store::{ErrorKind, Options, OutputId};
 use fsm_runtime::{CallInfo, Coordinator, Driver};
 use tokio::time::sleep;
 
@@ -40,10 +40,16 @@ pub async fn live<V: Version>(pid: Pid) {
 
 /// Only a fault ends a process.
 fn explain(world: &mut World, pid: Pid, ending: Result<(), Error>) -> Verdict {
-    let Process { must_stop, has_failing_disk, has_joined, .. } = world.processes[pid];
+    let Process { must_stop, has_failing_disk, has_joined, is_upgraded, .. } = world.processes[pid];
     let (what, has_cause) = match &ending {
         Ok(()) => ("orderly stops", must_stop),
         Err(Error::OtherStore(_)) => return world.refuse(pid),
+        // A type that refuses all of several machines is taken for a changed script.
+        Err(Error::Store(error)) if matches!(error.kind(), ErrorKind::Misfit { .. }) => {
+            let steps = world.audit.steps.values();
+            let smudges = steps.filter(|it| world.audit.smudges(&it.step)).count();
+            ("stores that do not fit", !is_upgraded && smudges > 1)
+        }
         Err(Error::Store(_)) => ("failed commits and openings", has_failing_disk),
         Err(Error::AgentInUse(_)) if has_joined => ("processes replaced", true),
         Err(Error::AgentInUse(_)) => ("processes refused", true),

@@ -23,6 +23,7 @@ pub struct Process {
     pub task: JoinHandle<Option<()>>,
     pub started: Instant,
     pub starts_afresh: bool,
+    pub is_upgraded: bool,
     pub is_alive: bool,
     pub has_joined: bool,
     /// Another process has joined under its name since.
@@ -52,9 +53,9 @@ impl World {
     pub fn start(&mut self, agent: Agent, volume: usize) {
         let (pid, connection, now) = (self.processes.len(), self.post.connect(agent), self.now());
         let site = self.site(agent);
-        let starts_afresh = site.must_start_afresh;
+        let (starts_afresh, is_upgraded) = (site.must_start_afresh, site.is_upgraded);
         site.claimed.take_if(|_| starts_afresh);
-        let task = match site.is_upgraded {
+        let task = match is_upgraded {
             false => tokio::spawn(connection.run(live::<first::Shop>(pid))),
             true => tokio::spawn(connection.run(live::<second::Shop>(pid))),
         };
@@ -65,6 +66,7 @@ impl World {
             task,
             started: now.instant,
             starts_afresh,
+            is_upgraded,
             is_alive: true,
             has_joined: false,
             is_replaced: false,

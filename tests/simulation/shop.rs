@@ -24,6 +24,7 @@ macro_rules! version {
             use std::time::Duration;
 
             use fsm_runtime::{Agent, CallInfo, Input, InputOf, Mail, Report, fsm_script};
+            use serde::{Deserialize, Serialize};
 
             use crate::facts::{
                 Cause, Deed, Extra, Fact, Request, Serial, Step, Token, Trail, UNSAVABLE, Wish,
@@ -32,12 +33,25 @@ macro_rules! version {
             use crate::host::{Bank, bug};
             use crate::world;
 
+            /// Whether it is smudged. If so, the first version saves it and cannot read it back.
+            #[derive(Debug, Default, Serialize, Deserialize)]
+            #[serde(try_from = "bool")]
+            pub struct Ink(bool);
+
+            impl TryFrom<bool> for Ink {
+                type Error = &'static str;
+
+                fn try_from(is_smudged: bool) -> Result<Self, &'static str> {
+                    if $has_bugs && is_smudged { Err("a smudge") } else { Ok(Self(is_smudged)) }
+                }
+            }
+
             fsm_script! {
                 Protocol: Shop
                 Derive: Debug, Serialize, Deserialize
                 Visibility: pub
                 Error: &'static str
-                Allow: unused_input, shadowed_rule
+                Allow: unused_input
                 SharedVariables: latest: Serial
                 Events:
                     event:Open(order: u32, token: Token)
@@ -56,7 +70,7 @@ macro_rules! version {
                 FinalStates: <closed>
                 Key: order
                 Parameters: order: u32
-                Variables: trail: Trail, extra: Extra $(, $variable: u32)?
+                Variables: trail: Trail, extra: Extra, ink: Ink $(, $variable: u32)?
                 InitiateBy: event:Open(_, token) -> take(Cause::Request(token), cx)
                 Rules:
                     <idle charging held> | Entry -> { self.trail.entry = self.trail.last }
@@ -71,7 +85,6 @@ macro_rules! version {
                     charging | Timeout(self.patience())
                              -> take(Cause::Timeout(self.patience()), cx) | charging
 
-                    held | Timeout(2min) -> take(Cause::Timeout(2min), cx) | idle
                     $(held | Timeout($timeout) -> take(Cause::Timeout($timeout), cx) | closed)?
 
                     live | EventReceived(Do(_, token, Wish::Abandon, _))
@@ -120,6 +133,7 @@ macro_rules! version {
                         _ => {}
                     }
                     self.extra = if spoils { UNSAVABLE } else { None };
+                    self.ink = Ink(wish == Wish::Smudge);
                     bug(panics);
                 }
 
