@@ -10,10 +10,22 @@ use crate::{Item, MachineId, Protocol};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct CallId {
-    /// From [`Context::set_call_origin`](crate::Context::set_call_origin), or else 0.
+    /// Drawn at random for each context, or 0 without the feature `std`, unless it is
+    /// [set](crate::Context::set_call_origin).
     pub origin: u64,
     /// Counts up from 1.
     pub number: u64,
+}
+
+impl CallId {
+    /// What a new context counts on from.
+    pub(crate) fn before_the_first() -> Self {
+        #[cfg(feature = "std")]
+        let origin = core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ());
+        #[cfg(not(feature = "std"))]
+        let origin = 0;
+        Self { origin, number: 0 }
+    }
 }
 
 impl fmt::Display for CallId {

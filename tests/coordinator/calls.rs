@@ -147,3 +147,54 @@ async fn a_call_that_panics_aborts_its_machine() {
     let ending = shop.run_to_end(Pay { order: 1 }).await;
     assert!(matches!(ending, Ok(Ending::Aborted(Abort::CallPanicked(_)))), "{ending:?}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_driver_runs_each_call_once_whether_or_not_an_earlier_host_has_seen_it() {
+    let mut shop = Coordinator::<Payment>::new("shop");
+    shop.handle_event(Pay { order: 1 });
+    assert_eq!(shop.drain().count(), 1);
+    shop.handle_event(Pay { order: 2 });
+    let bank = Bank::new(|_, _| Some(Duration::ZERO));
+    let (shop, driver) = drive(shop, &bank);
+    shop.shutdown().await;
+    assert!(driver.await.unwrap().coordinator.is_empty());
+    assert_eq!(bank.started().iter().map(|it| it.is_repeat).collect::<Vec<_>>(), [false, true]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_that_was_always_ready_can_still_wait_panic_and_be_cancelled() {
+    let bank = Bank::new(|call, _| match call.id.number {
+        20 => Some(HOUR / 2),
+        40 => None,
+        60 => Some(FOR_EVER),
+        _ => Some(Duration::ZERO),
+    });
+    let (shop, _) = drive(Coordinator::new("shop"), &bank);
+    for order in 1..=60 {
+        match shop.run_to_end(Pay { order }).await.unwrap() {
+            Ending::Finished(paid) => assert_eq!(paid.receipt, if order == 60 { 2 } else { 1 }),
+            other => assert!(order == 40 && matches!(other, Ending::Aborted(_)), "{other:?}"),
+        }
+    }
+    assert_eq!((bank.started().len(), bank.running()), (61, 0));
+}
+
+#[test]
+fn the_host_hears_of_a_call_that_must_settle_when_it_cancels_the_machine() {
+    let mut shop = Coordinator::<Payment>::new("shop");
+    let id = shop.handle_event(Pay { order: 1 }).unwrap();
+    shop.handle_event(Wire { order: 1 });
+    shop.cancel(id);
+    assert!(
+        matches!(shop.drain().last(), Some(Report::Unsettled { name, .. }) if name == "Transfer")
+    );
+}
+
+#[test]
+fn machines_of_two_contexts_do_not_take_each_others_answers() {
+    let [mut first, mut second] = [(); 2].map(|()| fsm_runtime::Context::new());
+    let id = Payment::new(1, &mut first).calls().next().unwrap().0;
+    let answered =
+        Payment::new(2, &mut second).handle_answer(id, PaymentReply::Charge(1), &mut second);
+    assert_eq!(answered.unwrap_err().reason(), Some(Reason::Stale));
+}

@@ -108,3 +108,17 @@ async fn a_hung_service_gets_a_bounded_number_of_items_and_the_host_gets_the_res
     assert_eq!(made.len(), 1024);
     assert!(left.len() > 4000 && (made.len() + left.len()) % 100 == 0, "{}", left.len());
 }
+
+#[tokio::test(start_paused = true)]
+async fn items_are_handled_even_if_the_driver_is_aborted() {
+    let (builder, sent) = shop(Duration::from_secs(2), &Log::default());
+    let (shop, driver) = builder.most_handlers(10).build();
+    let driver = tokio::spawn(driver.run());
+    for order in 0..30 {
+        shop.send(OrderEvent::Place { order }).await.unwrap();
+        shop.request(None, OrderEvent::Mail { order }).await.unwrap();
+    }
+    driver.abort();
+    sleep(Duration::from_secs(3)).await;
+    assert_eq!(sent.lock().unwrap().len(), 30);
+}

@@ -160,6 +160,7 @@ macro_rules! subject {
 
             pub fn start() -> Subject {
                 let mut cx = RandomContext::new();
+                cx.set_call_origin(0);
                 let mut machine = Random::new(&mut cx);
                 Box::new(move |call| {
                     let result = match call {

@@ -74,7 +74,10 @@ impl PaymentCalls for Bank {
     async fn charge(&self, call: CallInfo, attempt: u32) -> u32 {
         self.started.lock().unwrap().push(call);
         let _running = Arc::clone(&*self.running);
-        tokio::time::sleep((self.pace)(call, attempt).expect("the bank is on fire")).await;
+        let takes = (self.pace)(call, attempt).expect("the bank is on fire");
+        if !takes.is_zero() {
+            tokio::time::sleep(takes).await;
+        }
         attempt
     }
 

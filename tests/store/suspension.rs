@@ -206,7 +206,8 @@ fn a_record_that_cannot_be_read_back_suspends_its_machine_and_the_others_run() {
     let given_up = disk.after_crash();
     let mut store = open(&given_up);
     store.coordinator_mut().cancel(ids[13]);
-    assert_eq!(settle(&mut store).len(), 2);
+    let reports = settle(&mut store);
+    assert!(reports.len() == 3 && reports[2].contains("it cannot be read"), "{reports:?}");
     assert_eq!(open(&given_up.after_crash()).suspended().count(), 0);
 
     IS_FIXED.set(true);
@@ -276,6 +277,10 @@ async fn an_item_whose_handler_panics_is_kept_even_if_its_machine_has_ended() {
         }
         shop.shutdown().await;
         driver.await.unwrap().unwrap();
+
+        let mut given_up = open(&disk.after_crash());
+        given_up.coordinator_mut().cancel(id);
+        assert_eq!(settle(&mut given_up), ["`Receipt` of machine  was never handled"]);
 
         disk = disk.after_crash();
         is_fixed.store(true, SeqCst);

@@ -61,7 +61,7 @@ impl<P: Protocol, S> Context<P, S> {
             raised: Storage::new(),
             overflow: 0,
             promised: Promised::default(),
-            last_call: None,
+            last_call: has_calls::<P>().then(|| IfCalls::certain(CallId::before_the_first())),
             cancelled: Storage::new(),
         }
     }
@@ -196,7 +196,7 @@ impl<P: Protocol, S, O: Observer> Host<P, S> for Observed<Context<P, S>, O> {
 /// What a host needs that runs many machines on one context.
 pub mod hosting {
     use super::{Context, Protocol, Storage};
-    use crate::{CallId, MachineId};
+    use crate::MachineId;
 
     /// Makes `machine` the one that runs.
     #[inline(always)]
@@ -208,16 +208,6 @@ pub mod hosting {
     #[inline(always)]
     pub fn has_output<P: Protocol>(cx: &Context<P>) -> bool {
         !cx.outbox.is_empty()
-    }
-
-    /// The number of the last call that was made in this context.
-    pub fn last_call<P: Protocol>(cx: &Context<P>) -> u64 {
-        cx.last_call().number
-    }
-
-    /// Makes the numbers of the calls that follow higher than `number`.
-    pub fn set_last_call<P: Protocol>(cx: &mut Context<P>, number: u64) {
-        cx.set_last_call(CallId { number, ..cx.last_call() });
     }
 
     /// Forgets what a step that will not be finished has left, but for its output.

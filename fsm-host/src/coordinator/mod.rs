@@ -206,7 +206,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     }
 
     /// Adds a report of the host's own making, after those that wait.
-    #[cfg(feature = "tokio")]
+    #[cfg(any(feature = "store", feature = "tokio"))]
     pub(crate) fn push_report(&mut self, report: Report<P>) {
         self.router.reports.push_back(report);
     }

@@ -35,6 +35,23 @@ pub enum Report<P: Protocol> {
         /// The call.
         call: CallId,
     },
+    /// A machine was cancelled or aborted while a call of its must still settle. The call runs on,
+    /// and its answer is a dead letter, but nothing makes it again if it is cut short.
+    Unsettled {
+        /// The machine.
+        id: MachineId,
+        /// The call.
+        call: CallId,
+        /// Its name in the script.
+        name: String,
+    },
+    /// An item from `Emit` whose handler had panicked, and whose machine was then cancelled.
+    Unhandled {
+        /// The machine that made it.
+        id: MachineId,
+        /// The item.
+        item: P::Output,
+    },
     /// A machine reached a final state, and is no longer in the coordinator.
     Finished {
         /// The id that it had, which no other machine will get.
@@ -242,6 +259,8 @@ where
             Self::Send(envelope) => tuple("Send", &[envelope]),
             Self::Emit { id, item } => tuple("Emit", &[id, item]),
             Self::Call { id, info, call } => tuple("Call", &[id, info, call]),
+            Self::Unsettled { id, call, name } => tuple("Unsettled", &[id, call, name]),
+            Self::Unhandled { id, item } => tuple("Unhandled", &[id, item]),
             Self::Cancel { id, call } => tuple("Cancel", &[id, call]),
             Self::Finished { id, machine } => tuple("Finished", &[id, machine]),
             Self::DeadLetter { id, item, reason } => tuple("DeadLetter", &[id, item, reason]),
@@ -265,6 +284,12 @@ impl<P: fsm_engine::Coordinated<Error: fmt::Display>> fmt::Display for Report<P>
             }
             Self::Emit { id, item } => write!(f, "machine {id} emits `{}`", item.name()),
             Self::Call { id, call, .. } => write!(f, "machine {id} calls `{}`", call.name()),
+            Self::Unsettled { id, call, name } => {
+                write!(f, "machine {id} has ended before its `{name}`, call {call}, has settled")
+            }
+            Self::Unhandled { id, item } => {
+                write!(f, "`{}` of machine {id} was never handled", item.name())
+            }
             Self::Cancel { id, call } => write!(f, "machine {id} cancels the call {call}"),
             Self::Finished { id, machine } => {
                 write!(f, "machine {id} finished in `{}`", machine.state_name())

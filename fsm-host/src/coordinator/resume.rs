@@ -51,8 +51,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
             _ = undo.checkpoints.renew((id, standing, machine));
             self.machines.close(id, mark);
         }
-        let outputs = undo.suspensions.remove(id).into_iter().flat_map(|it| it.outputs);
-        undo.suspensions.changes.resumed_outputs.extend(outputs.map(|number| (id, number)));
+        undo.suspensions.remove(id, true);
         self.replay(id, script, inputs);
         Ok(())
     }
@@ -115,8 +114,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     pub(super) fn end_suspension(&mut self, id: MachineId) {
         let Some(undo) = &mut self.router.undo else { return };
         undo.checkpoints.forget(id);
-        let Some(suspension) = undo.suspensions.remove(id) else { return };
-        undo.suspensions.changes.dropped_outputs.extend(suspension.outputs);
+        let Some(suspension) = undo.suspensions.remove(id, false) else { return };
         self.machines.let_go(id);
         for kept in suspension.inputs {
             let reason = DeadReason::Returned(Reason::Finished);

@@ -504,7 +504,10 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     #[inline]
     fn wind_up(&mut self, id: MachineId, machine: &mut P) {
         machine.calls(|call, made| {
-            self.reports.extend((!made.settles()).then_some(Report::Cancel { id, call }));
+            self.reports.push_back(match made.settles() {
+                true => Report::Unsettled { id, call, name: fsm_engine::Item::name(made).into() },
+                false => Report::Cancel { id, call },
+            });
         });
         while let Some(item) = machine.take_waiting() {
             let reason = DeadReason::Returned(Reason::Finished);

@@ -82,10 +82,15 @@ impl Suspension {
 #[derive(Default)]
 pub(crate) struct SuspensionChanges {
     pub machines: BTreeSet<MachineId>,
-    /// Reports that are held back no longer, with their machines.
-    pub resumed_outputs: Vec<(MachineId, u64)>,
-    /// Those that nobody wants any more.
-    pub dropped_outputs: Vec<u64>,
+    /// Reports that are held back no longer.
+    pub freed_outputs: Vec<FreedOutput>,
+}
+
+pub(crate) struct FreedOutput {
+    pub machine: MachineId,
+    pub number: u64,
+    /// Whether its machine was resumed, and not cancelled.
+    pub is_resumed: bool,
 }
 
 #[derive(Default)]
@@ -140,12 +145,15 @@ impl Suspensions {
         self.by_key.get(&(script, key)).copied()
     }
 
-    pub fn remove(&mut self, id: MachineId) -> Option<Suspension> {
+    /// Ends a suspension, and frees the reports that it has held back.
+    pub fn remove(&mut self, id: MachineId, is_resumed: bool) -> Option<Suspension> {
         let suspension = self.by_id.remove(&id)?;
         if suspension.stands_in() {
             self.by_key.retain(|_, holder| *holder != id);
         }
         self.changes.machines.insert(id);
+        let freed = |&number| FreedOutput { machine: id, number, is_resumed };
+        self.changes.freed_outputs.extend(suspension.outputs.iter().map(freed));
         Some(suspension)
     }
 }

@@ -53,7 +53,8 @@ impl<P: Drivable, O, S: Storage<Protocol = P>> Builder<P, O, S> {
         // A commit costs as much as thousands of inputs, so they share one.
         let (capacity, batch) = if S::IS_DURABLE { (4096, 4096) } else { (1024, 256) };
         let grace = Duration::from_secs(5);
-        let (handlers, calls, callers) = (Handlers::new(), Calls::new(), Callers::new());
+        let (handlers, calls, callers) =
+            (Handlers::new(S::IS_DURABLE), Calls::new(), Callers::new());
         let host = Host { sink, handlers, calls, callers, batch, grace };
         Self { round: Round::new(storage, Loopback::new()), host, capacity, handle: PhantomData }
     }

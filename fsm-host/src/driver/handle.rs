@@ -3,7 +3,7 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use fsm_engine::{Context, InputOf, MachineId, Observer, Protocol};
+use fsm_engine::{Answer, CallId, Context, Input, InputOf, MachineId, Observer, Protocol};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
 
@@ -51,6 +51,20 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
         input: impl Into<InputOf<P>>,
     ) -> Result<(), Closed<InputOf<P>>> {
         self.queue(Some(id), input.into()).await
+    }
+
+    /// Queues what a call returned, for a host that runs calls itself and not through `serving`.
+    ///
+    /// # Errors
+    ///
+    /// If the driver has stopped.
+    pub async fn answer(
+        &self,
+        id: MachineId,
+        call: CallId,
+        reply: P::Reply,
+    ) -> Result<(), Closed<InputOf<P>>> {
+        self.queue(Some(id), Input::Answer(Answer::new(call, reply))).await
     }
 
     /// Queues an event or message if that needs no waiting, as from code that is not async.

@@ -20,22 +20,28 @@ type Handling<P, Id> = Tasks<(Id, MachineId), Option<<P as Protocol>::Event>>;
 type Spawn<P, Id> = Box<dyn Fn(&mut Handling<P, Id>, Emitted<P, Id>) + Send>;
 
 pub(super) struct Handlers<P: Protocol, Id> {
+    /// Whether a storage keeps each item until it has been handled.
+    are_saved: bool,
     spawn: Option<Spawn<P, Id>>,
     pub most_running: usize,
     waiting: VecDeque<Emitted<P, Id>>,
     /// How many items have left `waiting`.
     started: u64,
     running: Handling<P, Id>,
+    /// [`Tasks::detach`], whose bounds `Drop` cannot ask for.
+    detach: fn(&mut Handling<P, Id>),
 }
 
 impl<P: Drivable, Id: Copy + Send + 'static> Handlers<P, Id> {
-    pub fn new() -> Self {
+    pub fn new(are_saved: bool) -> Self {
         Self {
+            are_saved,
             spawn: None,
             most_running: MOST_RUNNING,
             waiting: VecDeque::new(),
             started: 0,
             running: Tasks::new(),
+            detach: Tasks::detach,
         }
     }
 
@@ -106,10 +112,22 @@ impl<P: Drivable, Id: Copy + Send + 'static> Handlers<P, Id> {
         self.running.abort().await;
     }
 
-    /// Leaves the handlers that run to the runtime. Gives their machines, and the items that wait.
-    pub fn abandon(self) -> (Vec<MachineId>, VecDeque<Emitted<P, Id>>) {
+    /// The machines of the handlers that run, and the items that wait for one.
+    pub fn hand_back(&mut self) -> (Vec<MachineId>, VecDeque<Emitted<P, Id>>) {
         let machines = self.running.jobs().map(|&(_, machine)| machine).collect();
-        self.running.detach();
-        (machines, self.waiting)
+        (machines, std::mem::take(&mut self.waiting))
+    }
+}
+
+/// Items that nothing else keeps are left to the runtime, even if the driver's future is dropped.
+impl<P: Protocol, Id> Drop for Handlers<P, Id> {
+    fn drop(&mut self) {
+        if self.are_saved {
+            return;
+        }
+        if let (Some(spawn), Ok(_)) = (&self.spawn, tokio::runtime::Handle::try_current()) {
+            self.waiting.drain(..).for_each(|emitted| spawn(&mut self.running, emitted));
+        }
+        (self.detach)(&mut self.running);
     }
 }

@@ -10,6 +10,7 @@ mod handle;
 mod handlers;
 #[cfg(feature = "nats")]
 mod joined;
+mod pace;
 mod run;
 mod sink;
 mod tasks;

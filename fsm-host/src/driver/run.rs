@@ -80,6 +80,7 @@ impl<P: Drivable, O: Observer, S: Storage<Protocol = P, Observer = O>, W: Wire<S
         let Self { round, mut host, commands: mut receiver } = self;
         let mut running = Running::new(round);
         running.permit().await?;
+        host.calls.take_over(running.round.storage.coordinator_mut());
         let (mut commands, mut is_open, mut grace) = (Vec::new(), true, None);
         loop {
             let now = running.now();
@@ -154,7 +155,7 @@ impl<P: Drivable, S: Storage<Protocol = P>> Host<S> {
 impl<P: Drivable, O: Observer> Host<Coordinator<P, O>> {
     /// Ends a driver whose machines live in memory, so that nothing is lost in silence.
     pub async fn hand_back(mut self, mut coordinator: Coordinator<P, O>) -> Stopped<P, O> {
-        let (mut unanswered, waiting) = self.handlers.abandon();
+        let (mut unanswered, waiting) = self.handlers.hand_back();
         for machine in self.calls.cut_short().await {
             unanswered.push(machine);
             coordinator.repeat_calls(machine);

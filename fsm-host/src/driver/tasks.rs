@@ -65,7 +65,7 @@ impl<Job, T: Send + 'static> Tasks<Job, T> {
     }
 
     /// Leaves the tasks to the runtime.
-    pub fn detach(mut self) {
+    pub fn detach(&mut self) {
         self.set.detach_all();
     }
 }

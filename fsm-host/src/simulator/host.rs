@@ -44,6 +44,10 @@ impl<
             Report::Aborted { cause, .. } | Report::Suspended { cause, .. } => {
                 (agent, What::Failed, format!("{cause}"))
             }
+            Report::Unsettled { name, .. } => {
+                (agent, What::Failed, format!("{name} has not settled"))
+            }
+            Report::Unhandled { item, .. } => (agent, What::Failed, label(item)),
             Report::Network(what) => (agent, What::Failed, what.clone()),
             Report::Signal { performative, .. } => (agent, What::Failed, performative.clone()),
         };

@@ -2,7 +2,7 @@
 
 use fsm_engine::__private::snapshot::by_name::Extensible;
 use fsm_engine::__private::snapshot::{ByScript, SavedInput, restore_envelope, save_envelope};
-use fsm_engine::{Address, Envelope, MachineId, Protocol};
+use fsm_engine::{Address, CallId, Envelope, MachineId, Protocol};
 use serde::{Deserialize, Serialize};
 
 use crate::{Abort, DeadReason, Report};
@@ -17,6 +17,8 @@ pub(crate) enum SavedReport<P, E, M, O, R> {
     DeadLetter { id: Option<MachineId>, item: SavedInput<E, M, R>, reason: DeadReason },
     Aborted { id: MachineId, cause: Abort },
     Suspended { id: MachineId, cause: Abort },
+    Unsettled { id: MachineId, call: CallId, name: String },
+    Unhandled { id: MachineId, item: Extensible<O> },
     Network(String),
     Signal(Option<MachineId>, Address, String, Vec<(String, String)>),
 }
@@ -56,6 +58,12 @@ pub(crate) fn save<P: Protocol>(report: &Report<P>) -> Option<Borrowed<'_, P>> {
         // A restored machine makes its calls again by itself.
         Report::Call { .. } | Report::Cancel { .. } => return None,
         Report::Suspended { id, cause } => SavedReport::Suspended { id: *id, cause: cause.clone() },
+        Report::Unsettled { id, call, name } => {
+            SavedReport::Unsettled { id: *id, call: *call, name: name.clone() }
+        }
+        Report::Unhandled { id, item } => {
+            SavedReport::Unhandled { id: *id, item: Extensible(item) }
+        }
         Report::Network(what) => SavedReport::Network(what.clone()),
         Report::Signal { id, from, performative, others } => {
             SavedReport::Signal(*id, *from, performative.clone(), others.clone())
@@ -73,6 +81,8 @@ pub(crate) fn restore<P: Protocol>(saved: Owned<P>) -> Report<P> {
         }
         SavedReport::Aborted { id, cause } => Report::Aborted { id, machine: None, cause },
         SavedReport::Suspended { id, cause } => Report::Suspended { id, cause },
+        SavedReport::Unsettled { id, call, name } => Report::Unsettled { id, call, name },
+        SavedReport::Unhandled { id, item } => Report::Unhandled { id, item: item.0 },
         SavedReport::Network(what) => Report::Network(what),
         SavedReport::Signal(id, from, performative, others) => {
             Report::Signal { id, from, performative, others }

@@ -71,7 +71,7 @@ impl<P: Persistent> Journal<P> {
     pub fn prepare<O: Observer>(&mut self, agent: &mut Coordinator<P, O>) -> Result<bool, Error> {
         self.disk.check()?;
         let reading = self.clock.read();
-        let batch = self.resume_outputs(agent).and_then(|()| self.gather(agent, reading));
+        let batch = self.free_outputs(agent).and_then(|()| self.gather(agent, reading));
         let batch = batch.map_err(|fault| self.disk.error(fault.0))?;
         agent.mark_saved();
         if batch.is_empty() {
@@ -91,19 +91,25 @@ impl<P: Persistent> Journal<P> {
         Ok(true)
     }
 
-    /// Releases again, under their ids, the reports that were held back for a resumed machine.
-    fn resume_outputs<O: Observer>(&mut self, agent: &mut Coordinator<P, O>) -> Result<(), Fault> {
-        let resumed =
-            agent.suspensions_mut().map(|it| std::mem::take(&mut it.changes.resumed_outputs));
-        for (machine, number) in resumed.unwrap_or_default() {
-            match self.disk.report(number)?.map(|bytes| decode(&bytes)) {
-                Some(Ok(saved)) => {
-                    self.output.push_back((self.lives.id_of(number), report::restore(saved)))
+    /// Releases the reports that suspensions have held back. A resumed machine's keep their ids.
+    fn free_outputs<O: Observer>(&mut self, agent: &mut Coordinator<P, O>) -> Result<(), Fault> {
+        let freed = agent.suspensions_mut().map(|it| std::mem::take(&mut it.changes.freed_outputs));
+        for freed in freed.unwrap_or_default() {
+            let (id, number) = (freed.machine, freed.number);
+            let Some(bytes) = self.disk.report(number)? else { continue };
+            let read = decode(&bytes).map_err(|error| Abort::Unreadable(error.to_string()));
+            match (read.map(report::restore), freed.is_resumed) {
+                (Ok(report), true) => self.output.push_back((self.lives.id_of(number), report)),
+                (Err(cause), true) => agent.suspend(id, cause, Some(number)),
+                (read, false) => {
+                    self.confirmed.push(number);
+                    agent.push_report(match read {
+                        // Its handler would only panic again.
+                        Ok(Report::Emit { id, item }) => Report::Unhandled { id, item },
+                        Ok(report) => report,
+                        Err(cause) => Report::Aborted { id, machine: None, cause },
+                    });
                 }
-                Some(Err(error)) => {
-                    agent.suspend(machine, Abort::Unreadable(error.to_string()), Some(number))
-                }
-                None => {}
             }
         }
         Ok(())
@@ -173,7 +179,6 @@ fn put_suspensions<P: Persistent, O: Observer>(
     agent: &Coordinator<P, O>,
 ) -> Result<(), Fault> {
     let Some(suspensions) = agent.suspensions() else { return Ok(()) };
-    batch.remove(Part::Outbox, suspensions.changes.dropped_outputs.iter().copied());
     for &id in &suspensions.changes.machines {
         match suspensions.get(id) {
             Some(it) => _ = batch.put((Part::Suspensions, id.get()), it, "a suspension")?,

@@ -94,6 +94,8 @@ impl<P: Explorable> Harvest<'_, P> {
             Report::Aborted { cause, .. } => self.fail(judge::abort(name, cause)),
             Report::Finished { .. }
             | Report::Suspended { .. }
+            | Report::Unsettled { .. }
+            | Report::Unhandled { .. }
             | Report::Network(_)
             | Report::Signal { .. } => {}
         }
