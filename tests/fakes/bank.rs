@@ -42,8 +42,8 @@ pub const FOR_EVER: Duration = Duration::from_secs(1 << 30);
 pub struct Bank {
     pace: Pace,
     started: Arc<Mutex<Vec<CallInfo>>>,
-    /// Each running call holds a clone.
-    running: Arc<Arc<()>>,
+    /// Each running call holds a weak reference.
+    running: Arc<()>,
 }
 
 impl Bank {
@@ -56,7 +56,7 @@ impl Bank {
     }
 
     pub fn running(&self) -> usize {
-        Arc::strong_count(&*self.running) - 1
+        Arc::weak_count(&self.running)
     }
 
     pub async fn until_started(&self, count: usize) -> Vec<CallInfo> {
@@ -73,7 +73,7 @@ impl Bank {
 impl PaymentCalls for Bank {
     async fn charge(&self, call: CallInfo, attempt: u32) -> u32 {
         self.started.lock().unwrap().push(call);
-        let _running = Arc::clone(&*self.running);
+        let _running = Arc::downgrade(&self.running);
         let takes = (self.pace)(call, attempt).expect("the bank is on fire");
         if !takes.is_zero() {
             tokio::time::sleep(takes).await;
