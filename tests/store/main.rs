@@ -17,6 +17,7 @@ mod migration;
 #[path = "../snapshot/museum.rs"]
 mod museum;
 mod power;
+mod strays;
 mod suspension;
 #[path = "../fakes/system.rs"]
 mod system;

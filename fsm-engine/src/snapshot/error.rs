@@ -15,14 +15,34 @@ pub struct Error(Box<Details>);
 struct Details {
     path: String,
     cause: String,
-    is_custom: bool,
+    origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// The data has another form than the type.
+    Form,
+    /// A `Deserialize` has given a reason of its own.
+    Custom,
+    Panic,
 }
 
 impl Error {
     #[cold]
     #[doc(hidden)]
     pub fn new(cause: impl fmt::Display) -> Self {
-        Self(Box::new(Details { path: String::new(), cause: cause.to_string(), is_custom: false }))
+        Self::of(Origin::Form, cause)
+    }
+
+    /// A `Deserialize` of the user's has panicked with this message.
+    #[cold]
+    #[doc(hidden)]
+    pub fn panicked(message: impl fmt::Display) -> Self {
+        Self::of(Origin::Panic, format_args!("reading it panicked: {message}"))
+    }
+
+    fn of(origin: Origin, cause: impl fmt::Display) -> Self {
+        Self(Box::new(Details { path: String::new(), cause: cause.to_string(), origin }))
     }
 
     /// The fields and positions that lead to the fault, such as `machines.17.machine.Order.state`.
@@ -40,7 +60,11 @@ impl Error {
     #[doc(hidden)]
     pub fn is_about_a_value(&self) -> bool {
         let within = [".variables", ".data.", ".calls.", ".item", ".body"];
-        self.0.is_custom && within.iter().any(|part| self.0.path.contains(part))
+        match self.0.origin {
+            Origin::Form => false,
+            Origin::Custom => within.iter().any(|part| self.0.path.contains(part)),
+            Origin::Panic => true,
+        }
     }
 
     /// The same error, seen from one level further out.
@@ -75,9 +99,7 @@ const RENAMED: &str = "if it was renamed, give its successor `#[serde(alias = \"
 
 impl de::Error for Error {
     fn custom<T: fmt::Display>(cause: T) -> Self {
-        let mut error = Self::new(cause);
-        error.0.is_custom = true;
-        error
+        Self::of(Origin::Custom, cause)
     }
 
     fn invalid_type(found: de::Unexpected<'_>, expected: &dyn de::Expected) -> Self {

@@ -159,6 +159,8 @@ pub enum Abort {
     Unreadable(String),
     /// It took a key that another live machine has.
     KeyInUse,
+    /// These rules kept firing past the step limit.
+    Spun(String),
 }
 
 /// Why the host could not start a machine.
@@ -219,6 +221,7 @@ impl fmt::Display for Abort {
             Self::HandlerPanicked(message) => write!(f, "its handler panicked: {message}"),
             Self::Unsavable(why) => write!(f, "it left a value that cannot be saved: {why}"),
             Self::Unreadable(why) => write!(f, "it cannot be read: {why}"),
+            Self::Spun(rules) => write!(f, "its rules kept firing: {rules}"),
             Self::CallPanicked(message) => write!(f, "its call panicked: {message}"),
             Self::KeyInUse => DeadReason::KeyInUse.fmt(f),
         }

@@ -97,7 +97,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     pub(crate) fn suspend_unreadable(
         &mut self,
         id: MachineId,
-        key: Option<(usize, Vec<u8>)>,
+        script_and_key: Option<(usize, Option<Vec<u8>>)>,
         why: String,
     ) {
         let cause = Abort::Unreadable(why.clone());
@@ -107,7 +107,9 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         let now = self.now();
         let Some(suspensions) = self.suspensions_mut() else { return };
         suspensions.open(id, cause, now).unreadable = Some(why);
-        key.into_iter().for_each(|(script, key)| suspensions.claim_key(id, script, key));
+        if let Some((script, key)) = script_and_key {
+            suspensions.stand_in(id, script, key);
+        }
     }
 
     /// Forgets a machine's checkpoint, and makes dead letters of what its suspension keeps.

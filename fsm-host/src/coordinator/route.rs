@@ -2,7 +2,9 @@
 
 use std::hint::black_box;
 
-use fsm_engine::{Agent, Coordinated, Delivery, Input, InputOf, Item, MachineId, Mail, Observer};
+use fsm_engine::{
+    Agent, Coordinated, Delivery, Input, InputOf, Item, MachineId, Mail, Observer, Reason,
+};
 
 use super::interests::{blame_missing_key, has_many_takers, interest_in, interests, interests_in};
 use super::runaway::Growth;
@@ -12,6 +14,8 @@ use super::{Among, DeadReason, Population, Router};
 /// How many events one call routes that were published in answer to published events. The rest
 /// wait for the next call, so that machines which keep each other busy cannot shut out input.
 const MOST_ECHOES: usize = 1024;
+
+const FULL: DeadReason = DeadReason::Returned(Reason::Full);
 
 impl<P: Coordinated, O: Observer> Router<P, O> {
     /// Routes `input`, and then what its takers publish. Gives the first machine that took it.
@@ -75,7 +79,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         input: InputOf<P>,
     ) -> Option<MachineId> {
         let (keeper, input) = match &self.undo {
-            Some(undo) if undo.suspensions.has_keys() => {
+            Some(undo) if undo.suspensions.has_stand_ins() => {
                 self.with_undo(|this, undo| this.offer_to_stand_ins(undo, input))
             }
             _ => (None, Some(input)),
@@ -135,12 +139,13 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     }
 
     /// Gives input to every machine that listens. A script whose machines do not take it may
-    /// start one. Only the last to get it gets the original.
+    /// start one. Only the last to get it gets the original. It is a dead letter for each machine
+    /// that has no room for it, whoever else takes it.
     #[inline(never)]
     fn broadcast(&mut self, machines: &mut impl Population<P>, item: InputOf<P>) -> Routed<P> {
         let mut last = Declined::<P> { id: None, item, reason: DeadReason::NoTaker };
         let (mut taker, mut at_limit) = (None, false);
-        let mut taken_by_script = None;
+        let (mut taken_by_script, mut full) = (None, Vec::new());
         let mut next = next_recipient(machines, &last.item, 0, None);
         while let Some((script, recipient)) = next {
             next = match recipient {
@@ -155,7 +160,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                 }
                 _ => {}
             }
-            let is_copied = next.is_some() || at_limit;
+            let is_copied = next.is_some() || at_limit || !full.is_empty();
             let spare = is_copied.then(|| P::copy_input(&last.item)).flatten();
             if is_copied && spare.is_none() {
                 return Err(Declined { id: None, reason: DeadReason::NotClone, ..last });
@@ -172,15 +177,29 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                 }
                 (Err(declined), _) => {
                     at_limit |= declined.reason == DeadReason::AtLimit;
+                    full.extend(declined.id.filter(|_| declined.reason == FULL));
                     last = declined;
                 }
             }
         }
-        // Others may have taken it, but a machine that it should have started is missing.
         if at_limit {
-            return Err(Declined { id: None, reason: DeadReason::AtLimit, ..last });
+            (last.id, last.reason) = (None, DeadReason::AtLimit);
+        } else if let Some(id) = full.pop() {
+            (last.id, last.reason) = (Some(id), FULL);
         }
-        taker.ok_or(last)
+        for (id, item) in full.into_iter().zip(std::iter::from_fn(|| P::copy_input(&last.item))) {
+            self.report_if_declined(Err(Declined { id: Some(id), item, reason: FULL }));
+        }
+        match taker {
+            // Others may have taken it, but a machine that it should have started is missing.
+            Some(id) if !at_limit => {
+                if last.reason == FULL {
+                    self.report_if_declined(Err(last));
+                }
+                Ok(id)
+            }
+            _ => Err(last),
+        }
     }
 }
 

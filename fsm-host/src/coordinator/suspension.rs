@@ -96,7 +96,9 @@ pub(crate) struct FreedOutput {
 #[derive(Default)]
 pub(crate) struct Suspensions {
     by_id: BTreeMap<MachineId, Suspension>,
-    /// The script and the saved key of each machine for which a suspension stands in.
+    /// The script of each machine for which a suspension stands in.
+    scripts: BTreeMap<MachineId, usize>,
+    /// Those of them that have a key, by their script and their saved key.
     by_key: HashMap<(usize, Vec<u8>), MachineId>,
     pub changes: SuspensionChanges,
 }
@@ -133,12 +135,18 @@ impl Suspensions {
         true
     }
 
-    pub fn claim_key(&mut self, id: MachineId, script: usize, key: Vec<u8>) {
-        self.by_key.insert((script, key), id);
+    /// Has a suspension take the input of a machine that the coordinator does not hold.
+    pub fn stand_in(&mut self, id: MachineId, script: usize, key: Option<Vec<u8>>) {
+        self.scripts.insert(id, script);
+        self.by_key.extend(key.map(|key| ((script, key), id)));
     }
 
-    pub fn has_keys(&self) -> bool {
-        !self.by_key.is_empty()
+    pub fn has_stand_ins(&self) -> bool {
+        !self.scripts.is_empty()
+    }
+
+    pub fn stand_ins_of(&self, script: usize) -> impl Iterator<Item = MachineId> {
+        self.scripts.iter().filter(move |&(_, &it)| it == script).map(|(&id, _)| id)
     }
 
     pub fn with_key(&self, script: usize, key: Vec<u8>) -> Option<MachineId> {
@@ -148,7 +156,7 @@ impl Suspensions {
     /// Ends a suspension, and frees the reports that it has held back.
     pub fn remove(&mut self, id: MachineId, is_resumed: bool) -> Option<Suspension> {
         let suspension = self.by_id.remove(&id)?;
-        if suspension.stands_in() {
+        if self.scripts.remove(&id).is_some() {
             self.by_key.retain(|_, holder| *holder != id);
         }
         self.changes.machines.insert(id);

@@ -1,8 +1,11 @@
 //! Steps under a store. One that meets a bug is undone, and its machine is suspended.
 
-use fsm_engine::{Coordinated, Delivery, InputOf, Item, MachineId, Observer, Protocol, Reason};
+use fsm_engine::{
+    Cause, Coordinated, Delivery, Error, InputOf, Item, MachineId, Observer, Protocol, Reason,
+};
 
 use super::checkpoints::{Checkpoints, Saver};
+use super::interests::{has_many_takers, interests_in};
 use super::keys::carries_key;
 use super::population::Population;
 use super::report::{Abort, DeadReason, Report};
@@ -64,7 +67,7 @@ impl<P: Protocol> Undo<P> {
     where
         P: Coordinated,
     {
-        (self.suspensions.has_keys() && carries_key::<P>(script, item)).then_some(())?;
+        (self.suspensions.has_stand_ins() && carries_key::<P>(script, item)).then_some(())?;
         self.suspensions.with_key(script, self.checkpoints.saver.key_in(script, &self.input)?)
     }
 }
@@ -88,7 +91,9 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         id: MachineId,
         (item, delivery): (Option<InputOf<P>>, Delivery),
     ) -> Routed<P> {
-        let item = item.map(|item| undo.admit(Some(id), item)).transpose()?;
+        let item = item.map(|item| undo.admit(Some(id), item)).transpose();
+        let item =
+            item.inspect_err(|it| self.suspend_for_answer(undo, machines, (id, &it.item)))?;
         let standing = machines.is_standing(id);
         let (suspension, opened) = (undo.suspensions.get(id), machines.open(id));
         if suspension.is_some_and(|it| opened.is_some() || it.stands_in()) {
@@ -105,6 +110,9 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             }
             let outcome = self.run(id, machine, item, delivery);
             let result = match self.make_room(id, machine, outcome, delivery) {
+                Ok(Err(Error { cause: Cause::Spin(cycle), .. })) => {
+                    break 'step Abort::Spun(cycle.to_string());
+                }
                 Ok(result) => result,
                 Err(message) => break 'step Abort::Panicked(message),
             };
@@ -157,14 +165,12 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         let suspension = self.undo_step(&mut undo.suspensions, id, cause, before);
         suspension.unstarted = Some(P::SCRIPTS[script].name.into());
         undo.keep_input(id, Delivery::Addressed);
-        if let Some(key) = undo.checkpoints.saver.key_in(script, &undo.input) {
-            undo.suspensions.claim_key(id, script, key);
-        }
+        undo.suspensions.stand_in(id, script, undo.checkpoints.saver.key_in(script, &undo.input));
         Ok(None)
     }
 
-    /// Leaves input with the suspensions that stand in for machines with its key. Gives the first
-    /// of those, and the input if any other script may want it too.
+    /// Leaves input with the suspensions that stand in for machines which would get it. Gives the
+    /// first of those, and the input if any other machine may want it too.
     #[cold]
     pub(super) fn offer_to_stand_ins(
         &mut self,
@@ -175,18 +181,56 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             Ok(item) => item,
             Err(declined) => return (None, Some(declined.item)),
         };
-        let (mut keeper, mut is_wanted_elsewhere) = (None, false);
-        for script in 0..P::SCRIPTS.len() {
-            let interest = P::interest(script, item.kind());
-            match undo.stand_in(script, &item).filter(|_| interest.listens) {
-                Some(id) if undo.keep_input(id, Delivery::Addressed) => {
-                    keeper = keeper.or(Some(id))
-                }
-                _ => is_wanted_elsewhere |= interest.listens || interest.starts,
+        let is_for_many = has_many_takers::<P>(&item);
+        let (mut recipients, mut is_wanted_elsewhere) = (Vec::new(), false);
+        for (script, interest) in interests_in::<P>(&item) {
+            if let Some(id) = undo.stand_in(script, &item).filter(|_| interest.listens) {
+                recipients.push((id, Delivery::Addressed));
+                continue;
+            }
+            is_wanted_elsewhere = true;
+            if is_for_many && interest.listens && !interest.keyed {
+                let all = undo.suspensions.stand_ins_of(script);
+                recipients.extend(all.map(|id| (id, Delivery::Offered)));
             }
         }
-        let goes_on = keeper.is_none() || (is_wanted_elsewhere && item.as_message().is_none());
+        let goes_on = recipients.is_empty() || (is_wanted_elsewhere && is_for_many);
+        let mut keeper = None;
+        for (id, delivery) in recipients {
+            if undo.keep_input(id, delivery) {
+                keeper = keeper.or(Some(id));
+            } else if let Ok(item) = undo.checkpoints.saver.load_input(&undo.input) {
+                let reason = DeadReason::Returned(Reason::Full);
+                self.reports.push_back(Report::DeadLetter { id: Some(id), item, reason });
+            }
+        }
         (keeper, goes_on.then_some(item))
+    }
+
+    /// Suspends a machine whose call has an answer that cannot be saved. It will call again.
+    #[cold]
+    fn suspend_for_answer(
+        &mut self,
+        undo: &mut Undo<P>,
+        machines: &mut impl Population<P>,
+        (id, answer): (MachineId, &InputOf<P>),
+    ) {
+        let Some((machine, mark)) = machines.open(id) else { return };
+        let mut is_awaited = false;
+        machine.calls(|call, _| is_awaited |= answer.answers() == Some(call));
+        if !is_awaited {
+            return;
+        }
+        machine.repeat_calls();
+        machines.close(id, mark);
+        machines.rest(id);
+        let cause = Abort::Unsavable(format!("the answer to `{}`", answer.name()));
+        self.undo_step(
+            &mut undo.suspensions,
+            id,
+            cause,
+            (self.reports.len(), self.published.len()),
+        );
     }
 
     /// Saves what a step has left, and makes sure that a commit can save all that it put out.

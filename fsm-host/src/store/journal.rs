@@ -140,8 +140,9 @@ impl<P: Persistent> Journal<P> {
             batch.remove(Part::Inputs, self.seen.expired());
         }
         let [written, current] = &mut self.common;
-        encode_common(&mut self.shapes, agent, current)?;
+        encode_common(agent, current)?;
         if current != written {
+            check_common::<P>(current)?;
             batch.put_bytes((Part::Meta, COMMON_KEY), current);
         }
         if !batch.is_empty() || next_output != self.next_output || self.clock.has_drifted(reading) {
@@ -216,15 +217,17 @@ pub(super) fn put_reports<P: Persistent, O: Observer>(
 }
 
 pub(super) fn encode_common<P: Persistent, O: Observer>(
-    shapes: &mut Shapes,
     agent: &Coordinator<P, O>,
     bytes: &mut Vec<u8>,
 ) -> Result<(), Fault> {
     let published = agent.published().map(Extensible).collect();
     let common = CommonRecord { shared: SharedRef::<P>(agent.shared()), published };
-    save(&common, bytes)
-        .and_then(|()| {
-            shapes.check::<CommonRecord<Shared<P>, Extensible<P::Event>>>(&common, bytes)
-        })
-        .map_err(|cause| unserializable("the shared variables", cause))
+    save(&common, bytes).map_err(|cause| unserializable("the shared variables", cause))
+}
+
+/// No file opens without this record, so each value of it is read back, and not only each shape.
+pub(super) fn check_common<P: Persistent>(bytes: &[u8]) -> Result<(), Fault> {
+    decode::<CommonRecord<Shared<P>, Extensible<P::Event>>>(bytes).map(drop).map_err(|error| {
+        unserializable("the shared variables", format_args!("it could not be read back: {error}"))
+    })
 }

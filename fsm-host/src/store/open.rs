@@ -13,7 +13,7 @@ use super::disk::Disk;
 use super::error::{Error, ErrorKind, FORMAT, Fault};
 use super::file::{LockedFile, begin_write};
 use super::ids::{Lives, Seen};
-use super::journal::{Journal, encode_common, put_reports, put_slot};
+use super::journal::{Journal, check_common, encode_common, put_reports, put_slot};
 use super::reader::{Migration, Reader};
 use super::records::{
     COMMON_KEY, FORMAT_KEY, IDENTITY_KEY, INPUTS, Identity, Life, OUTBOX, PROGRESS_KEY, Part,
@@ -133,8 +133,8 @@ impl Options {
             migrated.write(&database)?;
         }
         let mut common = [Vec::new(), Vec::new()];
-        let mut shapes = Shapes::default();
-        encode_common(&mut shapes, &agent, &mut common[0])?;
+        let shapes = Shapes::default();
+        encode_common(&agent, &mut common[0])?;
         if lives.is_empty() {
             lives.push(Life { first_output: 0, number: identity.store });
         }
@@ -182,7 +182,8 @@ fn create<P: Persistent, O: Observer>(
     agent.slots().try_for_each(|state| put_slot(&mut batch, shapes, state))?;
     let next_output = put_reports(&mut batch, shapes, agent, 0)?;
     let progress = Progress { now: agent.now(), next_output, clock: None, lives: Vec::new() };
-    encode_common(shapes, agent, &mut common)?;
+    encode_common(agent, &mut common)?;
+    check_common::<P>(&common)?;
     batch.put((Part::Meta, FORMAT_KEY), &FORMAT, "its format")?;
     batch.put((Part::Meta, IDENTITY_KEY), &identity, "its identity")?;
     batch.put((Part::Meta, PROGRESS_KEY), &progress, "the time")?;

@@ -15,7 +15,7 @@ use super::error::{ErrorKind, Fault};
 use super::ids::Seen;
 use super::machines;
 use super::records::{COMMON_KEY, CommonRecord, INPUTS, META, OUTBOX, Part, SUSPENSIONS, decode};
-use super::saver::{Records, key_of};
+use super::saver::{Records, script_and_key};
 use super::tree::Record;
 use crate::coordinator::{Common, Saver, SlotState, Suspension, Suspensions};
 use crate::snapshot::coordinator::{SavedMachine, Shared};
@@ -60,7 +60,7 @@ impl Reader<'_> {
                 Ok(SavedMachine { id, .. }) => refill.put(SlotState::Spent(id)),
                 Err(error) => match name.id().filter(|_| error.is_about_a_value()) {
                     Some(id) => {
-                        unreadable.push((id, key_of::<P>(bytes), error));
+                        unreadable.push((id, script_and_key::<P>(bytes), error));
                         refill.hold(id)
                     }
                     None => Err(error),
@@ -77,8 +77,8 @@ impl Reader<'_> {
         }
         agent.undo_with(Box::new(Records::default()), suspensions);
         agent.mark_saved();
-        for (id, key, error) in unreadable {
-            agent.suspend_unreadable(id, key, error.to_string());
+        for (id, script_and_key, error) in unreadable {
+            agent.suspend_unreadable(id, script_and_key, error.to_string());
         }
         Ok(())
     }
@@ -101,9 +101,9 @@ impl Reader<'_> {
             let unstarted = suspension.unstarted.as_deref();
             if let Some(script) = P::SCRIPTS.iter().position(|it| Some(it.name) == unstarted)
                 && let Some(trigger) = suspension.inputs.first()
-                && let Some(key) = Saver::<P>::key_in(&Records::default(), script, &trigger.bytes)
             {
-                suspensions.claim_key(id, script, key);
+                let key = Saver::<P>::key_in(&Records::default(), script, &trigger.bytes);
+                suspensions.stand_in(id, script, key);
             }
             suspensions.restore(id, suspension);
         }

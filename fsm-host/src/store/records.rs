@@ -3,15 +3,16 @@
 //! The machines have [tables of their own](super::machines).
 
 use std::fmt;
+use std::panic::catch_unwind;
 
-use fsm_engine::{Agent, Time};
+use fsm_engine::__private::snapshot::by_name;
+use fsm_engine::{Agent, Time, snapshot};
 use redb::TableDefinition;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::error::{ErrorKind, Fault};
-use fsm_engine::__private::snapshot::by_name;
-use fsm_engine::snapshot;
+use crate::coordinator::panic_message;
 
 pub(super) type Table = TableDefinition<'static, u64, &'static [u8]>;
 
@@ -122,7 +123,9 @@ pub(super) fn write(
 }
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, snapshot::Error> {
-    by_name::deserialize_native(
-        &mut rmp_serde::Deserializer::from_read_ref(bytes).with_human_readable(),
-    )
+    let read = || {
+        let mut from = rmp_serde::Deserializer::from_read_ref(bytes).with_human_readable();
+        by_name::deserialize_native(&mut from)
+    };
+    catch_unwind(read).map_err(|panic| snapshot::Error::panicked(panic_message(panic)))?
 }

@@ -112,10 +112,10 @@ impl<P: Persistent> Saver<P> for Records {
 }
 
 /// The script and the saved key in the record of a machine that cannot be read.
-pub(super) fn key_of<P: Persistent>(machine: &[u8]) -> Option<(usize, Vec<u8>)> {
+pub(super) fn script_and_key<P: Persistent>(machine: &[u8]) -> Option<(usize, Option<Vec<u8>>)> {
     let record = Record::from_bytes(machine).ok()?;
-    (0..P::SCRIPTS.len()).find_map(|script| {
-        let (name, key) = (P::SCRIPTS[script].name, P::SCRIPTS[script].key?);
-        Some((script, record.bytes_at(&format!("machine.{name}.variables.{key}"))?))
-    })
+    let script =
+        P::SCRIPTS.iter().position(|it| record.contains(&format!("machine.{}", it.name)))?;
+    let (name, key) = (P::SCRIPTS[script].name, P::SCRIPTS[script].key);
+    Some((script, key.and_then(|key| record.bytes_at(&format!("machine.{name}.variables.{key}")))))
 }
