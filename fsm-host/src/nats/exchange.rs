@@ -7,8 +7,6 @@ use std::task::{Context, Poll};
 
 use fsm_engine::{Agent, Envelope, Protocol};
 use fsm_kqml::{self as kqml, Codec, Message, Value};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
@@ -52,7 +50,7 @@ pub struct Exchange<S: Storage> {
     pub(super) notices: VecDeque<Noticed<S>>,
 }
 
-impl<S: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Exchange<S> {
+impl<S: Member> Exchange<S> {
     /// Takes the agent's name, and subscribes to its parcels.
     pub(crate) fn open<T: Transport + 'static>(
         network: &Network,
@@ -129,7 +127,7 @@ impl<S: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Excha
     }
 }
 
-impl<S: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Wire<S> for Exchange<S> {
+impl<S: Member> Wire<S> for Exchange<S> {
     type Error = Error;
 
     fn storage_failed(error: S::Error) -> Error {

@@ -4,9 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use async_nats::jetstream;
-use fsm_engine::{Protocol, Time};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use fsm_engine::Time;
 
 use super::error::Error;
 use super::exchange::{Exchange, Noticed};
@@ -46,7 +44,7 @@ impl Network {
     ///
     /// If the server refuses or does not answer, if the network is described otherwise there, if
     /// another process runs the agent, or if the agent last ran on another store.
-    pub async fn join<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>>(
+    pub async fn join<M: Member>(
         &self,
         jetstream: jetstream::Context,
         agent: M,
@@ -57,9 +55,7 @@ impl Network {
 
     /// Joins through something that stands in for the server, for the project's own tests.
     #[doc(hidden)]
-    pub async fn join_through<
-        M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>,
-    >(
+    pub async fn join_through<M: Member>(
         &self,
         transport: impl Transport + 'static,
         agent: M,
@@ -70,7 +66,7 @@ impl Network {
     }
 }
 
-impl<M: Member<Protocol: Protocol<Message: Serialize + DeserializeOwned>>> Node<M> {
+impl<M: Member> Node<M> {
     /// The agent.
     pub fn agent(&self) -> &M {
         &self.running.round.storage
