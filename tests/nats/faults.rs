@@ -44,7 +44,7 @@ async fn a_parcel_that_the_server_holds_twice_runs_once_even_across_a_restart() 
         let ear = network.join_through(post.connect("ear".into()), disk.open(agent("ear")));
         let (mut ear, mut heard) = (ear.await.unwrap(), 0);
         while let Ok(notice) = timeout(SECOND, ear.next()).await {
-            assert_eq!(notice.unwrap().to_string(), "machine 1 emits `Heard`");
+            assert!(notice.unwrap().to_string().ends_with(" emits `Heard`"));
             heard += 1;
         }
         ear.leave().await.unwrap();

@@ -83,6 +83,11 @@ impl Audit {
                 Ok(())
             }
             Fact::Refused(machine, cause) => self.refused(book, machine, cause),
+            Fact::Unhandled(machine) => {
+                let is_given_up = book.given_up.contains(&machine);
+                require!(is_given_up, "committed output is delivered: {machine} lost a job");
+                Ok(())
+            }
             Fact::Job(_) | Fact::Notice(_) => Ok(()),
             Fact::Unexpected(text) => Err(format!("no machine is lost, but: {text}")),
         }

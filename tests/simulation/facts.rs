@@ -111,6 +111,8 @@ pub enum Fact {
     Finished(MachineId, Serial),
     /// A dead letter or a failure, which a store does not tell apart after a restart.
     Refused(Option<MachineId>, Cause),
+    /// A job that will never run.
+    Unhandled(MachineId),
     Notice(String),
     /// A report that this workload never earns.
     Unexpected(String),

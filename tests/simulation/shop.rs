@@ -231,6 +231,7 @@ macro_rules! version {
                         Report::Failed { id, error } => {
                             error.item.and_then(cause_of).map(|it| Fact::Refused(Some(id), it))
                         }
+                        Report::Unhandled { id, .. } => Some(Fact::Unhandled(id)),
                         Report::Suspended { .. } | Report::Network(_) | Report::Signal { .. } => {
                             return Fact::Notice(text);
                         }
