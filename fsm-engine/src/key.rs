@@ -106,7 +106,7 @@ impl<T: Hash + Eq> Names<Option<T>> for Option<&T> {
 }
 
 /// The type of a field that holds a key. Its methods are those for an `Option` if `T` is one,
-/// under any alias, and else those of the [`PlainKey`] to which it dereferences.
+/// under any alias, and else those of the `PlainKey` to which it dereferences.
 pub struct KeyType<T>(PlainKey<T>);
 
 /// The methods of a [`KeyType`] that is no `Option`.

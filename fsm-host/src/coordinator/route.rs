@@ -1,7 +1,5 @@
 //! Who gets an event or a message. All routing is decided here, whatever holds the machines.
 
-use std::hint::black_box;
-
 use fsm_engine::{
     Agent, Coordinated, Delivery, Input, InputOf, Item, MachineId, Mail, Observer, Reason,
 };
@@ -26,7 +24,6 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         to: Option<MachineId>,
         input: InputOf<P>,
     ) -> Option<MachineId> {
-        branch_on(input.kind());
         let taker = if self.is_for_another_agent(&input) {
             self.report_if_declined(Err(Declined {
                 id: None,
@@ -200,21 +197,6 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             }
             _ => Err(last),
         }
-    }
-}
-
-/// Branches on the kind of input, and does nothing in any branch.
-///
-/// A script branches on its state first, which among many machines is still on its way from memory.
-/// The kind tells the processor's predictor what that state will be, so it can go on to the next
-/// input instead of waiting.
-#[inline(always)]
-fn branch_on(kind: usize) {
-    match kind % 4 {
-        0 => _ = black_box(0_u8),
-        1 => _ = black_box(0_u16),
-        2 => _ = black_box(0_u32),
-        _ => _ = black_box(0_u64),
     }
 }
 
