@@ -29,6 +29,7 @@ use crate::{Abort, Coordinator, Report};
 pub(super) struct Journal<P: Protocol> {
     pub disk: Arc<Disk>,
     /// The number that was drawn when the file was made.
+    #[cfg(feature = "tokio")]
     pub store: u64,
     /// That of the file, until the first commit.
     pub format: u32,

@@ -145,6 +145,7 @@ impl Options {
         let made = Reading { agent: identity.made_at, unix: identity.made_at_unix };
         let journal = Journal {
             disk: Arc::new(Disk::new(path, database, next_output)),
+            #[cfg(feature = "tokio")]
             store: identity.store,
             format,
             clock: Clock::resume(clock.unwrap_or(made), now),
