@@ -104,7 +104,7 @@ impl<H> Output<H> {
     ) {
         if let Some(observer) = &mut self.observer {
             let script = of.role().unwrap_or("behaviour");
-            observer.observe(Observation { script, machine: None, time, what: what() });
+            observer.observe(Observation { script, machine: None, key: None, time, what: what() });
         }
     }
 

@@ -25,6 +25,7 @@ mod machine;
 mod macros;
 pub mod observe;
 mod reason;
+mod secret;
 #[cfg(feature = "serde")]
 pub mod snapshot;
 mod time;
@@ -64,6 +65,8 @@ pub mod __private {
     pub use crate::key::{KeyType, Keyed, Names, equal};
     #[cfg(feature = "defmt")]
     pub use crate::logging::format_name;
+    pub use crate::observe::key::{Key, ShowKey, Shows};
+    pub use crate::secret::{Secret, Secrets};
     #[cfg(feature = "serde")]
     pub use crate::snapshot::__private as snapshot;
     pub use crate::verdict::Verdict;

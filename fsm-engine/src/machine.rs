@@ -1,6 +1,8 @@
 //! The traits through which code that is generic over scripts drives their machines.
 
 use crate::engine::{self, Definition, Rules, Storage};
+use crate::observe::Key;
+use crate::secret::Secrets;
 use crate::{Call, CallId, ErrorOf, Host, InputOf, Item, Mail, OutputOf, Reply, Time};
 
 /// The types that the scripts of a protocol have in common.
@@ -37,6 +39,8 @@ pub trait Protocol: Sized {
     const OUTBOX_BOUND: usize;
     #[doc(hidden)]
     const RAISED_BOUND: usize;
+    #[doc(hidden)]
+    const SECRETS: Secrets = Secrets { fields: &[], answers: &[] };
 }
 
 /// The names in a compiled script, as it writes them.
@@ -46,6 +50,9 @@ pub struct Script {
     pub name: &'static str,
     /// The parameter or variable that is its `Key:`, and so the field in which input carries that.
     pub key: Option<&'static str>,
+    /// The name under which that is saved.
+    #[doc(hidden)]
+    pub saved_key: Option<&'static str>,
     /// Its states, each parent before its children.
     pub states: &'static [&'static str],
     /// Each rule's name, or else its text. A rule with several sources or triggers recurs.
@@ -81,6 +88,11 @@ pub trait Machine {
     /// The name of its current state.
     fn state_name(&self) -> &'static str {
         self.script().state(self.state_index())
+    }
+
+    /// Its `Key:`, to print, if it has one whose type is `Display` or `Debug`.
+    fn shown_key(&self) -> Option<Key<'_>> {
+        None
     }
 
     /// Whether it has finished.
@@ -156,6 +168,11 @@ where
     #[inline]
     fn state_index(&self) -> usize {
         engine::State::index(self.state())
+    }
+
+    #[inline]
+    fn shown_key(&self) -> Option<Key<'_>> {
+        Definition::shown_key(self)
     }
 
     #[inline]

@@ -13,6 +13,7 @@ mod patterns;
 mod protocols;
 mod released;
 mod rust;
+mod secrets;
 mod stepping;
 mod timers;
 mod types;

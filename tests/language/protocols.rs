@@ -266,3 +266,43 @@ fn an_heir_gets_states_variables_initiators_rules_hooks_and_functions() {
     assert_eq!(job.log, expected);
     assert_eq!(job.state(), JobState::Cancelled);
 }
+
+mod whole_sets {
+    use std::hash::Hash;
+
+    fsm_runtime::fsm_script! {
+        Protocol: Lab
+        Derive: Clone, PartialEq, Eq, Hash, Serialize, Deserialize
+        Allow: dead_end
+
+        Script: Counter
+        Derive: Debug
+        States: <on(count: u8)>
+        StartState: on(1)
+
+        Script: Scale
+        Derive: Clone
+        States: <on>
+        StartState: on
+        Variables: grams: f64
+
+        Script: Probe
+        Derive: !Clone, !Serialize
+        States: <on>
+        StartState: on
+        Variables: file: Option<std::fs::File>
+    }
+
+    #[test]
+    fn a_script_gets_each_set_of_derives_about_which_it_says_nothing() {
+        fn copy<T: Clone + Eq + Hash>(value: &T) -> T {
+            value.clone()
+        }
+        let mut cx = fsm_runtime::Context::new();
+        let counter = Counter::new(&mut cx);
+        let text = serde_json::to_string(&copy(&counter)).unwrap();
+        assert_eq!(serde_json::from_str::<Counter>(&text).unwrap(), counter);
+        assert!(serde_json::to_string(&Scale::new(&mut cx).clone()).unwrap().contains("grams"));
+        assert!(Probe::new(&mut cx).file.is_none());
+    }
+}

@@ -24,6 +24,7 @@ mod museum;
 mod names;
 mod policies;
 mod protocols;
+mod removed;
 mod scripts;
 mod timers;
 mod values;

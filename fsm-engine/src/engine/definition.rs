@@ -6,6 +6,7 @@
 use core::time::Duration;
 
 use super::{ActionError, AtMost, Bound, Calls, Clock, QueueSlot, Timer, Untried};
+use crate::observe::Key;
 use crate::{Address, Context, Delivery, Protocol, Script};
 
 /// The enum of a script's states.
@@ -197,6 +198,12 @@ pub trait Definition: Sized {
 
     /// The current leaf.
     fn state(&self) -> Self::State;
+
+    /// The value of `Key:`, if it can be printed.
+    #[inline(always)]
+    fn shown_key(&self) -> Option<Key<'_>> {
+        None
+    }
 
     /// Calls `then` with `state`; if flattened, from one `match` arm for each leaf.
     #[inline(always)]

@@ -46,14 +46,14 @@ where
         let (item, reason) = match obstacle(machine, &item, Delivery::Addressed, host.context()) {
             Some(reason) => (item, reason),
             None => {
-                show::<M, S>(host, || Happening::Delivered { input: item.name() });
+                show(machine, host, || Happening::Delivered { input: item.name() });
                 match enqueue(machine, Lane::Delivered, Entry::new(item)) {
                     Ok(()) => continue,
                     Err(entry) => (entry.item, Reason::Full),
                 }
             }
         };
-        show_returned::<M, S>(host, &item, reason);
+        show_returned(machine, host, &item, reason);
         host.context().put(Output::Returned { item, reason });
     }
     Undelivered(items)

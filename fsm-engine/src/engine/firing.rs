@@ -7,15 +7,17 @@ use crate::call::has_calls;
 use crate::observe::{Happening, Observation};
 use crate::{Cause, Context, Error, Host, Item, Reason};
 
-/// Shows the observer, if there is one, something that happened to a machine `M`.
+/// Shows the observer, if there is one, something that happened to `machine`.
 #[inline(always)]
 pub(super) fn show<M: Definition, S>(
+    machine: &M,
     host: &mut impl Host<M::Protocol, S>,
     what: impl FnOnce() -> Happening<'static>,
 ) {
     host.show(|cx| Observation {
         script: M::SCRIPT.name,
         machine: cx.address.machine,
+        key: machine.shown_key(),
         time: cx.now,
         what: what(),
     });
@@ -23,11 +25,12 @@ pub(super) fn show<M: Definition, S>(
 
 #[inline(always)]
 pub(super) fn show_returned<M: Definition, S>(
+    machine: &M,
     host: &mut impl Host<M::Protocol, S>,
     item: &impl Item,
     reason: Reason,
 ) {
-    show::<M, S>(host, || Happening::Returned { input: item.name(), reason });
+    show(machine, host, || Happening::Returned { input: item.name(), reason });
 }
 
 /// Lets `cx.reply` answer on behalf of this machine.
@@ -126,7 +129,7 @@ fn fire<M: Rules<I, S>, I: Item, S>(
             if let Some((reply_to, replaced)) = machine.reply_to_mut().zip(replaced) {
                 *reply_to = replaced;
             }
-            show::<M, S>(host, || Happening::Failed { rule: rule() });
+            show(machine, host, || Happening::Failed { rule: rule() });
             return Err(match failure {
                 Fired::Failed(error) => Cause::Action { rule: rule(), error },
                 Fired::TooManyCalls if has_calls::<M::Protocol>() => Cause::TooManyCalls,
@@ -134,7 +137,7 @@ fn fire<M: Rules<I, S>, I: Item, S>(
             });
         }
     };
-    show::<M, S>(host, || Happening::Fired {
+    show(machine, host, || Happening::Fired {
         rule: rule(),
         from: M::SCRIPT.state(state.index()),
         to: moved.then(|| M::SCRIPT.state(machine.state().index())),

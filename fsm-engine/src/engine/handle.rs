@@ -32,9 +32,9 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
         && !M::facts(state).is_final
         && !machine.admits(&item, delivery, host.context())
     {
-        return hand_back::<M, I, S>(host, item, Reason::Filtered);
+        return hand_back(machine, host, item, Reason::Filtered);
     }
-    show::<M, S>(host, || Happening::Delivered { input: item.name() });
+    show(machine, host, || Happening::Delivered { input: item.name() });
     if const { !M::IS_FLATTENED } {
         return offer(machine, state, item, host);
     }
@@ -74,25 +74,26 @@ fn offer<M: Rules<I, S>, I: Item, S>(
         },
         Choice::Defer(_) if M::USES.parking => match park(machine, host, Entry::new(item)) {
             Ok(()) => Ok(()),
-            Err(entry) => hand_back::<M, I, S>(host, entry.item, Reason::Full),
+            Err(entry) => hand_back(machine, host, entry.item, Reason::Full),
         },
-        Choice::Refused => hand_back::<M, I, S>(host, item, Reason::Refused),
+        Choice::Refused => hand_back(machine, host, item, Reason::Refused),
         choice if (M::USES.looks || M::USES.parking) && choice != Choice::Unhandled => {
             let entry = Entry::new(item);
             in_full(machine, host, move |pulse| pulse.go_on_with(entry, choice))
         }
-        _ if M::facts(state).is_final => hand_back::<M, I, S>(host, item, Reason::Finished),
-        _ => hand_back::<M, I, S>(host, item, Reason::Unhandled),
+        _ if M::facts(state).is_final => hand_back(machine, host, item, Reason::Finished),
+        _ => hand_back(machine, host, item, Reason::Unhandled),
     }
 }
 
 #[inline(always)]
 fn hand_back<M: Rules<I, S>, I: Item, S>(
+    machine: &M,
     host: &mut impl Host<M::Protocol, S>,
     item: I,
     reason: Reason,
 ) -> Outcome<M, I> {
-    show_returned::<M, S>(host, &item, reason);
+    show_returned(machine, host, &item, reason);
     Err(Error::returned(item, reason))
 }
 

@@ -18,7 +18,7 @@ pub(super) fn park<M: Rules<I, S>, I: Item, S>(
     let input = entry.item.name();
     let Some(queue) = machine.queue_mut().get_or_create() else { return Err(entry) };
     queue.push(Lane::Parked, M::LIMITS.parked, entry)?;
-    show::<M, S>(host, || Happening::Deferred { input });
+    show(machine, host, || Happening::Deferred { input });
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Watching a machine run.
 
+pub(crate) mod key;
 #[cfg(feature = "alloc")]
 mod recorder;
 #[cfg(feature = "tracing")]
@@ -7,6 +8,7 @@ mod tracer;
 
 use core::fmt;
 
+pub use self::key::Key;
 #[cfg(feature = "alloc")]
 pub use self::recorder::Recorder;
 #[cfg(feature = "tracing")]
@@ -38,6 +40,8 @@ pub struct Observation<'a> {
     pub script: &'a str,
     /// The machine, if it has an id.
     pub machine: Option<MachineId>,
+    /// Its `Key:`, if it has one whose type is `Display` or `Debug`.
+    pub key: Option<Key<'a>>,
     /// When it happened.
     pub time: Time,
     /// What happened.

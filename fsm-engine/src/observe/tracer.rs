@@ -1,6 +1,6 @@
 //! An observer that reports to `tracing`.
 
-use tracing::{debug, trace, warn};
+use tracing::{debug, field, trace, warn};
 
 use super::{Happening, Observation, Observer};
 use crate::MachineId;
@@ -8,22 +8,25 @@ use crate::MachineId;
 /// Makes a `tracing` event with the target `fsm` of each observation.
 ///
 /// Deliveries are at `TRACE`, transitions and deferrals at `DEBUG`, and input that is handed back
-/// and failures at `WARN`. The fields are `script`, `machine`, `time` and, if a rule fired, `rule`.
+/// and failures at `WARN`. The fields are `script`, `machine`, `key`, `time` and, if a rule fired,
+/// `rule`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tracer;
 
 impl Observer for Tracer {
-    fn observe(&mut self, Observation { script, machine, time, what }: Observation<'_>) {
-        let machine = machine.map(MachineId::get);
+    fn observe(&mut self, Observation { script, machine, key, time, what }: Observation<'_>) {
+        let (machine, key) = (machine.map(MachineId::get), key.map(field::display));
         match what {
-            Happening::Delivered { .. } => trace!(target: "fsm", script, machine, %time, "{what}"),
+            Happening::Delivered { .. } => {
+                trace!(target: "fsm", script, machine, key, %time, "{what}")
+            }
             Happening::Fired { rule, .. } => {
-                debug!(target: "fsm", script, machine, %time, rule, "{what}");
+                debug!(target: "fsm", script, machine, key, %time, rule, "{what}");
             }
             Happening::Returned { .. } | Happening::Failed { .. } => {
-                warn!(target: "fsm", script, machine, %time, "{what}");
+                warn!(target: "fsm", script, machine, key, %time, "{what}");
             }
-            _ => debug!(target: "fsm", script, machine, %time, "{what}"),
+            _ => debug!(target: "fsm", script, machine, key, %time, "{what}"),
         }
     }
 }

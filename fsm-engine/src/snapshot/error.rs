@@ -119,7 +119,10 @@ impl de::Error for Error {
     }
 
     fn unknown_field(name: &str, _: &[&str]) -> Self {
-        Self::new(format_args!("there is no field `{:.80}` to take the value; {RENAMED}", name))
+        Self::new(format_args!(
+            "there is no field `{name:.80}` to take the value; {RENAMED}; a variable that is gone \
+             belongs under `Removed:`"
+        ))
     }
 
     fn missing_field(name: &str) -> Self {

@@ -80,7 +80,7 @@ pub mod __private {
     pub use super::machine::{Layout, Nothing, Saved};
     pub use super::queue::{enqueue, waiting};
     pub use super::timers::TimerName;
-    pub use super::variables::Variables;
+    pub use super::variables::{Removed, Variables};
     use super::{Restore, Versioned};
 
     pub mod by_name {

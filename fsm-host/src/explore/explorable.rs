@@ -11,11 +11,11 @@ use crate::alias::trait_alias;
 trait_alias! {
     /// A protocol whose machines, items and shared variables can be copied, compared and hashed.
     ///
-    /// Write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each of its scripts. With
-    /// `Debug` on the protocol too, counterexamples show the fields of items.
+    /// Write `Derive: Clone, PartialEq, Eq, Hash` on the protocol. With `Debug` there too,
+    /// counterexamples show the fields of items.
     #[diagnostic::on_unimplemented(
         message = "the machines of `{Self}` cannot be explored",
-        note = "write `Derive: Clone, PartialEq, Eq, Hash` on the protocol and on each script"
+        note = "write `Derive: Clone, PartialEq, Eq, Hash` on the protocol, and none of them on a script"
     )]
     pub trait Explorable = Protocol<
         Event: Clone + Eq + Hash + Debug,

@@ -76,6 +76,7 @@ fn used(protocol: &Protocol<'_>, units: &[Unit]) -> HashSet<Place> {
     // An heir's variable replaces its parent's on purpose, attributes and all.
     for scope in units.iter().flat_map(Unit::scopes) {
         used.extend(scope.parameters.iter().chain(&scope.variables).map(|it| it.attributes));
+        used.extend(scope.removed.iter().chain(&scope.removed_shared).map(|it| it.attributes));
     }
     used.extend(protocol.machines.iter().map(|machine| machine.attributes));
     let states = protocol.machines.iter().flat_map(|machine| machine.states.iter());

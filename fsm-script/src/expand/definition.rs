@@ -20,6 +20,9 @@ impl MachineExpander<'_> {
         let (machine, name) = (self.machine, &self.machine.written.text);
         let states = machine.states.iter().map(|(_, state)| &state.name.text);
         let key = option_of(machine.key_field().map(|it| &it.name.text));
+        let saved_key =
+            machine.key_field().map(|it| self.source.saved_name(it.attributes, &it.name.text));
+        let saved_key = option_of(saved_key);
         let runs = machine.branches.chunk_by(|first, second| Rc::ptr_eq(&first.rule, &second.rule));
         let rules = runs.flat_map(|run| {
             std::iter::repeat_n(Literal::string(&self.label(&run[0].rule)), run.len())
@@ -40,6 +43,7 @@ impl MachineExpander<'_> {
             static FSM_SCRIPT: fsm_rt::Script = fsm_rt::Script {
                 name: #name,
                 key: #key,
+                saved_key: #saved_key,
                 states: &[#(#states),*],
                 rules: &[#(#rules),*],
                 targets: &[#(#targets),*],
@@ -83,6 +87,7 @@ impl MachineExpander<'_> {
             self.releasing(),
             self.timers(),
             self.call_access(),
+            super::key::shown(self.types, machine),
             untried,
             reply_to,
         ];

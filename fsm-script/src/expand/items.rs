@@ -30,14 +30,16 @@ fn item_enum(types: &Types<'_>, kind: ItemKind) -> Parts {
         return Parts { declarations, ..Parts::default() };
     }
     let is_plain = items().all(|item| item.fields.is_empty());
+    let shown = || items().map(|it| types.shown_variant(&it.variant, it.fields)).collect();
+    let (derives, debug) = types.keep_secrets(ty, &protocol.derives, shown);
     let derive = match kind {
-        _ if is_plain => types.derive(PLAIN_TRAITS, &protocol.derives),
+        _ if is_plain => types.derive(PLAIN_TRAITS, &derives),
         // `service.rs` writes that out.
         ItemKind::Call => {
             let is_derived = |path: &Place| types.source.word(path.end - 1) != "Clone";
-            types.derive(&[], &Vec::from_iter(protocol.derives.iter().copied().filter(is_derived)))
+            types.derive(&[], &Vec::from_iter(derives.into_iter().filter(is_derived)))
         }
-        _ => types.derive(&[], &protocol.derives),
+        _ => types.derive(&[], &derives),
     };
     let mut parts = Enum {
         ty,
@@ -49,14 +51,17 @@ fn item_enum(types: &Types<'_>, kind: ItemKind) -> Parts {
         fields: &|item| types.variant_fields(ty, item.fields),
     }
     .expand(types);
-    parts.implementations.extend(into_input(types, kind));
+    parts.implementations.extend(into_input(types, kind).into_iter().chain(debug));
     parts
 }
 
 fn reply_enum(types: &Types<'_>, ty: &Type) -> Parts {
     let protocol = types.protocol;
-    let (derive, allow) = (types.derive(&[], &protocol.derives), types.allow_private_replies());
-    Enum {
+    let calls = protocol.items.of_kind(ItemKind::Call);
+    let shown = || calls.map(|(_, call)| types.shown_answer(call)).collect();
+    let (derives, debug) = types.keep_secrets(ty, &protocol.derives, shown);
+    let (derive, allow) = (types.derive(&[], &derives), types.allow_private_replies());
+    let mut parts = Enum {
         ty,
         kind: ItemKind::Call,
         summary: format!(" What the calls of [`{}`] return.", protocol.name),
@@ -68,7 +73,9 @@ fn reply_enum(types: &Types<'_>, ty: &Type) -> Parts {
             Some(quote!((#ty)))
         },
     }
-    .expand(types)
+    .expand(types);
+    parts.implementations.extend(debug);
+    parts
 }
 
 /// An enum with a variant for each item of one kind.

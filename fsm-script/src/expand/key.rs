@@ -89,3 +89,16 @@ pub(super) fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> O
         },
     ))
 }
+
+/// The method of `Definition` that lends the key to an observer.
+pub(super) fn shown(types: &Types<'_>, machine: &Machine<'_>) -> Option<TokenStream> {
+    let field = field_ident(types.source, &machine.key_field()?.name, true);
+    Some(quote! {
+        #[inline]
+        fn shown_key(&self) -> fsm_rt::Option<fsm_rt::Key<'_>> {
+            let key = fsm_rt::KeyType::of(&self.#field).value(&self.#field)?;
+            use fsm_rt::ShowKey as _;
+            (&&&fsm_rt::Shows(key)).show_key()
+        }
+    })
+}

@@ -112,8 +112,15 @@ impl<'a> MachineExpander<'a> {
     }
 
     pub fn expand(&self) -> Parts {
+        let (derives, discreet) =
+            self.types.keep_secrets(&self.this, &self.machine.derives, || {
+                let variables = self.machine.parameters.iter().chain(&self.machine.variables);
+                let own = self.own_fields().into_iter().map(|[name, ..]| name);
+                let others = self.has_reply_to.then(|| quote!(reply_to)).into_iter().chain(own);
+                vec![self.types.shown_struct(&self.this, variables, others)]
+            });
         let (states, structure, functions) =
-            (self.state_types(), self.structure(), self.functions());
+            (self.state_types(), self.structure(&derives), self.functions());
         let has_debug = self.types.derives(&self.machine.derives, "Debug");
         let name = self.machine.name.to_string();
         let debug = (!has_debug).then(|| {
@@ -127,7 +134,8 @@ impl<'a> MachineExpander<'a> {
         let methods = self.this.implement(&quote!(), &methods.into_iter().collect());
         let plumbing = [self.definition(), self.script_table(), self.state_impls()];
         let snapshot = self.snapshot();
-        let implementations = quote!(#names #rules #methods #(#plumbing)* #debug #snapshot);
+        let implementations =
+            quote!(#names #rules #methods #(#plumbing)* #debug #discreet #snapshot);
         let lints = self.types.lint_levels(self.machine.attributes);
         let (functions, scope) = (functions.iter(), self.types.scope(&implementations));
         Parts {
@@ -244,7 +252,7 @@ impl<'a> MachineExpander<'a> {
         fields
     }
 
-    fn structure(&self) -> TokenStream {
+    fn structure(&self, derives: &[Place]) -> TokenStream {
         let (types, machine) = (self.types, self.machine);
         let (visibility, runtime) = (&types.visibility, types.runtime);
         let fields = machine.parameters.iter().chain(&machine.variables).map(|field| {
@@ -262,7 +270,7 @@ impl<'a> MachineExpander<'a> {
             }
         });
         let own_fields = self.own_fields().into_iter().map(|[name, ty, _]| quote!(#name: #ty));
-        let (docs, derive) = (self.docs(), types.derive(&[], &machine.derives));
+        let (docs, derive) = (self.docs(), types.derive(&[], derives));
         let (ident, generics, bounds) =
             (&self.this.ident, &self.this.generics, &self.this.generics.where_clause);
         quote! {

@@ -51,7 +51,7 @@ fn implementation(types: &Types<'_>) -> TokenStream {
         Some(reply) => [types.enum_of(ItemKind::Call), reply].map(|ty| quote!(#ty)),
         None => [quote!(fsm_rt::NoCall), quote!(fsm_rt::NoCall)],
     };
-    let name = &protocol.written.text;
+    let (name, secrets) = (&protocol.written.text, types.secret_names());
     let scripts = machines().map(|machine| machine_type(types, machine));
     types.this.implement(
         &quote!(fsm_rt::Protocol for),
@@ -71,6 +71,7 @@ fn implementation(types: &Types<'_>) -> TokenStream {
                 &[#(<#scripts as fsm_rt::Definition>::SCRIPT),*];
             const OUTBOX_BOUND: usize = #outbox_bound;
             const RAISED_BOUND: usize = #raised_bound;
+            #secrets
         },
     )
 }
@@ -132,10 +133,11 @@ fn shared_struct(types: &Types<'_>, ty: &Type) -> Parts {
     let (protocol, source, visibility) = (types.protocol, types.source, &types.visibility);
     let names: Vec<_> =
         protocol.shared.iter().map(|it| field_ident(source, &it.name, true)).collect();
+    let (mut serde, load) = (types.common_serde(), types.load_shared(ty));
+    serde.loads &= load.is_none();
     let docs = protocol.shared.iter().map(|it| {
         let summary = || format!("The shared variable `{}`.", it.name.text);
-        let options =
-            types.common_serde().is_wanted().then(|| types.variable_options(it.attributes));
+        let options = serde.is_wanted().then(|| types.variable_options(it.attributes));
         let docs = types.documented_apart(it.attributes, summary);
         quote!(#docs #options)
     });
@@ -148,10 +150,11 @@ fn shared_struct(types: &Types<'_>, ty: &Type) -> Parts {
         .copied()
         .filter(|it| !matches!(source.word(it.end - 1), "Copy" | "Default"))
         .collect();
+    let shown = || vec![types.shown_struct(ty, protocol.shared.iter(), std::iter::empty())];
+    let (derives, debug) = types.keep_secrets(ty, &derives, shown);
     let derive = types.derive(&[], &derives);
-    let serde = types.common_serde();
     let (derive_serde, defaults) = (types.derive_serde(serde), serde.attribute(&quote!(default)));
-    let implementations = ty.implement(
+    let default = ty.implement(
         &quote!(fsm_rt::Default for),
         &quote! {
             fn default() -> Self {
@@ -170,7 +173,7 @@ fn shared_struct(types: &Types<'_>, ty: &Type) -> Parts {
             #(#docs #visibility #names: #field_types,)*
         }
     };
-    Parts { declarations, implementations }
+    Parts { declarations, implementations: quote!(#default #debug #load) }
 }
 
 fn machine_enum(types: &Types<'_>) -> Parts {
@@ -199,6 +202,10 @@ fn machine_enum(types: &Types<'_>) -> Parts {
     let [script, state_index, final_state, next_deadline, next_timer, polls] =
         ["script", "state_index", "final_state", "next_deadline", "next_timer", "polls"]
             .map(|name| forward(name, quote!()));
+    let key = protocol.machines.iter().any(|it| it.key_field().is_some()).then(|| {
+        let key = forward("shown_key", quote!());
+        quote!(#[inline] fn shown_key(&self) -> fsm_rt::Option<fsm_rt::Key<'_>> { #key })
+    });
     let (handle, pulse) =
         (forward("handle", quote!(, item, delivery, cx)), forward("pulse", quote!(, cx)));
     let calls = types.reply.as_ref().map(|_| {
@@ -228,6 +235,7 @@ fn machine_enum(types: &Types<'_>) -> Parts {
             fn next_timer(&self) -> fsm_rt::Option<fsm_rt::Time> { #next_timer }
             #[inline]
             fn polls(&self) -> bool { #polls }
+            #key
             #calls
             #[inline]
             fn handle(

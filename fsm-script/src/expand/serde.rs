@@ -70,12 +70,10 @@ impl Types<'_> {
         serde.attribute(&quote!(rename = #name)).filter(|_| !self.sets(attributes, &["rename"]))
     }
 
-    /// Those among the user's attributes that are serde's, or else the others.
-    pub fn attributes(&self, attributes: Place, of_serde: bool) -> TokenStream {
-        let source = self.source;
-        let serde: Vec<_> = source.attributes_named(attributes, &["serde"]).collect();
-        let wanted = source.each_attribute(attributes).filter(|it| serde.contains(it) == of_serde);
-        wanted.map(|place| source.stream(place)).collect()
+    /// Those among the user's attributes that are serde's.
+    pub fn serde_attributes(&self, attributes: Place) -> TokenStream {
+        let serde = self.source.attributes_named(attributes, &["serde"]);
+        serde.map(|place| self.source.stream(place)).collect()
     }
 
     /// The user's serde attributes for a variable, without `skip_serializing_if`: a variable that

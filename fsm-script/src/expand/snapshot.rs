@@ -13,7 +13,7 @@ use super::types::{Type, Types};
 use super::{number, option_of, optional};
 use crate::model::{Machine, Rule, Timer, field_ident};
 use crate::source::{Place, Source};
-use crate::syntax::tree::{ItemKind, TimerKind, Variable};
+use crate::syntax::tree::{Field, ItemKind, TimerKind, Variable};
 
 impl MachineExpander<'_> {
     pub(super) fn serde(&self) -> Serde {
@@ -143,6 +143,7 @@ impl MachineExpander<'_> {
         &self,
         name: &TokenStream,
         options: &TokenStream,
+        removed: &[&Field],
         field_options: impl Fn(&Variable) -> Option<TokenStream>,
     ) -> TokenStream {
         let fields = self.variables().map(|field| {
@@ -154,9 +155,10 @@ impl MachineExpander<'_> {
         let marker = self.own_fields().into_iter().find(|it| it[0].to_string() == "fsm_generics");
         let marker = marker.map(|[name, ty, _]| quote!(#[serde(skip)] #name: #ty));
         let (generics, bounds) = (&self.this.generics, &self.this.generics.where_clause);
+        let removed = self.types.removed_fields(removed);
         quote! {
             #[serde(rename = "Variables", #options)]
-            struct #name #generics #bounds { #(#fields,)* #marker }
+            struct #name #generics #bounds { #(#fields,)* #removed #marker }
         }
     }
 
@@ -177,7 +179,7 @@ impl MachineExpander<'_> {
         let (remote, bound) =
             (this.ident.to_string(), bounds_text(this, &format!("{serde}::Serialize")));
         let options = quote!(remote = #remote, bound = #bound);
-        let mirror = self.mirror(&quote!(FsmSaved), &options, |_| None);
+        let mirror = self.mirror(&quote!(FsmSaved), &options, &[], |_| None);
 
         let mut generics = bounded.generics.clone();
         generics.params.insert(0, syn::parse_quote!('fsm));
@@ -236,14 +238,15 @@ impl MachineExpander<'_> {
         let initials = this.implement(&quote!(), &initials.collect());
         let derive = types.derive_serde(Serde { saves: false, loads: true });
         let bound = bounds_text(this, &format!("{serde}::de::DeserializeOwned"));
-        let mirror = self.mirror(&quote!(FsmLoaded), &quote!(bound = #bound), |variable| {
+        let (options, removed) = (quote!(bound = #bound), &self.machine.removed);
+        let mirror = self.mirror(&quote!(FsmLoaded), &options, removed, |variable| {
             if self.has_fixed_start(variable) {
                 let path = format!("<{}>::{}", quote!(#this), initial(variable));
                 return Some(quote!(#[serde(default = #path)]));
             }
             // Else a missing `Option` would be `None`, whatever its initial value.
             let path = format!("{serde}::Deserialize::deserialize");
-            let is_free = types.attributes(variable.attributes, true).is_empty();
+            let is_free = types.serde_attributes(variable.attributes).is_empty();
             (is_free && variable.value.is_some())
                 .then(|| quote!(#[serde(deserialize_with = #path)]))
         });
@@ -372,15 +375,15 @@ fn load_impls(
 }
 
 /// `ty`, with `bound` on each of its type parameters.
-fn bounded(ty: &Type, bound: &TokenStream) -> Type {
+pub(super) fn bounded(ty: &Type, bound: &TokenStream) -> Type {
     let mut generics = ty.generics.clone();
     for syn::TypeParam { ident, .. } in ty.generics.type_params() {
         generics.make_where_clause().predicates.push(syn::parse_quote!(#ident: #bound));
     }
-    Type { ident: ty.ident.clone(), generics, borrows: false }
+    Type { ident: ty.ident.clone(), generics, borrows: ty.borrows }
 }
 
-fn bounds_text(ty: &Type, bound: &str) -> String {
+pub(super) fn bounds_text(ty: &Type, bound: &str) -> String {
     let bounds: Vec<_> =
         ty.generics.type_params().map(|it| format!("{}: {bound}", it.ident)).collect();
     bounds.join(", ")

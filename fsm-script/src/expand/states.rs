@@ -8,7 +8,8 @@ use quote::quote;
 use super::docs::code_span;
 use super::machine::MachineExpander;
 use super::snapshot::fnv;
-use super::types::{PLAIN_TRAITS, fallback_debug};
+use super::types::{PLAIN_TRAITS, Type, fallback_debug};
+use crate::source::Place;
 
 impl MachineExpander<'_> {
     pub(super) fn state_types(&self) -> TokenStream {
@@ -51,11 +52,11 @@ impl MachineExpander<'_> {
             let (variant, fields) = (&state.variant, types.variant_fields(ty, state.fields)?);
             let docs = format!(" The data of {}.", code_span(&state.name.text));
             let rename = types.rename(self.serde(), &state.name.text, state.attributes);
-            let aliases = types.attributes(state.attributes, true);
+            let aliases = types.serde_attributes(state.attributes);
             Some(quote!(#[doc = #docs] #rename #aliases #variant #fields))
         });
         let docs = format!(" What the states of [`{0}`](struct@{0}) hold.", self.machine.name);
-        let (derive, visibility) = (types.derive(&[], &self.machine.derives), &types.visibility);
+        let (derive, visibility) = (types.derive(&[], &self.data_derives(ty).0), &types.visibility);
         let (ident, generics, bounds) = (&ty.ident, &ty.generics, &ty.generics.where_clause);
         let derive_serde = types.derive_serde(self.serde());
         Some(quote! {
@@ -68,6 +69,12 @@ impl MachineExpander<'_> {
         })
     }
 
+    fn data_derives(&self, ty: &Type) -> (Vec<Place>, Option<TokenStream>) {
+        let holders = self.machine.states.iter().filter(|(_, it)| !it.fields.is_empty());
+        let shown = holders.map(|(_, it)| self.types.shown_variant(&it.variant, it.fields));
+        self.types.keep_secrets(ty, &self.machine.derives, || shown.collect())
+    }
+
     fn data_debug(&self) -> Option<TokenStream> {
         let ty = self.data_type.as_ref()?;
         let holders = self.machine.states.iter().filter(|(_, it)| !it.fields.is_empty());
@@ -77,6 +84,7 @@ impl MachineExpander<'_> {
         });
         (!self.types.derives(&self.machine.derives, "Debug"))
             .then(|| fallback_debug(ty, &quote!(f.pad(match self { #(#arms,)* }))))
+            .or_else(|| self.data_derives(ty).1)
     }
 
     pub(super) fn state_impls(&self) -> TokenStream {

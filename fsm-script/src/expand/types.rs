@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::serde::is_serde;
-use crate::model::{Item, Protocol, field_ident};
+use crate::model::{Item, Protocol, SECRET, field_ident};
 use crate::source::{Kind, Place, Source};
 use crate::syntax::tree::{Field, ItemKind};
 
@@ -115,7 +115,7 @@ impl<'a> Types<'a> {
                     false,
                 )
             }),
-            shared_struct: (!protocol.shared.is_empty())
+            shared_struct: (protocol.shared.len() + protocol.removed_shared.len() > 0)
                 .then(|| derived("Shared", shared_types, false)),
             has_messages: protocol.items.of_kind(ItemKind::Message).next().is_some(),
         }
@@ -256,7 +256,7 @@ impl<'a> Types<'a> {
     /// The user's attributes, after `fallback` if they hold no doc comment.
     pub fn documented(&self, attributes: Place, fallback: impl FnOnce() -> String) -> TokenStream {
         let (docs, attributes) =
-            (self.fallback(attributes, fallback), self.source.stream(attributes));
+            (self.fallback(attributes, fallback), self.attributes_but(attributes, SECRET));
         quote!(#docs #attributes)
     }
 
@@ -269,9 +269,18 @@ impl<'a> Types<'a> {
         if !self.common_serde().is_wanted() {
             return self.documented(attributes, fallback);
         }
-        let (docs, attributes) =
-            (self.fallback(attributes, fallback), self.attributes(attributes, false));
+        let (docs, attributes) = (
+            self.fallback(attributes, fallback),
+            self.attributes_but(attributes, &["secret", "serde"]),
+        );
         quote!(#docs #attributes)
+    }
+
+    fn attributes_but(&self, attributes: Place, names: &[&str]) -> TokenStream {
+        let source = self.source;
+        let unwanted: Vec<_> = source.attributes_named(attributes, names).collect();
+        let wanted = source.each_attribute(attributes).filter(|it| !unwanted.contains(it));
+        wanted.map(|place| source.stream(place)).collect()
     }
 
     fn fallback(&self, attributes: Place, fallback: impl FnOnce() -> String) -> TokenStream {

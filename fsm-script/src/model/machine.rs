@@ -10,7 +10,10 @@ use super::names::check_fields;
 use super::options::allowed;
 use super::protocol::Common;
 use super::rules::Resolver;
-use super::{Branch, Calls, Capacity, Function, Machine, Moment, Parking, States, Trigger, timers};
+use super::{
+    Branch, Calls, Capacity, Function, Machine, Moment, Parking, States, Trigger, derives, removed,
+    timers,
+};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::syntax::tree::{self, Declaration, Name, Scope};
 
@@ -34,7 +37,7 @@ pub(super) fn build<'a>(
         name,
         written: &header.name,
         attributes: header.attributes,
-        derives: scopes.iter().flat_map(|scope| &scope.derives).copied().collect(),
+        derives: derives::of_script(source, scopes, common.preambles),
         capacity: Capacity::new(
             with_protocol().find_map(|scope| scope.capacity.as_ref()),
             diagnostics,
@@ -42,6 +45,10 @@ pub(super) fn build<'a>(
         allowed: allowed(&[scopes, common.preambles].concat(), diagnostics),
         start: start.and_then(|start| states.target(start, diagnostics)),
         states,
+        removed: removed::variables(
+            with_protocol().copied(),
+            &[&parameters[..], &variables].concat(),
+        ),
         parameters,
         variables,
         key: with_protocol().find_map(|scope| scope.key.as_ref()),

@@ -5,6 +5,7 @@
 mod calls;
 mod capacity;
 mod condition;
+mod derives;
 mod footprint;
 mod functions;
 mod generics;
@@ -21,8 +22,10 @@ mod parking;
 mod precedence;
 mod protocol;
 mod queries;
+mod removed;
 mod routing;
 mod rules;
+mod secrets;
 mod slips;
 mod states;
 mod timers;
@@ -43,6 +46,7 @@ pub(crate) use self::precedence::Precedence;
 pub(crate) use self::protocol::build;
 pub(crate) use self::queries::Room;
 pub(crate) use self::routing::Interest;
+pub(crate) use self::secrets::{SECRET, Secrets};
 pub(crate) use self::states::{StateId, States};
 pub(crate) use self::timers::{Delay, Timer, duration};
 use crate::diagnostic::Lint;
@@ -60,6 +64,8 @@ pub(crate) struct Protocol<'a> {
     pub derives: Vec<Place>,
     pub items: Items<'a>,
     pub shared: Vec<&'a tree::Variable>,
+    pub removed_shared: Vec<&'a tree::Field>,
+    pub secrets: Secrets<'a>,
     pub shared_type: Option<Place>,
     pub error_type: Option<Place>,
     pub machines: Vec<Machine<'a>>,
@@ -77,6 +83,8 @@ pub(crate) struct Machine<'a> {
     pub start: Option<Target<'a>>,
     pub parameters: Vec<&'a tree::Variable>,
     pub variables: Vec<&'a tree::Variable>,
+    /// The variables that old snapshots may still hold.
+    pub removed: Vec<&'a tree::Field>,
     pub key: Option<&'a Name>,
     /// The states that come from a `Policy:`, with their verdicts and actions.
     pub policy: &'a [fsm_chart::State],

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::inherit::Family;
 use super::names::{camel_ident, check_fields};
 use super::options::allowed;
-use super::{Function, Generics, Items, Protocol, functions, machine};
+use super::{Function, Generics, Items, Protocol, Secrets, derives, functions, machine, removed};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Place, Source};
 use crate::syntax::Unit;
@@ -100,12 +100,13 @@ pub(crate) fn build<'a>(
         machines.iter_mut().for_each(super::Machine::forget_behaviour);
     }
 
-    let mut derives: Vec<Place> =
-        preambles.iter().flat_map(|scope| &scope.derives).copied().collect();
+    let mut derives = derives::wanted(source, &preambles);
     if let (true, [machine]) = (lone, &mut machines[..]) {
         derives.extend(&machine.derives);
         machine.derives.clone_from(&derives);
     }
+    let shared = shared_variables(source, &scopes, diagnostics);
+    removed::check(&scopes, &shared, diagnostics);
     let protocol = Protocol {
         name,
         written: &header.name,
@@ -119,7 +120,9 @@ pub(crate) fn build<'a>(
             diagnostics,
         ),
         derives,
-        shared: shared_variables(source, &scopes, diagnostics),
+        shared,
+        removed_shared: removed::shared(&scopes),
+        secrets: Secrets::collect(source, &scopes, diagnostics),
         shared_type: only_one(
             source,
             "SharedVariables",
@@ -263,9 +266,11 @@ fn shared_variables<'a>(
 }
 
 fn check(source: &Source, protocol: &Protocol<'_>, diagnostics: &mut Diagnostics) {
-    if let (Some(ty), Some(variable)) = (protocol.shared_type, protocol.shared.first()) {
+    let listed = protocol.shared.iter().map(|it| &it.name);
+    let mut listed = listed.chain(protocol.removed_shared.iter().map(|it| &it.name));
+    if let (Some(ty), Some(name)) = (protocol.shared_type, listed.next()) {
         let error = Diagnostic::error(
-            variable.name.place,
+            name.place,
             "shared variables are either listed or a type of your own",
         );
         diagnostics.push(error.note(ty, "the type"));

@@ -50,6 +50,18 @@ impl Source {
             .collect()
     }
 
+    /// The name under which serde saves what is `written` so, and has these attributes.
+    pub fn saved_name(&self, run: Place, written: &str) -> String {
+        let options =
+            self.attributes_named(run, &["serde"]).flat_map(|it| self.attribute_options(it));
+        let mut words =
+            options.filter(|it| self.word(it.start) == "rename").flat_map(Place::indices);
+        let given = words.find(|&it| {
+            matches!(self.word(it), "rename" | "serialize") && self.word(it + 1) == "="
+        });
+        given.and_then(|it| self.string(it + 2)).unwrap_or_else(|| written.to_owned())
+    }
+
     /// Of two runs for one thing, the one to keep: an attribute counts for more than a comment.
     pub fn weightier(&self, preferred: Place, other: Place) -> Place {
         let weight = |run: Place| (self.directives(run).next().is_some(), !run.is_empty());

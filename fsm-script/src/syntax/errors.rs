@@ -26,6 +26,7 @@ impl Parser<'_> {
             }
             Section::Events => Rule::declaration,
             Section::InitiateBy => Rule::initiator,
+            Section::Removed => Rule::removals,
             Section::Derive => Rule::derives,
             Section::Visibility => Rule::visibility,
             Section::Error => Rule::error_type,

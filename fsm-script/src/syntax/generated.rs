@@ -6,25 +6,26 @@ pub struct Grammar;
 #[doc="End-of-input"]EOI,r#source,r#section,r#heading,r#boundary,r#next_section,r#separator,r#junk,
 r#stray,r#bad_rule,r#bad_variable,r#bad_declaration,r#link,r#sure_condition,r#header,r#generics,
 r#where_clause,r#states,r#state_list,r#state,r#start_state,r#names,r#name_list,r#derives,
-r#derive_list,r#derive,r#visibility,r#public,r#error_type,r#shared_type,r#capacity,r#options,
-r#option,r#variable,r#variable_head,r#variable_end,r#declaration,r#initiator,r#item,r#item_kind,
-r#declaration_head,r#declaration_end,r#call_declaration,r#fields,r#field,r#rule,r#rule_head,
-r#rule_end,r#condition_head,r#sources,r#history,r#target,r#condition,r#conjunction,r#factor,r#input
-,r#input_verb,r#answered,r#patterns,r#done,r#timer,r#timer_verb,r#actions,r#action,r#output,
-r#output_verb,r#call_verb,r#call,r#built_in,r#call_args,r#function,r#constant,r#arguments,
-r#argument,r#closure_head,r#turbofish,r#value,r#operator,r#operand,r#primary,r#value_path,r#literal
-,r#rust_type,r#bound,r#type_path,r#type_prefix,r#segment,r#lifetime,r#angle,r#tree,r#group,r#name,
-r#name_digits,r#ident,r#ident_text,r#number,r#token,r#word,r#attributes,r#block,r#anywhere,r#rest,
-r#mutable,r#fallible,r#or,r#and,r#not,r#pipe,r#arrow,r#comma,r#colon,r#equals,r#close_paren,
-r#close_bracket,r#close_angle}impl Rule{pub fn all_rules()-> &'static[Rule]{&[Rule::r#source,Rule::
-r#section,Rule::r#heading,Rule::r#boundary,Rule::r#next_section,Rule::r#separator,Rule::r#junk,Rule
-::r#stray,Rule::r#bad_rule,Rule::r#bad_variable,Rule::r#bad_declaration,Rule::r#link,Rule::
-r#sure_condition,Rule::r#header,Rule::r#generics,Rule::r#where_clause,Rule::r#states,Rule::
-r#state_list,Rule::r#state,Rule::r#start_state,Rule::r#names,Rule::r#name_list,Rule::r#derives,Rule
-::r#derive_list,Rule::r#derive,Rule::r#visibility,Rule::r#public,Rule::r#error_type,Rule::
-r#shared_type,Rule::r#capacity,Rule::r#options,Rule::r#option,Rule::r#variable,Rule::
-r#variable_head,Rule::r#variable_end,Rule::r#declaration,Rule::r#initiator,Rule::r#item,Rule::
-r#item_kind,Rule::r#declaration_head,Rule::r#declaration_end,Rule::r#call_declaration,Rule::
+r#derive_list,r#derive,r#visibility,r#public,r#error_type,r#shared_type,r#capacity,r#removals,
+r#removal_list,r#removal,r#of_shared,r#options,r#option,r#variable,r#variable_head,r#variable_end,
+r#declaration,r#initiator,r#item,r#item_kind,r#declaration_head,r#declaration_end,
+r#call_declaration,r#fields,r#field,r#rule,r#rule_head,r#rule_end,r#condition_head,r#sources,
+r#history,r#target,r#condition,r#conjunction,r#factor,r#input,r#input_verb,r#answered,r#patterns,
+r#done,r#timer,r#timer_verb,r#actions,r#action,r#output,r#output_verb,r#call_verb,r#call,r#built_in
+,r#call_args,r#function,r#constant,r#arguments,r#argument,r#closure_head,r#turbofish,r#value,
+r#operator,r#operand,r#primary,r#value_path,r#literal,r#rust_type,r#bound,r#type_path,r#type_prefix
+,r#segment,r#lifetime,r#angle,r#tree,r#group,r#name,r#name_digits,r#ident,r#ident_text,r#number,
+r#token,r#word,r#attributes,r#block,r#anywhere,r#rest,r#mutable,r#fallible,r#or,r#and,r#not,r#pipe,
+r#arrow,r#comma,r#colon,r#equals,r#close_paren,r#close_bracket,r#close_angle}impl Rule{pub fn
+all_rules()-> &'static[Rule]{&[Rule::r#source,Rule::r#section,Rule::r#heading,Rule::r#boundary,Rule
+::r#next_section,Rule::r#separator,Rule::r#junk,Rule::r#stray,Rule::r#bad_rule,Rule::r#bad_variable
+,Rule::r#bad_declaration,Rule::r#link,Rule::r#sure_condition,Rule::r#header,Rule::r#generics,Rule::
+r#where_clause,Rule::r#states,Rule::r#state_list,Rule::r#state,Rule::r#start_state,Rule::r#names,
+Rule::r#name_list,Rule::r#derives,Rule::r#derive_list,Rule::r#derive,Rule::r#visibility,Rule::
+r#public,Rule::r#error_type,Rule::r#shared_type,Rule::r#capacity,Rule::r#removals,Rule::
+r#removal_list,Rule::r#removal,Rule::r#of_shared,Rule::r#options,Rule::r#option,Rule::r#variable,
+Rule::r#variable_head,Rule::r#variable_end,Rule::r#declaration,Rule::r#initiator,Rule::r#item,Rule
+::r#item_kind,Rule::r#declaration_head,Rule::r#declaration_end,Rule::r#call_declaration,Rule::
 r#fields,Rule::r#field,Rule::r#rule,Rule::r#rule_head,Rule::r#rule_end,Rule::r#condition_head,Rule
 ::r#sources,Rule::r#history,Rule::r#target,Rule::r#condition,Rule::r#conjunction,Rule::r#factor,
 Rule::r#input,Rule::r#input_verb,Rule::r#answered,Rule::r#patterns,Rule::r#done,Rule::r#timer,Rule
@@ -83,17 +84,19 @@ match_string("SharedVariables : ")}).and_then(|state|{super::hidden::skip(state)
 {state.sequence(|state|{state.optional(|state|{self::r#variable(state).or_else(|state|{self::
 r#bad_variable(state)}).and_then(|state|{state.repeat(|state|{state.sequence(|state|{super::hidden
 ::skip(state).and_then(|state|{self::r#variable(state).or_else(|state|{self::r#bad_variable(state)}
-)})})})})})})})})}).or_else(|state|{state.sequence(|state|{state.match_string("Events : ").and_then
-(|state|{super::hidden::skip(state)}).and_then(|state|{state.sequence(|state|{state.optional(|state
-|{self::r#call_declaration(state).or_else(|state|{self::r#declaration(state)}).or_else(|state|{self
-::r#bad_declaration(state)}).and_then(|state|{state.repeat(|state|{state.sequence(|state|{super::
-hidden::skip(state).and_then(|state|{self::r#call_declaration(state).or_else(|state|{self::
-r#declaration(state)}).or_else(|state|{self::r#bad_declaration(state)})})})})})})})})})}).or_else(|
-state|{state.sequence(|state|{state.match_string("InitiateBy : ").or_else(|state|{state.
-match_string("InitiatedBy : ")}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{
-state.sequence(|state|{state.optional(|state|{self::r#initiator(state).or_else(|state|{self::
-r#bad_declaration(state)}).and_then(|state|{state.repeat(|state|{state.sequence(|state|{super::
-hidden::skip(state).and_then(|state|{self::r#initiator(state).or_else(|state|{self::
+)})})})})})})})})}).or_else(|state|{state.sequence(|state|{state.match_string("Removed : ").
+and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#removals(state).or_else(|
+state|{self::r#junk(state)})})})}).or_else(|state|{state.sequence(|state|{state.match_string(
+"Events : ").and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.sequence(|state|{
+state.optional(|state|{self::r#call_declaration(state).or_else(|state|{self::r#declaration(state)})
+.or_else(|state|{self::r#bad_declaration(state)}).and_then(|state|{state.repeat(|state|{state.
+sequence(|state|{super::hidden::skip(state).and_then(|state|{self::r#call_declaration(state).
+or_else(|state|{self::r#declaration(state)}).or_else(|state|{self::r#bad_declaration(state)})})})})
+})})})})})}).or_else(|state|{state.sequence(|state|{state.match_string("InitiateBy : ").or_else(|
+state|{state.match_string("InitiatedBy : ")}).and_then(|state|{super::hidden::skip(state)}).
+and_then(|state|{state.sequence(|state|{state.optional(|state|{self::r#initiator(state).or_else(|
+state|{self::r#bad_declaration(state)}).and_then(|state|{state.repeat(|state|{state.sequence(|state
+|{super::hidden::skip(state).and_then(|state|{self::r#initiator(state).or_else(|state|{self::
 r#bad_declaration(state)})})})})})})})})})}).or_else(|state|{state.sequence(|state|{state.
 match_string("Functions : ").and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.
 sequence(|state|{state.optional(|state|{self::r#function(state).and_then(|state|{state.repeat(|
@@ -123,8 +126,9 @@ match_string("Events")}).or_else(|state|{state.match_string("Key")}).or_else(|st
 match_string("Rules")}).or_else(|state|{state.match_string("Policy")}).or_else(|state|{state.
 match_string("Functions")}).or_else(|state|{state.match_string("Derive")}).or_else(|state|{state.
 match_string("Visibility")}).or_else(|state|{state.match_string("Error")}).or_else(|state|{state.
-match_string("Capacity")}).or_else(|state|{state.match_string("Allow")})}).and_then(|state|{super::
-hidden::skip(state)}).and_then(|state|{state.match_string(" : ")})})}
+match_string("Capacity")}).or_else(|state|{state.match_string("Allow")}).or_else(|state|{state.
+match_string("Removed")})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.
+match_string(" : ")})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#boundary(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -324,9 +328,10 @@ r#close_angle(state)})})}
 #[allow(non_snake_case,unused_variables)]pub fn r#derive(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
 state.rule(Rule::r#derive,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.sequence(|
-state|{state.optional(|state|{state.match_string(":: ")}).and_then(|state|{self::r#ident_text(state
-)}).and_then(|state|{state.repeat(|state|{state.sequence(|state|{state.match_string(":: ").and_then
-(|state|{self::r#ident_text(state)})})})})})})})}
+state|{state.optional(|state|{state.match_string("! ")}).and_then(|state|{state.optional(|state|{
+state.match_string(":: ")})}).and_then(|state|{self::r#ident_text(state)}).and_then(|state|{state.
+repeat(|state|{state.sequence(|state|{state.match_string(":: ").and_then(|state|{self::r#ident_text
+(state)})})})})})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#visibility(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -361,6 +366,48 @@ state.rule(Rule::r#capacity,|state|{state.sequence(|state|{state.sequence(|state
 state).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{self::
 r#options(state)})})}).or_else(|state|{self::r#options(state)}).and_then(|state|{super::hidden::
 skip(state)}).and_then(|state|{self::r#next_section(state)})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#removals(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#removals,|state|{state.sequence(|state|{self::r#removal_list(state).or_else(|
+state|{state.sequence(|state|{state.sequence(|state|{state.lookahead(false,|state|{self::r#boundary
+(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#removal(state)}).
+and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{self::
+r#separator(state)})})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.
+sequence(|state|{state.optional(|state|{state.sequence(|state|{state.lookahead(false,|state|{self::
+r#boundary(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#removal(
+state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{self
+::r#separator(state)})})}).and_then(|state|{state.repeat(|state|{state.sequence(|state|{super::
+hidden::skip(state).and_then(|state|{state.sequence(|state|{state.lookahead(false,|state|{self::
+r#boundary(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#removal(
+state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{self
+::r#separator(state)})})})})})})})})})})})}).and_then(|state|{super::hidden::skip(state)}).and_then
+(|state|{self::r#next_section(state)})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#removal_list(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.sequence(|state|{state.match_string("< ").and_then(|state|{super::hidden::skip(state)}).
+and_then(|state|{state.sequence(|state|{state.optional(|state|{state.sequence(|state|{self::
+r#removal(state).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|
+state|{self::r#separator(state)})})}).and_then(|state|{state.repeat(|state|{state.sequence(|state|{
+super::hidden::skip(state).and_then(|state|{state.sequence(|state|{self::r#removal(state).and_then(
+|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{self::r#separator(
+state)})})})})})})})})})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
+r#close_angle(state)})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#removal(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#removal,|state|{state.sequence(|state|{state.optional(|state|{self::r#attributes
+(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{
+self::r#of_shared(state)})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
+r#ident(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|
+state|{state.sequence(|state|{self::r#colon(state).and_then(|state|{super::hidden::skip(state)}).
+and_then(|state|{self::r#rust_type(state)})})})})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#of_shared(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#of_shared,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.
+match_string("shared . ")})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#options(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -1076,9 +1123,11 @@ r#name_list(state),Rule::r#derives=>rules::r#derives(state),Rule::r#derive_list=
 r#derive_list(state),Rule::r#derive=>rules::r#derive(state),Rule::r#visibility=>rules::r#visibility
 (state),Rule::r#public=>rules::r#public(state),Rule::r#error_type=>rules::r#error_type(state),Rule
 ::r#shared_type=>rules::r#shared_type(state),Rule::r#capacity=>rules::r#capacity(state),Rule::
-r#options=>rules::r#options(state),Rule::r#option=>rules::r#option(state),Rule::r#variable=>rules::
-r#variable(state),Rule::r#variable_head=>rules::r#variable_head(state),Rule::r#variable_end=>rules
-::r#variable_end(state),Rule::r#declaration=>rules::r#declaration(state),Rule::r#initiator=>rules::
+r#removals=>rules::r#removals(state),Rule::r#removal_list=>rules::r#removal_list(state),Rule::
+r#removal=>rules::r#removal(state),Rule::r#of_shared=>rules::r#of_shared(state),Rule::r#options=>
+rules::r#options(state),Rule::r#option=>rules::r#option(state),Rule::r#variable=>rules::r#variable(
+state),Rule::r#variable_head=>rules::r#variable_head(state),Rule::r#variable_end=>rules::
+r#variable_end(state),Rule::r#declaration=>rules::r#declaration(state),Rule::r#initiator=>rules::
 r#initiator(state),Rule::r#item=>rules::r#item(state),Rule::r#item_kind=>rules::r#item_kind(state),
 Rule::r#declaration_head=>rules::r#declaration_head(state),Rule::r#declaration_end=>rules::
 r#declaration_end(state),Rule::r#call_declaration=>rules::r#call_declaration(state),Rule::r#fields

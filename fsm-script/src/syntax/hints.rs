@@ -50,7 +50,7 @@ pub(super) fn describe(part: Rule) -> Option<&'static str> {
         Rule::next_section => "the next section",
         Rule::rule => "a rule",
         Rule::rule_end => "the next rule",
-        Rule::variable | Rule::variable_end => "a variable",
+        Rule::variable | Rule::variable_end | Rule::removals | Rule::removal => "a variable",
         Rule::declaration | Rule::call_declaration | Rule::item_kind | Rule::declaration_end => {
             "`event:`, `msg:`, `out:`, `call:`"
         }

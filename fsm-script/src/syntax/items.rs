@@ -1,6 +1,8 @@
 //! Headers, states, variables and declarations.
 
-use super::tree::{Capacity, Declaration, Field, Header, ItemKind, Name, Setting, State, Variable};
+use super::tree::{
+    Capacity, Declaration, Field, Header, ItemKind, Name, Scope, Setting, State, Variable,
+};
 use super::{Pair, Parser, Rule, Section};
 use crate::diagnostic::Diagnostic;
 use crate::source::Place;
@@ -116,6 +118,14 @@ impl Parser<'_> {
             }
         }
         Some((Field { attributes, name: name?, mutable, ty }, value))
+    }
+
+    pub(super) fn removals(&mut self, pair: Pair<'_>, scope: &mut Scope) {
+        for removal in pair.into_inner().filter(|it| it.as_rule() == Rule::removal) {
+            let is_shared = removal.clone().into_inner().any(|it| it.as_rule() == Rule::of_shared);
+            let list = if is_shared { &mut scope.removed_shared } else { &mut scope.removed };
+            list.extend(self.field(removal).map(|(field, _)| field));
+        }
     }
 
     pub(super) fn variable(&mut self, pair: Pair<'_>) -> Option<Variable> {

@@ -202,6 +202,7 @@ impl Parser<'_> {
             Rule::initiator => scope.initiators.extend(self.declaration(part, Self::actions)),
             Rule::function => scope.functions.push(self.place(&part)),
             Rule::derives => scope.derives.extend(self.derives(part)),
+            Rule::removals => self.removals(part, scope),
             Rule::shared_type => scope.shared_type = first_inside(self),
             Rule::visibility => scope.visibility = first_inside(self),
             Rule::error_type => scope.error_type = first_inside(self),

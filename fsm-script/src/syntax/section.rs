@@ -15,7 +15,7 @@ macro_rules! sections {
 sections! {
     Script Protocol Include InheritsFrom States StartState FinalStates Variables Parameters
     SharedVariables InitiateBy Events Key Rules Policy Functions Derive Visibility Error Capacity
-    Allow
+    Allow Removed
 }
 
 impl Section {

@@ -25,6 +25,9 @@ pub(crate) struct Scope {
     pub parameters: Vec<Variable>,
     pub shared: Vec<Variable>,
     pub shared_type: Option<Place>,
+    /// The variables under `Removed:`, and the shared ones there.
+    pub removed: Vec<Field>,
+    pub removed_shared: Vec<Field>,
     pub declarations: Vec<Declaration<Condition>>,
     /// Each with the type of its answer after the arrow.
     pub calls: Vec<Declaration<Place>>,

@@ -36,13 +36,14 @@ pub(crate) fn after_rule<M: Definition, S>(machine: &mut M, host: &mut impl Host
 /// cannot, and nor can `new`: they have only the context.
 #[inline(always)]
 pub(crate) fn show_calls<M: Definition, S>(machine: &mut M, host: &mut impl Host<M::Protocol, S>) {
-    let Some(calls) = machine.outstanding_mut() else { return };
+    let Some(calls) = machine.outstanding() else { return };
     while let Some(call) = host.context().cancelled.remove(0) {
-        show::<M, S>(host, || Happening::Cancelled { call });
+        show(machine, host, || Happening::Cancelled { call });
     }
-    calls.list.for_each_mut(|it| {
-        if !core::mem::replace(&mut it.is_shown, true) {
-            show::<M, S>(host, || Happening::Called { call: it.call.name() });
-        }
-    });
+    for it in calls.list.items().filter(|it| !it.is_shown) {
+        show(machine, host, || Happening::Called { call: it.call.name() });
+    }
+    if let Some(calls) = machine.outstanding_mut() {
+        calls.list.for_each_mut(|it| it.is_shown = true);
+    }
 }

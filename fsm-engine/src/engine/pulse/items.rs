@@ -190,7 +190,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         let Some(Entry { item, .. }) = self.remove(spot).filter(|_| !was_handled) else {
             return true;
         };
-        show_returned::<M, S>(self.host, &item, reason);
+        show_returned(self.machine, self.host, &item, reason);
         if spot == Spot::Own {
             self.report(Error::returned(item, reason), spot);
         } else if let Some(item) = M::Queue::to_owned(item) {

@@ -203,10 +203,10 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     /// Takes in the caller's item as a delivery would, and runs a whole pulse.
     pub(super) fn run_with(&mut self, item: I, delivery: Delivery) -> Outcome<M, I> {
         if let Some(reason) = obstacle(self.machine, &item, delivery, self.host.context()) {
-            show_returned::<M, S>(self.host, &item, reason);
+            show_returned(self.machine, self.host, &item, reason);
             self.report(Error::returned(item, reason), Spot::Own);
         } else {
-            show::<M, S>(self.host, || Happening::Delivered { input: item.name() });
+            show(self.machine, self.host, || Happening::Delivered { input: item.name() });
             self.own = Some(Entry::new(item));
         }
         begin(self.machine, self.host);
