@@ -76,6 +76,7 @@ fsm_script! {
         }
 
     Script: Quiet
+    Derive: !Hash
     States: <waiting gone>
     StartState: waiting
     FinalStates: <gone>
@@ -204,5 +205,22 @@ pub mod keyed {
         Parameters: case: u32
         InitiateBy: event:Hear
         Events: event:Hear -> { *case > 0 }
+    }
+}
+
+/// Secrets, removed variables, and a key for observers.
+pub mod operated {
+    fsm_runtime::fsm_script! {
+        Script: Till
+        Derive: Debug, Serialize, Deserialize
+        States: <open(#[secret] pin: u16) shut>
+        StartState: open(0)
+        FinalStates: <shut>
+        Key: number
+        Parameters: number: Option<u32>
+        SharedVariables: #[secret] salt: u8
+        Removed: note, tries: u8, shared.total
+        Events: event:Shut(number: u32, pin: u16)
+        Rules: open | EventReceived(Shut) | shut
     }
 }

@@ -4,12 +4,11 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::by_name::{Extensible, Symbol};
-use super::machine::{Layout, path};
-use super::state_named;
+use super::machine::Layout;
+use super::outline::Outline;
 use crate::engine::{Definition, Mark, State};
 use crate::{CallId, Item, Protocol};
 
@@ -23,14 +22,14 @@ pub(super) struct SavedCalls<C> {
     /// The highest number that it has used.
     last: u64,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
-    outstanding: Vec<SavedCall<C>>,
+    pub outstanding: Vec<SavedCall<C>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     ended: Vec<SavedMark>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Call")]
-struct SavedCall<C> {
+pub(super) struct SavedCall<C> {
     id: CallId,
     owner: Symbol,
     call: Extensible<C>,
@@ -55,63 +54,103 @@ pub(super) fn save<T: Layout>(machine: &T) -> Option<SavedCalls<&CallOf<T>>> {
     })
 }
 
+/// What takes the saved calls that a script can own.
+pub(super) trait Owner<C> {
+    /// The name that the script writes for `call`.
+    fn name(&self, call: &C) -> &'static str;
+    /// Tells whether there was room.
+    fn take(&mut self, id: CallId, state: usize, call: C) -> bool;
+    fn mark(&mut self, state: usize, how: Mark);
+}
+
+impl<T: Layout> Owner<CallOf<T>> for T {
+    fn name(&self, call: &CallOf<T>) -> &'static str {
+        call.name()
+    }
+
+    fn take(&mut self, id: CallId, state: usize, call: CallOf<T>) -> bool {
+        self.outstanding_mut().is_some_and(|it| it.restore_call(id, T::State::ALL[state], call))
+    }
+
+    fn mark(&mut self, state: usize, how: Mark) {
+        if let Some(calls) = self.outstanding_mut() {
+            calls.restore_mark(T::State::ALL[state], how);
+        }
+    }
+}
+
 /// Gives `machine`, which has none, the saved calls, each of them to be repeated.
-pub(super) fn restore<T: Layout<State: DeserializeOwned>>(
+pub(super) fn restore<T: Layout>(
+    script: &Outline<'_>,
     machine: &mut T,
-    saved: SavedCalls<CallOf<T>>,
+    saved: Option<SavedCalls<CallOf<T>>>,
 ) -> Result<(), String> {
-    let leaf = machine.state().index();
-    let is_active = |state: usize| path::<T>(leaf).any(|active| active == state);
+    if let Some((saved, calls)) = saved.as_ref().zip(machine.outstanding_mut()) {
+        calls.restore_last(saved.last);
+    }
+    hand_over(script, machine.state().index(), saved, machine)
+}
+
+pub(super) fn hand_over<C>(
+    script: &Outline<'_>,
+    leaf: usize,
+    saved: Option<SavedCalls<C>>,
+    to: &mut impl Owner<C>,
+) -> Result<(), String> {
+    let Some(SavedCalls { last, outstanding, ended }) = saved else {
+        return check_not_stranded(script, leaf);
+    };
+    let is_active = |state: usize| script.path(leaf).any(|active| active == state);
     let find = |owner: &str| {
-        state_named::<T>(owner)
+        script
+            .state_named(owner)
             .ok_or_else(|| format!("the state `{owner:.80}`, which made calls, no longer exists"))
     };
-    let mut calls = machine.outstanding_mut();
-    for SavedCall { id, owner, call: Extensible(call) } in saved.outstanding {
-        let (state, owner, name) = (find(&owner)?, &*owner, call.name());
+    if last > u64::MAX / 2 || outstanding.iter().any(|it| it.id.number > last) {
+        return Err(format!("{last} cannot be the number of the last call"));
+    }
+    let is_repeated =
+        |index: usize| outstanding[..index].iter().any(|it| it.id == outstanding[index].id);
+    let repeated = (0..outstanding.len()).find(|&index| is_repeated(index));
+    let mut has_called = !outstanding.is_empty();
+    for (index, SavedCall { id, owner, call: Extensible(call) }) in
+        outstanding.into_iter().enumerate()
+    {
+        let (state, owner, name) = (find(&owner)?, &*owner, to.name(&call));
         let refusal = |why: &str| Err(format!("`{name}` is outstanding for `{owner}`, {why}"));
-        let Some(calls) = calls.as_mut().filter(|_| T::OWNED.contains(&(state, name))) else {
+        if !script.owned.contains(&(state, name)) {
             return refusal("which no longer makes that call or takes its answer");
-        };
+        }
         if !is_active(state) {
             return refusal("which is not around the current state");
         }
-        if calls.iter().any(|(other, _)| other == id) {
+        if repeated == Some(index) {
             return refusal("under the id of another call");
         }
-        if !calls.restore_call(id, T::State::ALL[state], call) {
+        if !to.take(id, state, call) {
             return refusal("past the most calls that the script can have at once");
         }
     }
-    let Some(calls) = calls else { return Ok(()) };
-    if saved.last > u64::MAX / 2 || calls.iter().any(|(id, _)| id.number > saved.last) {
-        return Err(format!("{} cannot be the number of the last call", saved.last));
-    }
-    calls.restore_last(saved.last);
-    for SavedMark { owner, how } in &saved.ended {
+    for SavedMark { owner, how } in &ended {
         // No `Done` asks about a state that owns no calls any more.
         let state = find(owner)?;
-        if is_active(state) && T::OWNED.iter().any(|&(owner, _)| owner == state) {
-            calls.restore_mark(T::State::ALL[state], *how);
+        if is_active(state) && script.owned.iter().any(|&(owner, _)| owner == state) {
+            to.mark(state, *how);
+            has_called = true;
         }
     }
-    Ok(())
+    if has_called { Ok(()) } else { check_not_stranded(script, leaf) }
 }
 
 /// Refuses a machine that entered its state before the script made a call there, and so would wait
 /// for ever for the answer.
-pub(super) fn check_not_stranded<T: Layout>(machine: &T) -> Result<(), String> {
-    let leaf = machine.state().index();
-    let has_called = machine.outstanding().is_some_and(|calls| {
-        let (_, mut outstanding, mut marks) = calls.parts();
-        outstanding.next().is_some() || marks.next().is_some()
-    });
-    if has_called || T::NEED_A_CALL.binary_search(&leaf).is_err() {
+fn check_not_stranded(script: &Outline<'_>, leaf: usize) -> Result<(), String> {
+    if script.need_a_call.binary_search(&leaf).is_err() {
         return Ok(());
     }
     Err(format!(
         "`{}` now waits for a call that this machine never made; give it another way out, such as \
          a rule for the event that it used to wait for",
-        T::SCRIPT.state(leaf)
+        script.name(leaf)
     ))
 }

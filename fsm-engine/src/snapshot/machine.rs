@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize, de};
 use super::by_name::Symbol;
 use super::calls::{self, CallOf, SavedCalls};
 use super::data::Data;
+use super::is_default;
+use super::outline::Outline;
 use super::queue::Waiting;
 use super::timers::{self, SavedTimer, TimerName};
 use super::variables::Variables;
-use super::{is_default, state_named};
 use crate::engine::{Definition, State, note_untried};
 use crate::{Address, Protocol};
 
@@ -59,26 +60,26 @@ pub enum Nothing {}
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Machine")]
 pub struct Saved<S, V, D, E, M, C = Nothing> {
-    state: S,
+    pub(super) state: S,
     #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
-    data: Option<Data<S, D>>,
-    variables: Variables<V>,
+    pub(super) data: Option<Data<S, D>>,
+    pub(super) variables: Variables<V>,
     #[serde(default, skip_serializing_if = "is_default")]
-    reply_to: Option<Address>,
+    pub(super) reply_to: Option<Address>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
-    history: Vec<History<S>>,
+    pub(super) history: Vec<History<S>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    timers: Vec<SavedTimer>,
+    pub(super) timers: Vec<SavedTimer>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
-    queue: Vec<Waiting<E, M>>,
+    pub(super) queue: Vec<Waiting<E, M>>,
     #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
-    calls: Option<SavedCalls<C>>,
+    pub(super) calls: Option<SavedCalls<C>>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct History<S> {
-    of: Symbol,
-    leaf: S,
+pub(super) struct History<S> {
+    pub(super) of: Symbol,
+    pub(super) leaf: S,
 }
 
 impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
@@ -125,9 +126,10 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
         let reply_to = self.reply_to.unwrap_or_default();
         let mut machine =
             build(self.state, self.variables.0, self.data.map(|it| it.value), reply_to);
-        check_state(&machine)
-            .and_then(|()| restore_history(&mut machine, &self.history))
-            .and_then(|()| timers::restore(&mut machine, &self.timers))
+        let script = &Outline::to_load::<T>();
+        check_state(script, machine.state().index(), machine.state_of_data())
+            .and_then(|()| restore_history(script, &mut machine, &self.history))
+            .and_then(|()| timers::restore(script, &mut machine, &self.timers))
             .and_then(|()| enqueue(&mut machine, self.queue))
             .map_err(F::custom)?;
         note_untried(&mut machine);
@@ -148,10 +150,7 @@ impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
     {
         let (rest, calls) = self.replace_calls(None);
         let mut machine = rest.restore(build, enqueue)?;
-        calls
-            .map_or(Ok(()), |calls| calls::restore(&mut machine, calls))
-            .and_then(|()| calls::check_not_stranded(&machine))
-            .map_err(F::custom)?;
+        calls::restore(&Outline::to_load::<T>(), &mut machine, calls).map_err(F::custom)?;
         note_untried(&mut machine);
         Ok(machine)
     }
@@ -165,54 +164,52 @@ impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
 
 type Replaced<S, V, D, E, M, New, Old> = (Saved<S, V, D, E, M, New>, Option<SavedCalls<Old>>);
 
-/// `state` and the states around it, from the inside out.
-pub(super) fn path<T: Layout>(state: usize) -> impl Iterator<Item = usize> + Clone {
-    core::iter::successors(Some(state), |&state| T::PARENTS[state])
-}
-
-fn is_leaf<T: Layout>(state: usize) -> bool {
-    T::PARENTS.get(state + 1) != Some(&Some(state))
-}
-
-fn holds_data<T: Layout>(state: usize) -> bool {
-    T::WITH_DATA.binary_search(&state).is_ok()
-}
-
-fn check_state<T: Layout>(machine: &T) -> Result<(), String> {
-    let state = machine.state().index();
-    let name = T::SCRIPT.state(state);
-    match machine.state_of_data() {
-        _ if !is_leaf::<T>(state) => {
+pub(super) fn check_state(
+    script: &Outline<'_>,
+    state: usize,
+    state_of_data: Option<usize>,
+) -> Result<(), String> {
+    let name = script.name(state);
+    match state_of_data {
+        _ if !script.is_leaf(state) => {
             Err(format!("the state `{name}` has children, and the snapshot names none of them"))
         }
-        None if holds_data::<T>(state) => {
+        None if script.holds_data(state) => {
             Err(format!("the state `{name}` holds data, and the snapshot has none"))
         }
         Some(other) if other != state => {
-            Err(format!("the state is `{name}`, but the data is of `{}`", T::SCRIPT.state(other)))
+            Err(format!("the state is `{name}`, but the data is of `{}`", script.name(other)))
         }
         _ => Ok(()),
     }
 }
 
-/// A history that no rule reads any more is left out.
-fn restore_history<T: Layout<State: DeserializeOwned>>(
+fn restore_history<T: Layout>(
+    script: &Outline<'_>,
     machine: &mut T,
     saved: &[History<T::State>],
 ) -> Result<(), String> {
     for History { of, leaf } in saved {
-        let of = &**of;
-        let Some(parent) = state_named::<T>(of) else {
-            return Err(format!("the state `{of:.80}`, which has a history, no longer exists"));
-        };
-        let Ok(slot) = T::WITH_HISTORY.binary_search(&parent) else { continue };
-        let index = leaf.index();
-        let is_inside = path::<T>(index).any(|state| state == parent);
-        if !is_inside || !is_leaf::<T>(index) || holds_data::<T>(index) {
-            let leaf = T::SCRIPT.state(index);
-            return Err(format!("the history of `{of}` cannot lead to `{leaf}`"));
+        if let Some(slot) = history_slot(script, of, leaf.index())? {
+            machine.history_mut()[slot] = *leaf;
         }
-        machine.history_mut()[slot] = *leaf;
     }
     Ok(())
+}
+
+/// Where a saved history goes. One that no rule reads any more is left out.
+pub(super) fn history_slot(
+    script: &Outline<'_>,
+    of: &str,
+    leaf: usize,
+) -> Result<Option<usize>, String> {
+    let Some(parent) = script.state_named(of) else {
+        return Err(format!("the state `{of:.80}`, which has a history, no longer exists"));
+    };
+    let Ok(slot) = script.with_history.binary_search(&parent) else { return Ok(None) };
+    let is_inside = script.path(leaf).any(|state| state == parent);
+    if !is_inside || !script.is_leaf(leaf) || script.holds_data(leaf) {
+        return Err(format!("the history of `{of}` cannot lead to `{}`", script.name(leaf)));
+    }
+    Ok(Some(slot))
 }

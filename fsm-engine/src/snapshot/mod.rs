@@ -5,23 +5,21 @@ mod by_script;
 mod calls;
 mod data;
 mod error;
+mod foresee;
 mod format;
 mod input;
 mod machine;
+mod outline;
 mod queue;
 mod timers;
 mod values;
 mod variables;
 
-use serde::de::DeserializeOwned;
-use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use self::by_script::ByScript;
 pub use self::error::Error;
 use self::format::Format;
-use self::machine::Layout;
-use crate::engine::State;
 
 /// Restores a machine or a coordinator, as its `Deserialize` does.
 ///
@@ -75,9 +73,11 @@ pub mod __private {
     use serde::{Deserializer, Serializer, de};
 
     pub use super::by_script::ByScript;
+    pub use super::foresee::{Forecast, Foresight};
     pub use super::format::Format;
     pub use super::input::{SavedInput, restore_envelope, save_envelope};
     pub use super::machine::{Layout, Nothing, Saved};
+    pub use super::outline::Outline;
     pub use super::queue::{enqueue, waiting};
     pub use super::timers::TimerName;
     pub use super::variables::{Removed, Variables};
@@ -104,13 +104,6 @@ pub mod __private {
 struct Versioned<M> {
     format: Format,
     machine: M,
-}
-
-/// The position of the state with this name or alias. Timers and histories are saved under the
-/// names in the script, which serde does not know if it renames them.
-fn state_named<T: Layout<State: DeserializeOwned>>(name: &str) -> Option<usize> {
-    let known = T::State::deserialize(StrDeserializer::<Error>::new(name)).ok().map(State::index);
-    known.or_else(|| T::SCRIPT.states.iter().position(|&written| written == name))
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::input::SavedInput;
 use super::is_default;
-use super::machine::{Layout, path};
+use super::machine::Layout;
+use super::outline::Outline;
 use crate::engine::{Entry, Lane, QueueSlot, Rules, State};
 use crate::{InputOf, Item, Protocol};
 
@@ -16,8 +17,8 @@ use crate::{InputOf, Item, Protocol};
 #[derive(Serialize, Deserialize)]
 pub struct Waiting<E, M> {
     #[serde(with = "SavedLane")]
-    lane: Lane,
-    item: SavedInput<E, M>,
+    pub(super) lane: Lane,
+    pub(super) item: SavedInput<E, M>,
     #[serde(default, skip_serializing_if = "is_default")]
     looked: bool,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -67,19 +68,10 @@ pub fn enqueue<P: Protocol, T: Layout + Rules<InputOf<P>, P::Shared, Protocol = 
         let mut entry = if raised { Entry::raised(item) } else { Entry::new(item) };
         entry.looked = looked;
         let name = entry.item.name();
-        // An item whose lane the script no longer has is offered to the rules like any other.
-        let (lane, what, bound) = match lane {
-            Lane::Parked if T::USES.parking => (lane, "parked", T::LIMITS.parked),
-            Lane::Raised if T::USES.may_raise() => (lane, "raised", T::LIMITS.queue),
-            _ => (Lane::Delivered, "queued", T::LIMITS.queue),
-        };
-        let state = machine.state().index();
-        let Some(queue) = machine.queue_mut().get_or_create() else {
-            return Err(format!("`{name}` is {what}, and the script keeps no {what} items"));
-        };
-        queue.push(lane, bound, entry).map_err(|_| {
-            format!("`{name}` is {what}, past the {bound} such items that `Capacity:` allows")
-        })?;
+        let (room, state) = (Room::in_lane(&Outline::of::<T>(), lane), machine.state().index());
+        let lane = room.lane;
+        let queue = machine.queue_mut().get_or_create().ok_or_else(|| room.lacking(name))?;
+        queue.push(lane, room.bound, entry).map_err(|_| room.lacking(name))?;
         if lane == Lane::Parked && (recalled || !may_park::<T>(state, name)) {
             queue.recall_newest();
         }
@@ -87,8 +79,38 @@ pub fn enqueue<P: Protocol, T: Layout + Rules<InputOf<P>, P::Shared, Protocol = 
     Ok(())
 }
 
+/// Where the items of a saved lane go.
+pub(super) struct Room {
+    pub lane: Lane,
+    pub bound: usize,
+    what: &'static str,
+}
+
+impl Room {
+    /// An item whose lane the script no longer has is offered to the rules like any other.
+    #[inline]
+    pub fn in_lane(script: &Outline<'_>, lane: Lane) -> Self {
+        let (lane, what, bound) = match lane {
+            Lane::Parked if script.parks => (lane, "parked", script.limits.parked),
+            Lane::Raised if script.raises => (lane, "raised", script.limits.queue),
+            _ => (Lane::Delivered, "queued", script.limits.queue),
+        };
+        Self { lane, bound, what }
+    }
+
+    /// Why the item of this name does not fit.
+    pub fn lacking(&self, name: &str) -> String {
+        match (self.what, self.bound) {
+            (what, 0) => format!("`{name}` is {what}, and the script keeps no {what} items"),
+            (what, bound) => {
+                format!("`{name}` is {what}, past the {bound} such items that `Capacity:` allows")
+            }
+        }
+    }
+}
+
 /// Whether a rule can have left an item of this name parked in `leaf`.
 fn may_park<T: Layout>(leaf: usize, item: &str) -> bool {
-    let mut sources = path::<T>(leaf).map(Some).chain([None]);
+    let mut sources = Outline::of::<T>().path(leaf).map(Some).chain([None]);
     sources.any(|source| T::PARKING.binary_search(&(source, item)).is_ok())
 }

@@ -4,12 +4,11 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::by_name::Symbol;
-use super::machine::{Layout, path};
-use super::state_named;
+use super::machine::Layout;
+use super::outline::Outline;
 use crate::Time;
 use crate::engine::{Clock, State, Timer, TimerKind};
 
@@ -74,25 +73,32 @@ impl From<Reading> for Clock {
 }
 
 /// The timers of `leaf`, of the states around it and of `*`.
-fn active<T: Layout>(leaf: T::State) -> impl Iterator<Item = &'static TimerName> + Clone {
-    path::<T>(leaf.index()).map(Some).chain([None]).flat_map(|state| {
-        let first = T::TIMERS.partition_point(|timer| timer.state < state);
-        T::TIMERS[first..].iter().take_while(move |timer| timer.state == state)
+#[inline]
+fn active(
+    script: &Outline<'_>,
+    leaf: usize,
+) -> impl Iterator<Item = &'static TimerName> + Clone + use<> {
+    let timers = script.timers;
+    script.path(leaf).map(Some).chain([None]).flat_map(move |state| {
+        let first = timers.partition_point(|timer| timer.state < state);
+        timers[first..].iter().take_while(move |timer| timer.state == state)
     })
 }
 
-fn name<T: Layout>(state: Option<usize>) -> Option<&'static str> {
-    state.map(|state| T::SCRIPT.state(state))
+#[inline]
+fn name(script: &Outline<'_>, state: Option<usize>) -> Option<&'static str> {
+    state.map(|state| script.name(state))
 }
 
 pub(super) fn save<T: Layout>(machine: &T) -> Vec<SavedTimer> {
-    let clocks = machine.clocks();
+    let (script, clocks) = (&Outline::of::<T>(), machine.clocks());
     // One that is left out is new again to whoever restores the machine.
-    let started = active::<T>(machine.state()).filter(|it| clocks[it.slot] != Clock::UNSTARTED);
+    let started =
+        active(script, machine.state().index()).filter(|it| clocks[it.slot] != Clock::UNSTARTED);
     let saved = started.map(|timer| SavedTimer {
-        state: name::<T>(timer.state).map(Symbol::from),
+        state: name(script, timer.state).map(Symbol::from),
         timer: timer.text.into(),
-        target: name::<T>(timer.target).map(Symbol::from),
+        target: name(script, timer.target).map(Symbol::from),
         name: timer.name.map(Symbol::from),
         rule: timer.digest.map(Symbol::from),
         clock: clocks[timer.slot].into(),
@@ -102,7 +108,12 @@ pub(super) fn save<T: Layout>(machine: &T) -> Vec<SavedTimer> {
 }
 
 impl SavedTimer {
-    fn is_running(&self) -> bool {
+    /// Its source and its text, as in `open | Timeout(10s)`.
+    pub fn describe(&self) -> String {
+        format!("{:.80} | {:.80}", self.state.as_deref().unwrap_or("*"), &*self.timer)
+    }
+
+    pub fn is_running(&self) -> bool {
         !matches!(self.clock, Reading::Off)
     }
 
@@ -115,21 +126,31 @@ impl SavedTimer {
     }
 }
 
-pub(super) fn restore<T: Layout<State: DeserializeOwned>>(
+impl TimerName {
+    /// As [`SavedTimer::describe`].
+    pub(super) fn describe(&self, script: &Outline<'_>) -> String {
+        format!("{} | {}", name(script, self.state).unwrap_or("*"), self.text)
+    }
+}
+
+pub(super) fn restore<T: Layout>(
+    script: &Outline<'_>,
     machine: &mut T,
     saved: &[SavedTimer],
 ) -> Result<(), String> {
-    let timers = active::<T>(machine.state());
+    let (leaf, is_final) = (machine.state().index(), T::facts(machine.state()).is_final);
+    let timers = active(script, leaf);
     let is_unchanged = |(saved, timer): (&SavedTimer, &TimerName)| {
         *saved.timer == *timer.text
-            && saved.state.as_deref() == name::<T>(timer.state)
-            && saved.target.as_deref() == name::<T>(timer.target)
+            && saved.state.as_deref() == name(script, timer.state)
+            && saved.target.as_deref() == name(script, timer.target)
             && saved.name.as_deref() == timer.name
             && saved.rule.as_deref() == timer.digest
     };
     if timers.clone().count() != saved.len() || !saved.iter().zip(timers.clone()).all(is_unchanged)
     {
-        let added = restore_changed(machine, saved)?;
+        let Pairing { pairs, new: added, .. } = pair_up(script, leaf, is_final, saved)?;
+        pairs.into_iter().for_each(|(saved, timer)| saved.set(machine, timer));
         start_at_next_pulse(machine, |timer| added.iter().any(|it| it.slot == timer.slot));
     } else {
         saved.iter().zip(timers).for_each(|(saved, timer)| saved.set(machine, timer));
@@ -169,9 +190,9 @@ struct Likeness {
 }
 
 impl Likeness {
-    fn of<T: Layout<State: DeserializeOwned>>(old: &SavedTimer, new: &TimerName) -> Option<Self> {
+    fn of(script: &Outline<'_>, old: &SavedTimer, new: &TimerName) -> Option<Self> {
         let is_state = |saved: &Option<Symbol>, state: Option<usize>| match saved {
-            Some(name) => state.is_some() && state_named::<T>(name) == state,
+            Some(name) => state.is_some() && script.state_named(name) == state,
             None => state.is_none(),
         };
         (is_state(&old.state, new.state) && kind(&old.timer) == kind(new.text)).then(|| Self {
@@ -184,25 +205,28 @@ impl Likeness {
     }
 }
 
-fn kind(text: &str) -> &str {
+pub(super) fn kind(text: &str) -> &str {
     text.split_once('(').map_or(text, |(kind, _)| kind)
 }
 
-/// The timers of the snapshot and of the script that have no partner yet.
-struct Unpaired<'a, T> {
-    machine: &'a mut T,
-    old: Vec<&'a SavedTimer>,
-    new: Vec<&'static TimerName>,
+/// Which saved timer is which of the script's.
+pub(super) struct Pairing<'a> {
+    script: &'a Outline<'a>,
+    pub pairs: Vec<(&'a SavedTimer, &'static TimerName)>,
+    /// Those that have no partner.
+    pub old: Vec<&'a SavedTimer>,
+    pub new: Vec<&'static TimerName>,
 }
 
-impl<'a, T: Layout<State: DeserializeOwned>> Unpaired<'a, T> {
+impl<'a> Pairing<'a> {
     /// The pairs that are `alike`, where neither timer is so with a third.
     fn clear_pairs(
         &self,
         alike: fn(Likeness) -> bool,
     ) -> Vec<(&'a SavedTimer, &'static TimerName)> {
-        let fits =
-            |old: &SavedTimer, new: &TimerName| Likeness::of::<T>(old, new).is_some_and(alike);
+        let fits = |old: &SavedTimer, new: &TimerName| {
+            Likeness::of(self.script, old, new).is_some_and(alike)
+        };
         let pairs = self.new.iter().filter_map(|&new| {
             let old = only(self.old.iter().copied().filter(|old| fits(old, new)))?;
             only(self.new.iter().filter(|new| fits(old, new))).map(|_| (old, new))
@@ -210,8 +234,8 @@ impl<'a, T: Layout<State: DeserializeOwned>> Unpaired<'a, T> {
         pairs.collect()
     }
 
-    fn pair(&mut self, (old, new): (&SavedTimer, &TimerName)) {
-        old.set(self.machine, new);
+    fn pair(&mut self, (old, new): (&'a SavedTimer, &'static TimerName)) {
+        self.pairs.push((old, new));
         self.old.retain(|other| !core::ptr::eq(*other, old));
         self.new.retain(|other| other.slot != new.slot);
     }
@@ -224,7 +248,8 @@ impl<'a, T: Layout<State: DeserializeOwned>> Unpaired<'a, T> {
     fn pair_identical(&mut self) {
         let same = |it: Likeness| it.name != Some(false) && it.body && it.argument && it.target;
         for new in self.new.clone() {
-            let old = self.old.iter().find(|old| Likeness::of::<T>(old, new).is_some_and(same));
+            let old =
+                self.old.iter().find(|old| Likeness::of(self.script, old, new).is_some_and(same));
             old.copied().into_iter().for_each(|old| self.pair((old, new)));
         }
     }
@@ -236,16 +261,15 @@ fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
 
 /// Follows each rule by its name, or else by what it does. A delay is what an edit most often
 /// changes, so it counts only for rules that were rewritten, and only if nothing speaks against it.
-///
-/// It gives the timers that are new.
 #[cold]
-fn restore_changed<T: Layout<State: DeserializeOwned>>(
-    machine: &mut T,
-    saved: &[SavedTimer],
-) -> Result<Vec<&'static TimerName>, String> {
-    let state = machine.state();
-    let mut rest =
-        Unpaired { machine, old: saved.iter().collect(), new: active::<T>(state).collect() };
+pub(super) fn pair_up<'a>(
+    script: &'a Outline<'a>,
+    leaf: usize,
+    is_final: bool,
+    saved: &'a [SavedTimer],
+) -> Result<Pairing<'a>, String> {
+    let (old, new) = (saved.iter().collect(), active(script, leaf).collect());
+    let mut rest = Pairing { script, pairs: Vec::new(), old, new };
     rest.pair_clear(|it| it.name == Some(true) && it.body);
     rest.pair_clear(|it| it.name == Some(true));
     rest.pair_identical();
@@ -262,27 +286,24 @@ fn restore_changed<T: Layout<State: DeserializeOwned>>(
     guesses.iter().for_each(|&pair| rest.pair(pair));
 
     // What is left on one side only was removed from the script, or added to it.
-    let describe =
-        |new: &TimerName| format!("{} | {}", name::<T>(new.state).unwrap_or("*"), new.text);
     if let (Some(_), Some(new)) = (rest.old.first(), rest.new.first()) {
         let mut doubtful = rest.old.iter().copied().chain(guesses.iter().map(|pair| pair.0));
         if let Some(old) = doubtful.find(|it| it.is_running()) {
             return Err(format!(
-                "the timer `{:.80} | {:.80}` is running, and it is unclear whether it became `{}`; \
+                "the timer `{}` is running, and it is unclear whether it became `{}`; \
                  a rule that has a `[name = ...]` before and after an edit keeps its timer",
-                old.state.as_deref().unwrap_or("*"),
-                &*old.timer,
-                describe(new),
+                old.describe(),
+                new.describe(script),
             ));
         }
     }
     // Unlike a trigger, a test of the time cannot sit out the state: either answer may be wrong.
-    match rest.new.iter().find(|new| kind(new.text) == "AND Timeout" && !T::facts(state).is_final) {
+    match rest.new.iter().find(|new| kind(new.text) == "AND Timeout" && !is_final) {
         Some(new) => Err(format!(
             "`{}` is new, and the snapshot does not tell when its state was entered; \
              add it to `timers`, with a deadline or as \"overdue\"",
-            describe(new),
+            new.describe(script),
         )),
-        None => Ok(rest.new),
+        None => Ok(rest),
     }
 }
