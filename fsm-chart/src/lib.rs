@@ -32,8 +32,9 @@ pub mod policy;
 pub mod route;
 
 pub use chart::{
-    Analysis, Builder, ChartError, Choice, Lasso, MeanPayoff, Progress, Source, State, StateId,
-    Statechart, Step, Target, Timer, Transition, TransitionId, Verdict,
+    Analysis, Builder, ChartError, Choice, Configuration, Goal, History, Lasso, MeanPayoff,
+    Progress, Source, State, StateId, Statechart, Step, Target, Timer, Transition, TransitionId,
+    Verdict,
 };
 pub use dfa::{Dfa, DfaState};
 pub use payoff::{Payoff, PayoffError};

@@ -14,12 +14,17 @@ pub trait Hierarchy {
 
     /// Whether `inner` is `outer` or inside it.
     fn holds(&self, outer: Self::Id, inner: Self::Id) -> bool;
+
+    /// Whether all the children of `state` are active when it is.
+    fn is_parallel(&self, _state: Self::Id) -> bool {
+        false
+    }
 }
 
 /// The way of a transition through a hierarchy.
 ///
-/// It *spares* one state and those around it, which stay active if they are. It leaves every other
-/// active state, and then enters whatever is not active, down to its new leaf.
+/// It *spares* one state, its *domain*, and those around it, which stay active if they are. It
+/// leaves every active state inside the domain, and then enters whatever is not active there.
 pub struct Route<'a, H: Hierarchy> {
     states: &'a H,
     /// `None` for a teleport.
@@ -28,15 +33,31 @@ pub struct Route<'a, H: Hierarchy> {
 }
 
 impl<'a, H: Hierarchy> Route<'a, H> {
-    /// It spares the states around `target` that hold `source`, which is itself one of those
-    /// unless the transition `reenters` it. A teleport spares all around its target.
+    /// As [`Route::to_all`], for one target.
     pub fn new(states: &'a H, source: Option<H::Id>, target: H::Id, reenters: bool) -> Self {
-        let mut around = std::iter::successors(states.parent(target), |&it| states.parent(it));
+        Self::to_all(states, source, &[target], reenters)
+    }
+
+    /// Its domain is the source, if all `targets` are inside that and it does not `reenter` it. Or
+    /// else it is the innermost state around the source and the targets that is not parallel. For a
+    /// teleport, it is the innermost such state around the targets that is active.
+    pub fn to_all(states: &'a H, source: Option<H::Id>, targets: &[H::Id], reenters: bool) -> Self {
+        let first = targets.first().and_then(|&target| states.parent(target));
+        let mut around = std::iter::successors(first, |&it| states.parent(it));
         let innermost_spared = around.find(|&state| {
-            source
-                .is_none_or(|source| states.holds(state, source) && !(reenters && state == source))
+            let is_around = |&inner: &H::Id| inner != state && states.holds(state, inner);
+            let spares_source = match source {
+                Some(source) if source == state => !reenters,
+                _ => !states.is_parallel(state) && source.as_ref().is_none_or(is_around),
+            };
+            spares_source && targets.iter().all(is_around)
         });
         Self { states, source, innermost_spared }
+    }
+
+    /// Its domain, unless that is the whole machine. For a teleport, the innermost that it can have.
+    pub fn domain(&self) -> Option<H::Id> {
+        self.innermost_spared
     }
 
     /// How many of the states from the top down to the `active` one stay active.
@@ -60,10 +81,10 @@ impl<'a, H: Hierarchy> Route<'a, H> {
         self.source.map_or(0, |source| self.kept(source))
     }
 
-    /// The states that a teleport keeps active if the machine is in them, innermost first.
+    /// The domains that a teleport has if the machine is in them, innermost first.
     pub fn sometimes_kept(&self) -> impl Iterator<Item = H::Id> {
         let spared = std::iter::successors(self.innermost_spared, |&it| self.states.parent(it));
-        spared.filter(|_| self.source.is_none())
+        spared.filter(|&it| self.source.is_none() && !self.states.is_parallel(it))
     }
 
     /// Whether `state` is left, whichever leaf of the source the machine is in.

@@ -1,12 +1,12 @@
 //! Building a chart, and checking that it makes sense.
 
 use std::collections::HashMap;
-use std::fmt;
 
-use super::{Link, Nesting, Source, State, StateId, Statechart, Target, Transition, TransitionId};
-
-/// The most states that can be active at once.
-const MAX_DEPTH: usize = 256;
+use super::goal::{self, Goal, History};
+use super::nesting::{self, Nesting};
+use super::{
+    ChartError, Link, Source, State, StateId, Statechart, Target, Transition, TransitionId,
+};
 
 /// Collects states and transitions, in any order. [`Statechart::builder`] makes one.
 #[derive(Clone, Debug)]
@@ -15,6 +15,7 @@ pub struct Builder {
     pub(super) name: String,
     pub(super) states: Vec<State>,
     pub(super) transitions: Vec<Transition>,
+    pub(super) start: Vec<Goal>,
 }
 
 impl Builder {
@@ -35,39 +36,68 @@ impl Builder {
         self.transition(Transition::new(from, event, to))
     }
 
+    /// Says where the chart starts, in place of [`State::initial`].
+    pub fn starts_in(self, goals: impl IntoIterator<Item = impl Into<Goal>>) -> Self {
+        Self { start: goal::collect(goals), ..self }
+    }
+
     /// Validates the chart and freezes it.
     pub fn build(self) -> Result<Statechart, ChartError> {
-        let Self { name, states, transitions } = self;
+        let Self { name, states, transitions, start } = self;
         let mut ids = HashMap::with_capacity(states.len());
         for (index, state) in states.iter().enumerate() {
             if ids.insert(state.name.clone(), StateId(index)).is_some() {
                 return Err(ChartError::DuplicateState(state.name.clone()));
             }
         }
-        let start = start_state(&states)?;
-        let mut nesting = nest(&states, &ids)?;
+        let marked = start_state(&states)?;
+        let mut nesting = nesting::nest(&states, &ids)?;
+        let unknown = |name: &str| ChartError::UnknownGoal(name.to_owned());
+        let mut start =
+            Names { states: &states, ids: &ids, nesting: &nesting, unknown }.goals(&start)?;
+        start.extend(start.is_empty().then(|| Goal::plain(marked)));
+        for (index, state) in states.iter().enumerate().filter(|it| !it.1.starts_in.is_empty()) {
+            let names = Names { states: &states, ids: &ids, nesting: &nesting, unknown };
+            nesting[index].starts_in = match &state.starts_in[..] {
+                [own] if own.state == state.name && own.history.is_some() => {
+                    names.goals(&state.starts_in)?
+                }
+                goals => names.goals_inside(StateId(index), goals)?,
+            };
+        }
         let mut links = Vec::with_capacity(transitions.len());
-        let mut teleports = Vec::new();
+        let (mut goals, mut teleports) = (Vec::with_capacity(transitions.len()), Vec::new());
         for (index, transition) in transitions.iter().enumerate() {
             let id = TransitionId(index);
-            let link = link(id, transition, &ids)?;
+            let unknown = |name: &str| ChartError::UnknownState {
+                transition: id,
+                event: transition.event.clone(),
+                state: name.to_owned(),
+            };
+            let names = Names { states: &states, ids: &ids, nesting: &nesting, unknown };
+            let link = names.link(transition, &mut goals)?;
             match link.source {
-                Source::State(source) => nesting[source.0].transitions.push(id),
-                Source::Anywhere => teleports.push(id),
+                Some(source) => nesting[source.0].transitions.push(id),
+                None => teleports.push(id),
+            }
+            for state in &link.awaits {
+                nesting[state.0].is_awaited = true;
             }
             links.push(link);
         }
-        let has_final = states.iter().any(|state| state.is_final);
+        nesting::follow_completion(&states, &mut nesting);
         Ok(Statechart {
+            can_end: nesting.iter().any(|state| state.ends),
+            has_regions: nesting.iter().any(|state| state.regions_from.is_some()),
             name,
             states,
             transitions,
             ids,
             nesting,
             links,
+            goals,
             teleports,
             start,
-            has_final,
         })
     }
 }
@@ -84,123 +114,89 @@ fn start_state(states: &[State]) -> Result<StateId, ChartError> {
     }
 }
 
-fn nest(states: &[State], ids: &HashMap<String, StateId>) -> Result<Vec<Nesting>, ChartError> {
-    let mut nesting = vec![Nesting::default(); states.len()];
-    for (index, state) in states.iter().enumerate() {
-        let Some(name) = &state.parent else { continue };
-        let unknown =
-            || ChartError::UnknownParent { state: state.name.clone(), parent: name.clone() };
-        let parent = *ids.get(name).ok_or_else(unknown)?;
-        nesting[index].parent = Some(parent);
-        nesting[parent.0].children.push(StateId(index));
-    }
-    for index in 0..states.len() {
-        let mut above = nesting[index].parent;
-        while let Some(ancestor) = above {
-            nesting[index].depth += 1;
-            if nesting[index].depth == MAX_DEPTH {
-                return Err(nesting_error(StateId(index), states, &nesting));
-            }
-            above = nesting[ancestor.0].parent;
+/// Looks names up.
+struct Names<'a, F> {
+    states: &'a [State],
+    ids: &'a HashMap<String, StateId>,
+    nesting: &'a [Nesting],
+    unknown: F,
+}
+
+impl<F: Fn(&str) -> ChartError> Names<'_, F> {
+    fn find(&self, name: &str) -> Result<StateId, ChartError> {
+        match self.ids.get(name) {
+            Some(&state) => Ok(state),
+            None => Err((self.unknown)(name)),
         }
     }
-    Ok(nesting)
-}
 
-/// Tells a circle of parents from a chain that is merely too long.
-fn nesting_error(state: StateId, states: &[State], nesting: &[Nesting]) -> ChartError {
-    match std::iter::successors(Some(state), |at| nesting[at.0].parent).nth(states.len()) {
-        Some(on_circle) => ChartError::InsideItself(states[on_circle.0].name.clone()),
-        None => ChartError::TooDeep(states[state.0].name.clone()),
-    }
-}
-
-fn link(
-    id: TransitionId,
-    transition: &Transition,
-    ids: &HashMap<String, StateId>,
-) -> Result<Link, ChartError> {
-    let find = |name: &String| {
-        let unknown = || ChartError::UnknownState {
-            transition: id,
-            event: transition.event.clone(),
-            state: name.clone(),
+    fn link(
+        &self,
+        transition: &Transition,
+        all: &mut Vec<Goal<StateId>>,
+    ) -> Result<Link, ChartError> {
+        let source = match &transition.source {
+            Source::State(name) => Some(self.find(name)?),
+            Source::Anywhere => None,
         };
-        ids.get(name).copied().ok_or_else(unknown)
-    };
-    let source = match &transition.source {
-        Source::State(name) => Source::State(find(name)?),
-        Source::Anywhere => Source::Anywhere,
-    };
-    let target = match &transition.target {
-        Target::State(name) => Target::State(find(name)?),
-        Target::History(name) => Target::History(find(name)?),
-        Target::Internal => Target::Internal,
-    };
-    Ok(Link { source, target })
-}
-
-/// Why a chart cannot be built.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ChartError {
-    /// There is no state to start in.
-    NoStates,
-    /// Two states have this name.
-    DuplicateState(String),
-    /// Both states are marked as initial.
-    TwoInitialStates(String, String),
-    /// An automaton starts in this state, which it lacks or which is its reject state.
-    UnknownStart(String),
-    /// An automaton lists an event twice in one state.
-    NotDeterministic {
-        /// The state.
-        state: String,
-        /// The event.
-        event: String,
-    },
-    /// A state's parent was never added.
-    UnknownParent {
-        /// The child.
-        state: String,
-        /// The name that it gives.
-        parent: String,
-    },
-    /// This state is among its own parents.
-    InsideItself(String),
-    /// This state is nested more than 256 levels deep.
-    TooDeep(String),
-    /// A transition's source or target was never added.
-    UnknownState {
-        /// The transition.
-        transition: TransitionId,
-        /// Its event.
-        event: String,
-        /// The name that it gives.
-        state: String,
-    },
-}
-
-impl fmt::Display for ChartError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoStates => write!(f, "the chart has no states"),
-            Self::DuplicateState(name) => write!(f, "two states are called `{name}`"),
-            Self::TwoInitialStates(a, b) => write!(f, "both `{a}` and `{b}` are the initial state"),
-            Self::UnknownStart(name) => write!(f, "the start state `{name}` is not in the chart"),
-            Self::NotDeterministic { state, event } => {
-                write!(f, "`{state}` has more than one transition on `{event}`")
-            }
-            Self::UnknownParent { state, parent } => {
-                write!(f, "the parent of `{state}` is `{parent}`, which is not a state")
-            }
-            Self::InsideItself(name) => write!(f, "`{name}` is nested inside itself"),
-            Self::TooDeep(name) => write!(f, "`{name}` is nested over {MAX_DEPTH} levels deep"),
-            Self::UnknownState { event, state, .. } => {
-                write!(f, "the transition on `{event}` names `{state}`, which is not a state")
+        let first = all.len();
+        match &transition.target {
+            Target::Internal => {}
+            _ if !transition.goals.is_empty() => all.extend(self.goals(&transition.goals)?),
+            Target::State(name) => all.push(Goal::plain(self.find(name)?)),
+            Target::History(name) => {
+                all.push(Goal { history: Some(History::Deep), ..Goal::plain(self.find(name)?) });
             }
         }
+        let mut awaits = Vec::new();
+        for name in &transition.awaits {
+            awaits.push(self.find(name)?);
+        }
+        Ok(Link { source, goals: first..all.len(), awaits })
+    }
+
+    fn goals(&self, goals: &[Goal]) -> Result<Vec<Goal<StateId>>, ChartError> {
+        let resolved = goals.iter().map(|goal| {
+            let state = self.find(&goal.state)?;
+            Ok(Goal {
+                state,
+                history: goal.history,
+                default: self.goals_inside(state, &goal.default)?,
+            })
+        });
+        let resolved = resolved.collect::<Result<Vec<_>, _>>()?;
+        // If neighbours in document order are in different regions, all are.
+        let mut states: Vec<_> = resolved.iter().map(|goal| goal.state).collect();
+        states.sort_by_key(|state| self.nesting[state.0].span.start);
+        match states.windows(2).find(|pair| !self.are_concurrent(pair[0], pair[1])) {
+            Some(pair) => Err(ChartError::NotConcurrent(self.name(pair[0]), self.name(pair[1]))),
+            None => Ok(resolved),
+        }
+    }
+
+    fn goals_inside(
+        &self,
+        parent: StateId,
+        goals: &[Goal],
+    ) -> Result<Vec<Goal<StateId>>, ChartError> {
+        for goal in goals {
+            let state = self.find(&goal.state)?;
+            if state == parent || !self.nesting[parent.0].holds(&self.nesting[state.0]) {
+                let (state, parent) = (self.name(state), self.name(parent));
+                return Err(ChartError::NotInside { state, parent });
+            }
+        }
+        self.goals(goals)
+    }
+
+    /// `second` does not come before `first`.
+    fn are_concurrent(&self, first: StateId, second: StateId) -> bool {
+        let mut path = std::iter::successors(Some(first), |at| self.nesting[at.0].parent);
+        let around = path.find(|at| self.nesting[at.0].holds(&self.nesting[second.0]));
+        around.is_some_and(|around| around != first && self.states[around.0].parallel)
+    }
+
+    fn name(&self, state: StateId) -> String {
+        self.states[state.0].name.clone()
     }
 }
-
-impl std::error::Error for ChartError {}

@@ -2,21 +2,33 @@
 
 mod analysis;
 mod build;
+mod configuration;
 mod draw;
-mod parts;
+mod enter;
+mod error;
+mod goal;
+mod nesting;
+mod state;
+mod transition;
 
 use std::collections::HashMap;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 pub use analysis::{Analysis, Choice, Lasso, MeanPayoff, Progress, Step};
-pub use build::{Builder, ChartError};
-pub use parts::{Source, State, StateId, Target, Timer, Transition, TransitionId, Verdict};
+pub use build::Builder;
+pub use configuration::Configuration;
+pub use error::ChartError;
+pub use goal::{Goal, History};
+use nesting::Nesting;
+pub use state::{State, StateId, Verdict};
+pub use transition::{Source, Target, Timer, Transition, TransitionId};
 
 use crate::route::{Hierarchy, Route};
 
 /// A validated chart. Index it with a [`StateId`] or a [`TransitionId`].
 ///
-/// A machine is always in one *leaf*, a state without children, and in that leaf's parents.
+/// A machine is in one *leaf*, a state without children, and in that leaf's parents. Inside a
+/// parallel state it is in a leaf of each region: see [`Configuration`].
 #[derive(Clone, Debug)]
 pub struct Statechart {
     name: String,
@@ -25,31 +37,33 @@ pub struct Statechart {
     ids: HashMap<String, StateId>,
     nesting: Vec<Nesting>,
     links: Vec<Link>,
+    /// Those of all links.
+    goals: Vec<Goal<StateId>>,
     teleports: Vec<TransitionId>,
-    start: StateId,
-    has_final: bool,
-}
-
-/// Where a state stands among the others.
-#[derive(Clone, Debug, Default)]
-struct Nesting {
-    parent: Option<StateId>,
-    children: Vec<StateId>,
-    depth: usize,
-    transitions: Vec<TransitionId>,
+    start: Vec<Goal<StateId>>,
+    /// Whether it has final states that finish the machine.
+    can_end: bool,
+    has_regions: bool,
 }
 
 /// A transition's ends, with their names looked up.
 #[derive(Clone, Debug)]
 struct Link {
-    source: Source<StateId>,
-    target: Target<StateId>,
+    /// `None` for a teleport.
+    source: Option<StateId>,
+    goals: Range<usize>,
+    awaits: Vec<StateId>,
 }
 
 impl Statechart {
     /// Starts an empty chart.
     pub fn builder(name: impl Into<String>) -> Builder {
-        Builder { name: name.into(), states: Vec::new(), transitions: Vec::new() }
+        Builder {
+            name: name.into(),
+            states: Vec::new(),
+            transitions: Vec::new(),
+            start: Vec::new(),
+        }
     }
 
     /// The chart's name.
@@ -72,20 +86,21 @@ impl Statechart {
         self.ids.get(name).copied()
     }
 
-    /// The leaf in which the chart starts.
+    /// The leaf in which the chart starts; with regions, the first inside its start state.
     pub fn start(&self) -> StateId {
-        self.first_leaf(self.start)
+        self.first_leaf(&self.start)
     }
 
     /// The leaf that `event` leads to from `state`, or `None` if the event is not handled there,
     /// in which case nothing moves.
     ///
     /// Urgent transitions are tried first, then the leaf's, its parents' and the teleports. A
-    /// chart runs no code and has no memory: guards count as true, and history is the first child.
+    /// chart runs no code and has no memory: guards count as true, and history as unset. This
+    /// follows one leaf, where [`Configuration::step`] follows all regions.
     pub fn step(&self, state: StateId, event: &str) -> Option<StateId> {
-        let leaf = self.first_leaf(state);
+        let leaf = self.first_leaf(&[Goal::plain(state)]);
         let taken = self.candidates(leaf).into_iter().find(|&id| self[id].event == event)?;
-        Some(self.entered(taken).map_or(leaf, |target| self.first_leaf(target)))
+        Some(self.entered(taken).map_or(leaf, |_| self.first_leaf(self.goals(taken))))
     }
 
     /// The state's own verdict; without one, [`Verdict::Act`] if it proposes an action.
@@ -100,15 +115,30 @@ impl Statechart {
 
     /// Whether the state or one of its parents is final.
     pub fn is_final(&self, state: StateId) -> bool {
-        self.path(state).any(|at| self[at].is_final)
+        self.nesting[state.0].is_final
     }
 
-    /// The priority that the progress check uses: the state's own, 2 if it is final, or else its
-    /// parent's. The default is 1, or 0 in a chart without final states.
+    /// Whether any state is parallel.
+    pub fn has_regions(&self) -> bool {
+        self.has_regions
+    }
+
+    /// Whether it has final states that finish the machine, and not only a state that is awaited.
+    pub fn can_finish(&self) -> bool {
+        self.can_end
+    }
+
+    /// The priority that the progress check uses: the state's own, 2 if it is final and finishes
+    /// the machine by itself, or else its parent's. The default is 1, or 0 in a chart that
+    /// [cannot finish](Self::can_finish).
     pub fn priority(&self, state: StateId) -> u32 {
+        self.priority_if(state, self.may_end(state) && !self.is_in_region(state))
+    }
+
+    fn priority_if(&self, state: StateId, has_ended: bool) -> u32 {
         self.path(state)
-            .find_map(|at| self[at].priority.or(self[at].is_final.then_some(2)))
-            .unwrap_or(self.has_final.into())
+            .find_map(|at| self[at].priority.or((has_ended && self[at].is_final).then_some(2)))
+            .unwrap_or(self.can_end.into())
     }
 
     /// `state`, then its parents from the inside out.
@@ -126,45 +156,105 @@ impl Statechart {
         self.nesting[state.0].children.is_empty()
     }
 
-    fn first_leaf(&self, mut state: StateId) -> StateId {
-        while let Some(&child) = self.nesting[state.0].children.first() {
-            state = child;
-        }
-        state
+    fn is_in_region(&self, state: StateId) -> bool {
+        self.nesting[state.0].regions_from.is_some()
     }
 
-    /// The state that a transition names as its target.
-    fn entered(&self, transition: TransitionId) -> Option<StateId> {
-        match self.links[transition.0].target {
-            Target::State(state) | Target::History(state) => Some(state),
-            Target::Internal => None,
+    /// Its place in document order.
+    fn position(&self, state: StateId) -> usize {
+        self.nesting[state.0].span.start
+    }
+
+    /// Whether the machine has finished in `leaf`, if the other regions have.
+    fn may_end(&self, leaf: StateId) -> bool {
+        self.nesting[leaf.0].is_final && self.nesting[leaf.0].ends
+    }
+
+    /// Whether `state` has finished in `leaf`, which it holds, if its other regions have.
+    fn may_finish(&self, state: StateId, leaf: StateId) -> bool {
+        self.is_final(leaf) && self.nesting[leaf.0].finishes_up_to <= self.depth(state)
+    }
+
+    /// Whether `state` is sure to be active when `leaf` is.
+    fn is_active_with(&self, mut state: StateId, leaf: StateId) -> bool {
+        while !self.holds(state, leaf) {
+            match self.nesting[state.0].parent {
+                Some(parent) if self[parent].parallel => state = parent,
+                _ => return false,
+            }
         }
+        true
+    }
+
+    fn goals(&self, transition: TransitionId) -> &[Goal<StateId>] {
+        &self.goals[self.links[transition.0].goals.clone()]
+    }
+
+    /// The state that a transition names as its first goal.
+    fn entered(&self, transition: TransitionId) -> Option<StateId> {
+        let goals = &self.links[transition.0].goals;
+        if goals.start < goals.end { Some(self.goals[goals.start].state) } else { None }
     }
 
     /// `None` for a transition that leaves no state.
     fn route(&self, transition: TransitionId) -> Option<Route<'_, Self>> {
-        let source = match self.links[transition.0].source {
-            Source::State(state) => Some(state),
-            Source::Anywhere => None,
-        };
-        Some(Route::new(self, source, self.entered(transition)?, self[transition].reenters))
+        let (source, reenters) = (self.links[transition.0].source, self[transition].reenters);
+        match self.goals(transition) {
+            [] => None,
+            [goal] => Some(Route::new(self, source, goal.state, reenters)),
+            goals => {
+                let states: Vec<_> = goals.iter().map(|goal| goal.state).collect();
+                Some(Route::to_all(self, source, &states, reenters))
+            }
+        }
     }
 
+    /// The state whose inside a transition with a target replaces; `None` for the whole machine.
+    fn domain(&self, id: TransitionId, is_active: impl Fn(StateId) -> bool) -> Option<StateId> {
+        let route = self.route(id)?;
+        match self.links[id.0].source {
+            Some(_) => route.domain(),
+            None => route.sometimes_kept().find(|&state| is_active(state)),
+        }
+    }
+
+    /// Whether a teleport applies in `leaf`, and does not merely move another region.
     fn teleports_from(&self, teleport: TransitionId, leaf: StateId) -> bool {
-        self.entered(teleport).is_none_or(|target| !self.holds(target, leaf))
+        let goals = self.goals(teleport);
+        let domain = || self.domain(teleport, |state| self.is_active_with(state, leaf));
+        let is_beside = || self.has_regions && domain().is_some_and(|it| !self.holds(it, leaf));
+        goals.is_empty() || !(goals.iter().all(|it| self.holds(it.state, leaf)) || is_beside())
     }
 
-    /// The transitions that apply in `leaf`, in the order in which they are tried.
-    fn candidates(&self, leaf: StateId) -> Vec<TransitionId> {
+    /// The transitions that `leaf` tries, in order.
+    fn tried_in(&self, leaf: StateId) -> Vec<TransitionId> {
         let mut found = Vec::new();
-        if self.is_final(leaf) {
-            return found;
-        }
         for state in self.path(leaf) {
-            found.extend_from_slice(&self.nesting[state.0].transitions);
+            let nesting = &self.nesting[state.0];
+            if !nesting.is_final {
+                found.extend_from_slice(&nesting.transitions);
+            }
         }
-        found.extend(self.teleports.iter().filter(|&&id| self.teleports_from(id, leaf)));
-        found.sort_by_key(|&id| !self[id].urgent);
+        found.extend_from_slice(&self.teleports);
+        found.sort_by_key(|&id| u8::from(!self[id].urgent) + 2 * u8::from(!self[id].eager));
+        found
+    }
+
+    /// Those of them that may apply, where nothing is known of the other regions.
+    fn candidates(&self, leaf: StateId) -> Vec<TransitionId> {
+        if self.may_end(leaf) && !self.is_in_region(leaf) {
+            return Vec::new();
+        }
+        let may_be_done = |&state: &StateId| match self.holds(state, leaf) {
+            true => self.may_finish(state, leaf),
+            false => self.is_in_region(leaf),
+        };
+        let mut found = self.tried_in(leaf);
+        found.retain(|&id| {
+            let Link { source, awaits, .. } = &self.links[id.0];
+            (source.is_some() || self.teleports_from(id, leaf))
+                && (awaits.is_empty() || awaits.iter().all(may_be_done))
+        });
         found
     }
 }
@@ -182,7 +272,11 @@ impl Hierarchy for Statechart {
     }
 
     fn holds(&self, outer: StateId, inner: StateId) -> bool {
-        self.path(inner).any(|at| at == outer)
+        self.nesting[outer.0].holds(&self.nesting[inner.0])
+    }
+
+    fn is_parallel(&self, state: StateId) -> bool {
+        self[state].parallel
     }
 }
 

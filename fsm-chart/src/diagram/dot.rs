@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::{
-    Diagram, Edge, FRAME_FILL, FRAME_LINE, LOSING, Node, NodeId, Shape, TIMER, Visit, printable,
+    Diagram, Edge, FRAME_LINE, LOSING, Node, NodeId, Role, Shape, TIMER, Visit, printable,
 };
 
 pub(super) struct Dot<'a>(pub &'a Diagram);
@@ -20,6 +20,11 @@ impl Display for Dot<'_> {
         )?;
         writeln!(f, "    node [{font}, height=0.4];")?;
         writeln!(f, "    edge [{font}, arrowsize=0.7];")?;
+        if diagram.roles.contains(&Role::Parallel) {
+            // Ranked as one graph from the start, what leads to the regions stands before them.
+            writeln!(f, "    newrank=true;")?;
+            diagram.start.map_or(Ok(()), |_| writeln!(f, "    start;"))?;
+        }
         for (indent, visit) in diagram.walk() {
             match visit {
                 Visit::Open(frame) => self.open_frame(f, &indent, frame)?,
@@ -35,6 +40,10 @@ impl Display for Dot<'_> {
         for (index, &entry) in diagram.entries.iter().enumerate() {
             if let Some(first) = entry {
                 self.entry_arrow(f, &format!("node{index}"), first)?;
+            }
+            // These keep a parallel frame's anchor at its head, and its regions side by side.
+            for region in diagram.children[index].iter().filter(|&&it| diagram.is_region(it)) {
+                writeln!(f, "    node{index} -> node{} [style=invis];", region.0)?;
             }
         }
         for (index, edge) in diagram.edges.iter().enumerate() {
@@ -54,28 +63,39 @@ impl Dot<'_> {
     ) -> fmt::Result {
         let node = &self.0.nodes[index];
         let (line, text) = if node.losing { (LOSING, LOSING) } else { (FRAME_LINE, "#000000") };
+        let dashed = if self.0.is_region(NodeId(index)) { ",dashed" } else { "" };
         writeln!(f, "{indent}subgraph cluster{index} {{")?;
         writeln!(
             f,
             "{indent}    graph [id=\"node{}\", label={}, labeljust=l, margin=14, \
-             style=\"rounded,filled\", color=\"{line}\", fontcolor=\"{text}\", fillcolor=\"{}\"];",
+             style=\"rounded,filled{dashed}\", color=\"{line}\", fontcolor=\"{text}\", fillcolor=\"{}\"];",
             node.id.unwrap_or(index),
             self.label(node),
-            node.fill().unwrap_or(FRAME_FILL),
+            self.0.frame_fill(NodeId(index)),
         )?;
-        writeln!(f, "{indent}    node{index} [id=\"start{index}\", shape=point, width=0.1];")
+        let size = if self.0.entries[index].is_some() { "0.1" } else { "0, height=0, style=invis" };
+        writeln!(f, "{indent}    node{index} [id=\"start{index}\", shape=point, width={size}];")
     }
 
     fn leaf(&self, f: &mut Formatter<'_>, indent: &str, NodeId(index): NodeId) -> fmt::Result {
         let node = &self.0.nodes[index];
         let id = node.id.unwrap_or(index);
+        if self.0.roles[index] == Role::Fork {
+            let (width, height) = if self.0.horizontal { (0.06, 0.6) } else { (0.6, 0.06) };
+            return writeln!(
+                f,
+                "{indent}node{index} [id=\"node{id}\", label=\"\", shape=box, style=filled, \
+                 fillcolor=\"#000000\", fixedsize=true, width={width}, height={height}];"
+            );
+        }
         write!(f, "{indent}node{index} [id=\"node{id}\", label={}", self.label(node))?;
         // White keeps a frame's tint from showing through.
         let fill = node.fill().or(node.parent.map(|_| "#ffffff"));
         let style = if fill.is_some() { "filled" } else { "solid" };
+        let dashed = if self.0.is_region(NodeId(index)) { ",dashed" } else { "" };
         match node.shape {
             Shape::Rounded => {
-                write!(f, ", shape=box, style=\"rounded,{style}\", margin=\"0.16,0.07\"")
+                write!(f, ", shape=box, style=\"rounded,{style}{dashed}\", margin=\"0.16,0.07\"")
             }
             Shape::Oval => write!(f, ", shape=oval, style={style}"),
             Shape::Diamond => write!(f, ", shape=diamond, style={style}"),

@@ -2,9 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::{
-    Diagram, Edge, FRAME_FILL, FRAME_LINE, LOSING, NodeId, Shape, TIMER, Visit, printable,
-};
+use super::{Diagram, Edge, FRAME_LINE, LOSING, NodeId, Role, Shape, TIMER, Visit, printable};
 
 const DOT: &str = "((\" \")):::start";
 
@@ -58,7 +56,9 @@ impl Display for Mermaid<'_> {
                 Visit::Open(NodeId(index)) => {
                     let label = Quoted(&diagram.nodes[index].label);
                     writeln!(f, "{indent}subgraph node{index} [{label}]")?;
-                    writeln!(f, "{indent}    start{index}{DOT}")?;
+                    if diagram.entries[index].is_some() {
+                        writeln!(f, "{indent}    start{index}{DOT}")?;
+                    }
                 }
                 Visit::Leaf(node) => self.leaf(f, &indent, node)?,
                 Visit::Close => writeln!(f, "{indent}end")?,
@@ -85,6 +85,7 @@ impl Mermaid<'_> {
     fn leaf(&self, f: &mut Formatter<'_>, indent: &str, NodeId(index): NodeId) -> fmt::Result {
         let node = &self.0.nodes[index];
         let (open, close) = match node.shape {
+            _ if self.0.roles[index] == Role::Fork => ("[", "]"),
             _ if node.is_final => ("(((", ")))"),
             Shape::Rounded => ("(", ")"),
             Shape::Oval => ("([", "])"),
@@ -96,17 +97,20 @@ impl Mermaid<'_> {
 
     fn node_style(&self, f: &mut Formatter<'_>, id: NodeId) -> fmt::Result {
         let node = &self.0.nodes[id.0];
-        let (fill, line) =
-            if self.0.is_frame(id) { (FRAME_FILL, FRAME_LINE) } else { ("#ffffff", "#000000") };
+        let (fill, line) = match self.0.roles[id.0] {
+            Role::Fork => ("#000000", "#000000"),
+            _ if self.0.is_frame(id) => (self.0.frame_fill(id), FRAME_LINE),
+            _ => (node.fill().unwrap_or("#ffffff"), "#000000"),
+        };
         let (line, text) = if node.losing { (LOSING, LOSING) } else { (line, "#000000") };
-        let fill = node.fill().unwrap_or(fill);
-        writeln!(f, "    style node{} fill:{fill},stroke:{line},color:{text}", id.0)
+        let dashes = if self.0.is_region(id) { ",stroke-dasharray:6 4" } else { "" };
+        writeln!(f, "    style node{} fill:{fill},stroke:{line},color:{text}{dashes}", id.0)
     }
 
     fn edge(&self, f: &mut Formatter<'_>, index: usize, edge: &Edge) -> fmt::Result {
         // Mermaid cannot join a frame to its own inside, so the frame's entry dot stands in.
         let end = |end: NodeId, other| {
-            let is_around = self.0.is_frame(end) && self.0.holds(end, other);
+            let is_around = self.0.entries[end.0].is_some() && self.0.holds(end, other);
             format!("{}{}", if is_around { "start" } else { "node" }, end.0)
         };
         write!(f, "    {} {}", end(edge.from, edge.to), if edge.dashed { "-.->" } else { "-->" })?;

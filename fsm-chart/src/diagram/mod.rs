@@ -34,12 +34,21 @@ pub struct Diagram {
     children: Vec<Vec<NodeId>>,
     /// For each frame, the node that its dot points at.
     entries: Vec<Option<NodeId>>,
+    roles: Vec<Role>,
     edges: Vec<Edge>,
 }
 
 /// A node of the diagram whose [`Diagram::node`] returned it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(usize);
+
+/// What a node is, beside what its [`Node`] says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role {
+    Plain,
+    Parallel,
+    Fork,
+}
 
 /// The outline of a node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -122,6 +131,7 @@ const LOSING: &str = "#c62828";
 const TIMER: &str = "#1565c0";
 const FRAME_LINE: &str = "#8c959f";
 const FRAME_FILL: &str = "#f6f8fa";
+const PARALLEL_FILL: &str = "#e7edf5";
 
 /// One step of writing nested nodes out.
 enum Visit {
@@ -141,6 +151,7 @@ impl Diagram {
             nodes: Vec::new(),
             children: Vec::new(),
             entries: Vec::new(),
+            roles: Vec::new(),
             edges: Vec::new(),
         }
     }
@@ -150,12 +161,34 @@ impl Diagram {
         let id = NodeId(self.nodes.len());
         if let Some(parent) = node.parent {
             self.children[parent.0].push(id);
-            self.entries[parent.0].get_or_insert(id);
+            if self.roles[parent.0] != Role::Parallel {
+                self.entries[parent.0].get_or_insert(id);
+            }
         }
         self.nodes.push(node);
         self.children.push(Vec::new());
         self.entries.push(None);
+        self.roles.push(Role::Plain);
         id
+    }
+
+    /// Adds a frame whose children are regions: they have dashed outlines, and it has no dot.
+    pub fn parallel(&mut self, node: Node) -> NodeId {
+        let id = self.node(node);
+        self.roles[id.0] = Role::Parallel;
+        id
+    }
+
+    /// Adds a black bar, at which an arrow splits into several. Only its place and id count.
+    pub fn fork(&mut self, node: Node) -> NodeId {
+        let id = self.node(Node { shape: Shape::Mark, ..node });
+        self.roles[id.0] = Role::Fork;
+        id
+    }
+
+    /// Makes the dot of `frame` point at `node`.
+    pub fn start_in(&mut self, frame: NodeId, node: NodeId) {
+        self.entries[frame.0] = Some(node);
     }
 
     /// Adds an edge.
@@ -170,10 +203,9 @@ impl Diagram {
         for node in other.nodes {
             self.node(Node { id: None, parent: Some(node.parent.map_or(frame, moved)), ..node });
         }
-        let entries = std::iter::once(other.start).chain(other.entries);
-        for (entry, given) in self.entries[frame.0..].iter_mut().zip(entries) {
-            *entry = given.map(moved).or(*entry);
-        }
+        self.entries[frame.0] = other.start.map(moved).or(self.entries[frame.0]);
+        self.entries.splice(frame.0 + 1.., other.entries.into_iter().map(|it| it.map(moved)));
+        self.roles.splice(frame.0 + 1.., other.roles);
         for edge in other.edges {
             self.edge(Edge { id: None, from: moved(edge.from), to: moved(edge.to), ..edge });
         }
@@ -186,6 +218,17 @@ impl Diagram {
 
     fn is_frame(&self, node: NodeId) -> bool {
         !self.children[node.0].is_empty()
+    }
+
+    fn frame_fill(&self, NodeId(index): NodeId) -> &'static str {
+        let plain = if self.roles[index] == Role::Parallel { PARALLEL_FILL } else { FRAME_FILL };
+        self.nodes[index].fill().unwrap_or(plain)
+    }
+
+    fn is_region(&self, NodeId(index): NodeId) -> bool {
+        let node = &self.nodes[index];
+        node.shape != Shape::Mark
+            && node.parent.is_some_and(|it| self.roles[it.0] == Role::Parallel)
     }
 
     fn holds(&self, outer: NodeId, inner: NodeId) -> bool {

@@ -12,7 +12,8 @@ const FREE_SIZE: u64 = 20_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// The most vertices plus edges in a game; by default 100 million. In a chart's game, a
-    /// transition is an edge for each leaf that it applies to.
+    /// transition is an edge for each leaf that it applies to. A chart's regions are followed
+    /// together while they combine in at most a thousandth as many ways.
     pub max_size: usize,
     /// How many steps a solver may take for each vertex and edge; by default 1,000. Games count
     /// as 20,000 larger than they are. Some parity games need exponentially many steps.
@@ -68,6 +69,8 @@ pub enum GameError {
         /// How many those were.
         steps: u64,
     },
+    /// The regions of a chart combine in too many ways for a check that needs them all at once.
+    TooManyConfigurations,
     /// On the scale of the chart's finest payoff, what entering this state earns is over 64 bits.
     PayoffOverflow(String),
 }
@@ -83,6 +86,7 @@ impl fmt::Display for GameError {
             Self::TooHard { steps } => {
                 write!(f, "the game was not solved within the limit of {steps} steps")
             }
+            Self::TooManyConfigurations => write!(f, "the regions combine in too many ways"),
             Self::PayoffOverflow(state) => write!(
                 f,
                 "the payoff for entering `{state}` has more than 18 digits when written with as \

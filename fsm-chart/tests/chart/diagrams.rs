@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use fsm_chart::diagram::{Diagram, Edge, Format, Node, RenderError, Shape};
-use fsm_chart::{Source, State, Statechart, Target, Timer, Transition};
+use fsm_chart::{Goal, History, Source, State, Statechart, Target, Timer, Transition};
 
 const AWKWARD: &str = "a\"]; x -> y \\N &amp; <b>`c`</b> %%{init}%% #9; $$ fa:fa-car é\\";
 
@@ -33,6 +33,29 @@ fn order() -> Diagram {
     chart.diagram(&[chart.find("disputed").unwrap()])
 }
 
+fn washer() -> Diagram {
+    let from = |source: &str, event, goals: &[Goal]| {
+        Transition::to_all(Source::State(source.into()), event, goals.to_vec())
+    };
+    let chart =
+        crate::regions::tree("off paused on|<programme<wash rinse spun.> door<shut ajar> lamp>")
+            .on("off", "Start", "on")
+            .on("wash", "Drained", "rinse")
+            .transition(Transition::new("rinse", "", "spun").guard("dry").eager())
+            .on("shut", "Open", "ajar")
+            .on("ajar", "Close", "shut")
+            .on("on", "Pause", "paused")
+            .transition(from("off", "Quick", &["rinse".into(), "ajar".into()]))
+            .transition(from("paused", "Go", &[Goal::history("on", History::Resume)]))
+            .transition(from(
+                "off",
+                "Again",
+                &[Goal::history("programme", History::Shallow).or(["rinse"])],
+            ))
+            .transition(Transition::done("programme", "off"));
+    chart.build().unwrap().diagram(&[])
+}
+
 fn labelled(text: &str) -> Diagram {
     let mut diagram = Diagram::new(text);
     let frame = diagram.node(Node::new(text));
@@ -44,7 +67,9 @@ fn labelled(text: &str) -> Diagram {
 /// Set `BLESS=1` to write the files anew.
 #[test]
 fn output_is_as_recorded() {
-    for (name, diagram) in [("order", order()), ("awkward", labelled(AWKWARD))] {
+    for (name, diagram) in
+        [("order", order()), ("washer", washer()), ("awkward", labelled(AWKWARD))]
+    {
         for (extension, text) in [("dot", diagram.to_dot()), ("mmd", diagram.to_mermaid())] {
             let path =
                 format!("{}/tests/chart/expected/{name}.{extension}", env!("CARGO_MANIFEST_DIR"));
@@ -108,6 +133,7 @@ fn a_missing_dot_is_explained() {
 #[ignore = "needs Graphviz"]
 fn graphviz_draws_pictures_in_which_text_stays_text() {
     assert!(order().render(Format::Png).unwrap().starts_with(b"\x89PNG"));
+    assert!(washer().render(Format::Png).unwrap().starts_with(b"\x89PNG"));
     assert!(order().render(Format::Pdf).unwrap().starts_with(b"%PDF"));
 
     let svg = |text: &str| String::from_utf8(labelled(text).render(Format::Svg).unwrap()).unwrap();

@@ -6,3 +6,5 @@ mod mean_payoff;
 mod parity;
 mod policies;
 mod progress;
+mod random_regions;
+mod regions;

@@ -61,7 +61,7 @@ impl<'a> Clocks<'a> {
     /// How many states must stay active for the outermost clock that is sure to fire in `leaf`
     /// to run on. It is 0 for a teleport's `Every`, which runs until the machine is in its target.
     pub fn timed_levels(&self, leaf: StateId, spent: Spent) -> Option<usize> {
-        if self.chart.is_final(leaf) {
+        if self.chart.may_end(leaf) {
             return None;
         } else if self.beat.is_some_and(|id| self.chart.teleports_from(id, leaf)) {
             return Some(0);
@@ -94,8 +94,10 @@ impl<'a> Clocks<'a> {
     }
 }
 
-fn is_sure(chart: &Statechart, id: TransitionId) -> bool {
+/// Whether time is sure to trigger a transition that has a target.
+pub(super) fn is_sure(chart: &Statechart, id: TransitionId) -> bool {
     matches!(chart[id].timer, Some(Timer::Timeout | Timer::Every))
         && chart[id].guard.is_none()
+        && chart[id].awaits.is_empty()
         && chart.entered(id).is_some()
 }

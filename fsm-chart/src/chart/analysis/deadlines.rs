@@ -14,11 +14,11 @@ use std::collections::HashMap;
 
 use super::Analysis;
 use super::clocks::{Clocks, Spent};
-use super::moves::Move;
+use super::space::Move;
 use crate::game::{Game, GameBuilder, GameError, Player};
 
-const CONTROLLER_STALLS: u32 = 1;
-const ENVIRONMENT_STALLS: u32 = 2;
+pub(super) const CONTROLLER_STALLS: u32 = 1;
+pub(super) const ENVIRONMENT_STALLS: u32 = 2;
 /// Real priorities are renumbered from here.
 const LOWEST_REAL: u32 = 4;
 
@@ -49,7 +49,7 @@ impl TimedGame {
     pub fn new(analysis: &Analysis<'_>, clocks: &Clocks<'_>) -> Result<Self, GameError> {
         let plain = &analysis.game;
         let real = real_priorities(plain);
-        let timed_levels = |leaf: usize, spent| clocks.timed_levels(analysis.leaves[leaf], spent);
+        let timed_levels = |leaf: usize, spent| clocks.timed_levels(analysis.state(leaf), spent);
         let mut positions = Positions::new(plain);
         let mut game = GameBuilder::default();
         let (mut origins, mut edges) = (Vec::new(), Vec::new());
@@ -67,8 +67,9 @@ impl TimedGame {
             };
             let timed = timed_levels(leaf, spent);
             for edge in plain.edges(leaf) {
-                let (to, Move { transition, kept }) = (plain.target(edge), analysis.moves[edge]);
-                let after = clocks.after((analysis.leaves[leaf], spent), transition, kept);
+                let (to, Move { transition, kept }) =
+                    (plain.target(edge), analysis.space.moves[edge]);
+                let after = clocks.after((analysis.state(leaf), spent), transition, kept);
                 let Some(now_spent) = after else { continue };
                 let is_still_timed = |levels| {
                     (levels > 0 && now_spent == spent) || timed_levels(to, now_spent) == timed
@@ -126,7 +127,7 @@ impl Positions {
 }
 
 /// Moves priorities above those of stalling, keeping their order and parity, without overflow.
-fn real_priorities(plain: &Game) -> impl Fn(u32) -> u32 {
+pub(super) fn real_priorities(plain: &Game) -> impl Fn(u32) -> u32 {
     let mut distinct: Vec<_> = (0..plain.vertex_count()).map(|leaf| plain.priority(leaf)).collect();
     distinct.sort_unstable();
     distinct.dedup();

@@ -2,9 +2,9 @@
 
 use super::clocks::Clocks;
 use super::deadlines::{Position, TimedGame};
-use super::{Analysis, Lasso, Step};
+use super::{Analysis, Lasso, Step, leaves, turns};
 use crate::chart::{StateId, TransitionId};
-use crate::game::{GameError, Player, Solution};
+use crate::game::{Game, GameError, Player, Solution};
 use crate::graph::Graph;
 
 /// The result of [`Analysis::progress`].
@@ -14,10 +14,15 @@ pub struct Progress {
     /// A run that the environment can force and whose loop has an odd highest priority; `None` if
     /// the check passes. Where the controller has a choice along it, every other choice loses too.
     pub counterexample: Option<Lasso>,
-    /// The reachable leaves from which the environment wins.
+    /// The reachable leaves from which the environment wins. With regions, see
+    /// [`Analysis::cannot_finish`] for which leaves are named.
     pub losing: Vec<StateId>,
     /// What to do in each reachable leaf that the controller owns and wins from, in their order.
+    /// It is empty in a chart with regions, where the leaf does not decide that.
     pub strategy: Vec<Choice>,
+    /// Whether the regions combine in too many ways, so that each was checked by itself. The check
+    /// then fails only for what one region does whatever the others do.
+    pub by_region: bool,
 }
 
 impl Progress {
@@ -46,26 +51,62 @@ impl Analysis<'_> {
     ///
     /// A timeout that has a target and no guard breaks each loop that does not restart its clock.
     pub fn progress(&self) -> Result<Progress, GameError> {
+        if !self.chart.has_regions {
+            return self.progress_of_leaves();
+        }
+        match (!self.is_by_region()).then(|| turns::game(self)) {
+            None | Some(Err(GameError::TooLarge { .. })) => self.progress_by_region(),
+            Some(fair) => {
+                let (game, origins) = fair?;
+                Ok(self.judge(&game, &origins, &game.solve_parity(&self.limits)?))
+            }
+        }
+    }
+
+    fn progress_of_leaves(&self) -> Result<Progress, GameError> {
         let clocks = Clocks::new(self.chart);
         let timed = TimedGame::new(self, &clocks)?;
         let solution = timed.game.solve_parity(&self.limits)?;
+        let strategy = self.strategy(&timed, &clocks, &solution);
+        Ok(Progress { strategy, ..self.judge(&timed.game, &timed.origins, &solution) })
+    }
+
+    fn progress_by_region(&self) -> Result<Progress, GameError> {
+        let (mut counterexample, mut losing) = (None, Vec::new());
+        for followed in self.chart.threads() {
+            let flattened = leaves::flatten(self.chart, &self.limits, Some(&followed))?;
+            let progress = Self::new(self.chart, self.limits, flattened)?.progress_of_leaves()?;
+            counterexample = counterexample.or(progress.counterexample);
+            losing.extend(progress.losing);
+        }
+        losing.sort_unstable();
+        losing.dedup();
+        Ok(Progress { counterexample, losing, strategy: Vec::new(), by_region: true })
+    }
+
+    /// `game` starts with the vertices of the plain one, and `origins` has its edges' plain ones.
+    fn judge(&self, game: &Game, origins: &[Option<usize>], solution: &Solution) -> Progress {
         let is_lost = |vertex| solution.winner(vertex) == Player::Environment;
-        Ok(Progress {
-            counterexample: is_lost(timed.game.start()).then(|| self.forced_run(&timed, &solution)),
-            losing: self.leaves_where(|vertex| self.reachable[vertex] && is_lost(vertex)),
-            strategy: self.strategy(&timed, &clocks, &solution),
-        })
+        Progress {
+            counterexample: is_lost(game.start()).then(|| self.forced_run(game, origins, solution)),
+            losing: self.blamed(is_lost),
+            strategy: Vec::new(),
+            by_region: false,
+        }
     }
 
     fn strategy(&self, timed: &TimedGame, clocks: &Clocks<'_>, solution: &Solution) -> Vec<Choice> {
         let choice = |(vertex, &position): (usize, &Position)| {
             let Position::In { leaf, spent, highest } = position else { return None };
-            if !self.reachable[leaf] || self.game.owner(leaf) == Player::Environment {
+            if !self.space.places[leaf].is_reachable || self.game.owner(leaf) == Player::Environment
+            {
                 return None;
             }
             let next = solution.strategy(vertex)?;
             let edge = timed.game.edges(vertex).find(|&edge| timed.game.target(edge) == next)?;
-            let step = self.step(self.state(leaf), timed.origins[edge]?)?;
+            let edge = timed.origins[edge]?;
+            let (from, to) = (self.state(leaf), self.state(self.game.target(edge)));
+            let step = Step { from, transition: self.transition(edge)?, to };
             let fired = if spent == 0 { Vec::new() } else { clocks.fired(step.from, spent) };
             Some(Choice { step, highest_seen: Some(highest), fired })
         };
@@ -88,9 +129,8 @@ impl Analysis<'_> {
 
     /// With the environment following its strategy, finds a trap that the controller cannot leave,
     /// and in it a shortest loop through the priority that decides the play.
-    fn forced_run(&self, timed: &TimedGame, solution: &Solution) -> Lasso {
-        let game = &timed.game;
-        let (plays, edges) = plays_of_environment(timed, solution);
+    fn forced_run(&self, game: &Game, origins: &[Option<usize>], solution: &Solution) -> Lasso {
+        let (plays, edges) = plays_of_environment(game, solution);
         let from_start = plays.search(&[game.start() as u32]);
 
         let mut in_trap = vec![false; plays.len()];
@@ -117,16 +157,21 @@ impl Analysis<'_> {
         cycle.push(closing);
         let way_in = from_start.way_into(&plays, &mut cycle);
 
-        let plain = |path: Vec<usize>| {
-            path.into_iter().filter_map(|edge| timed.origins[edges[edge]]).collect()
+        let plain = |path: Vec<usize>| -> Vec<_> {
+            path.into_iter().filter_map(|edge| origins[edges[edge]]).collect()
         };
-        shortened(self.lasso(plain(way_in), plain(cycle)))
+        let (mut way_in, mut cycle) = (plain(way_in), plain(cycle));
+        // The end of the way in is folded into the loop, where it repeats the loop's end.
+        let backwards = way_in.iter().rev().zip(cycle.iter().rev());
+        let repeated = backwards.take_while(|(way_in, cycle)| way_in == cycle).count();
+        way_in.truncate(way_in.len() - repeated);
+        cycle.rotate_right(repeated);
+        self.lasso(&way_in, &cycle)
     }
 }
 
 /// The game with only the environment's winning moves at its vertices, and each edge's number.
-fn plays_of_environment(timed: &TimedGame, solution: &Solution) -> (Graph, Vec<usize>) {
-    let game = &timed.game;
+fn plays_of_environment(game: &Game, solution: &Solution) -> (Graph, Vec<usize>) {
     let (mut plays, mut edges) = (Graph::default(), Vec::new());
     for vertex in 0..game.vertex_count() {
         let forced =
@@ -140,14 +185,4 @@ fn plays_of_environment(timed: &TimedGame, solution: &Solution) -> (Graph, Vec<u
         plays.close_vertex();
     }
     (plays, edges)
-}
-
-/// The same run, with the end of the way in folded into the loop where it repeats the loop's end.
-fn shortened(mut run: Lasso) -> Lasso {
-    let backwards = run.way_in.iter().rev().zip(run.cycle.iter().rev());
-    let repeated = backwards.take_while(|(way_in, cycle)| way_in == cycle).count();
-    run.way_in.truncate(run.way_in.len() - repeated);
-    run.cycle.rotate_right(repeated);
-    run.entry = run.cycle.first().map_or(run.entry, |step| step.from);
-    run
 }

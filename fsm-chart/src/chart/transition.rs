@@ -1,109 +1,10 @@
-//! States and transitions, as a caller describes them.
+//! A transition, as a caller describes it.
 
-use crate::Payoff;
-
-/// A state's number: states count from 0, in the order in which they were added.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct StateId(pub usize);
+use super::goal::{self, Goal};
 
 /// A transition's number: transitions count from 0, in the order in which they were added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TransitionId(pub usize);
-
-/// What it means to have reached a state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Verdict {
-    /// Carry out the proposed action.
-    Act,
-    /// What has happened so far is complete, and calls for nothing.
-    Abstain,
-}
-
-/// A state. Each field has a method of the same meaning, for chaining.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct State {
-    /// Unique in the chart.
-    pub name: String,
-    /// The state that holds this one. Entering a parent enters its first child.
-    pub parent: Option<String>,
-    /// The chart starts here. With no such state it starts in the first one.
-    pub initial: bool,
-    /// The machine is finished here, and in any state inside, and takes no transition.
-    pub is_final: bool,
-    /// The environment picks the next transition here, and in any state inside.
-    pub environment: bool,
-    /// Even if staying here forever is fine, odd if not; see [`crate::Statechart::priority`].
-    pub priority: Option<u32>,
-    /// Earned on each entry.
-    pub payoff: Payoff,
-    /// The action that the state proposes.
-    pub action: Option<String>,
-    /// See [`crate::Statechart::verdict`].
-    pub verdict: Option<Verdict>,
-    /// A pulse ends on entering the state. Only diagrams use this.
-    pub blocking: bool,
-    /// More lines for diagrams, such as entry and exit hooks.
-    pub notes: Vec<String>,
-}
-
-impl State {
-    /// A plain state at the top level.
-    pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..Self::default() }
-    }
-
-    /// Puts the state inside `parent`.
-    pub fn parent(self, parent: impl Into<String>) -> Self {
-        Self { parent: Some(parent.into()), ..self }
-    }
-
-    /// Makes it the start state.
-    pub fn initial(self) -> Self {
-        Self { initial: true, ..self }
-    }
-
-    /// Makes it a final state.
-    pub fn final_state(self) -> Self {
-        Self { is_final: true, ..self }
-    }
-
-    /// Lets the environment pick the next transition.
-    pub fn environment(self) -> Self {
-        Self { environment: true, ..self }
-    }
-
-    /// Sets the priority for the progress check.
-    pub fn priority(self, priority: u32) -> Self {
-        Self { priority: Some(priority), ..self }
-    }
-
-    /// Sets what each entry earns.
-    pub fn payoff(self, payoff: impl Into<Payoff>) -> Self {
-        Self { payoff: payoff.into(), ..self }
-    }
-
-    /// Proposes an action.
-    pub fn action(self, action: impl Into<String>) -> Self {
-        Self { action: Some(action.into()), ..self }
-    }
-
-    /// Sets the verdict.
-    pub fn verdict(self, verdict: Verdict) -> Self {
-        Self { verdict: Some(verdict), ..self }
-    }
-
-    /// Marks the state as blocking.
-    pub fn blocking(self) -> Self {
-        Self { blocking: true, ..self }
-    }
-
-    /// Adds a line for diagrams.
-    pub fn note(mut self, line: impl Into<String>) -> Self {
-        self.notes.push(line.into());
-        self
-    }
-}
 
 /// Where a transition applies.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -147,6 +48,10 @@ pub struct Transition {
     pub event: String,
     /// Where it leads.
     pub target: Target,
+    /// All that it enters, if [`Transition::to_all`] made it. `target` then names the first.
+    pub goals: Vec<Goal>,
+    /// The states that must have finished for it to fire.
+    pub awaits: Vec<String>,
     /// A condition, as text. The checks take it as possibly true and possibly false.
     pub guard: Option<String>,
     /// What it does, as text for diagrams.
@@ -155,6 +60,10 @@ pub struct Transition {
     pub timer: Option<Timer>,
     /// It is tried before the others.
     pub urgent: bool,
+    /// It has no event, and goes before every transition that is not eager.
+    pub eager: bool,
+    /// The machine may raise its event itself, and it then goes before those without an event.
+    pub raised: bool,
     /// It leaves its source and enters it again, even though its target is inside that.
     pub reenters: bool,
     /// It only puts its event off: it hides later transitions, but is no move of the game.
@@ -181,6 +90,27 @@ impl Transition {
         Self::between(Source::Anywhere, event, Target::State(to.into()))
     }
 
+    /// To one goal, or to several in different regions. With none, it is internal.
+    pub fn to_all(
+        source: Source,
+        event: impl Into<String>,
+        goals: impl IntoIterator<Item = impl Into<Goal>>,
+    ) -> Self {
+        let goals = goal::collect(goals);
+        let target = match goals.first() {
+            Some(Goal { state, history: Some(_), .. }) => Target::History(state.clone()),
+            Some(Goal { state, .. }) => Target::State(state.clone()),
+            None => Target::Internal,
+        };
+        Self { goals, ..Self::between(source, event, target) }
+    }
+
+    /// Once `from` has finished, with no event.
+    pub fn done(from: impl Into<String>, to: impl Into<String>) -> Self {
+        let from = from.into();
+        Self::new(&from, "", to).awaits(from)
+    }
+
     /// From any kind of source to any kind of target.
     pub fn between(source: Source, event: impl Into<String>, target: Target) -> Self {
         let event = event.into();
@@ -188,10 +118,14 @@ impl Transition {
             source,
             event,
             target,
+            goals: Vec::new(),
+            awaits: Vec::new(),
             guard: None,
             action: None,
             timer: None,
             urgent: false,
+            eager: false,
+            raised: false,
             reenters: false,
             defers: false,
             runs_out: false,
@@ -202,6 +136,21 @@ impl Transition {
     /// Adds a condition.
     pub fn guard(self, guard: impl Into<String>) -> Self {
         Self { guard: Some(guard.into()), ..self }
+    }
+
+    /// Lets it fire only while `state` is finished.
+    pub fn awaits(mut self, state: impl Into<String>) -> Self {
+        self.awaits.push(state.into());
+        self
+    }
+
+    /// What it awaits and its guard, as one text.
+    pub fn condition(&self) -> Option<String> {
+        let done = self.awaits.iter().map(|state| match &self.source {
+            Source::State(source) if source == state => "Done".to_owned(),
+            _ => format!("Done({state})"),
+        });
+        done.chain(self.guard.clone()).reduce(|first, next| format!("{first} AND {next}"))
     }
 
     /// Says what it does.
@@ -217,6 +166,16 @@ impl Transition {
     /// Has it tried before the others.
     pub fn urgent(self) -> Self {
         Self { urgent: true, ..self }
+    }
+
+    /// Has it go before all that are not eager.
+    pub fn eager(self) -> Self {
+        Self { eager: true, ..self }
+    }
+
+    /// Says that the machine may raise its event.
+    pub fn raised(self) -> Self {
+        Self { raised: true, ..self }
     }
 
     /// Has it leave its source, even for a target inside that.
