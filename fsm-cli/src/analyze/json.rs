@@ -32,10 +32,12 @@ impl Findings<'_> {
             "states": chart.states().len(),
             "transitions": chart.transitions().len(),
             "calls": calls,
+            "by_region": self.by_region,
             "unreachable": self.names(&self.unreachable),
             "cannot_finish": self.names(&self.cannot_finish),
             "progress": {
                 "passes": progress.passes(),
+                "by_region": progress.by_region,
                 "counterexample": progress.counterexample.as_ref().map(|run| self.run_json(run)),
                 "losing": self.names(&progress.losing),
                 "strategy": list(&progress.strategy, |choice| self.choice_json(choice)),
@@ -49,7 +51,7 @@ impl Findings<'_> {
         json!({
             "from": self.name(step.from),
             "event": transition.event,
-            "guard": transition.guard,
+            "guard": transition.condition(),
             "to": self.name(step.to),
         })
     }

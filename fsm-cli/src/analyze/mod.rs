@@ -17,7 +17,9 @@ struct Findings<'a> {
     unreachable: Vec<StateId>,
     cannot_finish: Vec<StateId>,
     progress: Progress,
-    /// The best and the worst case, if any state has a payoff.
+    /// Whether the regions combine in too many ways, so that each was taken alone.
+    by_region: bool,
+    /// The best and the worst case, if any state has a payoff and the regions were taken together.
     payoffs: Option<[MeanPayoff; 2]>,
 }
 
@@ -25,6 +27,7 @@ impl<'a> Findings<'a> {
     fn of(Machine { chart, is_policy, calls, .. }: &'a Machine) -> Result<Self, GameError> {
         let analysis = chart.analyze()?;
         let has_payoffs = chart.states().iter().any(|state| state.payoff != Payoff::default());
+        let by_region = analysis.is_by_region();
         let payoffs = || Ok([analysis.best_case()?, analysis.worst_case()?]);
         Ok(Self {
             chart,
@@ -32,7 +35,8 @@ impl<'a> Findings<'a> {
             unreachable: analysis.unreachable(),
             cannot_finish: if *is_policy { Vec::new() } else { analysis.cannot_finish() },
             progress: analysis.progress()?,
-            payoffs: has_payoffs.then(payoffs).transpose()?,
+            by_region,
+            payoffs: (has_payoffs && !by_region).then(payoffs).transpose()?,
         })
     }
 

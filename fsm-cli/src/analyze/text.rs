@@ -14,12 +14,20 @@ impl Display for Findings<'_> {
         let transitions = count(chart.transitions().len(), "transition");
         writeln!(f, "{}: {states}, {transitions}", chart.name())?;
         self.write_calls(f)?;
+        if progress.by_region {
+            let what = if self.by_region { "and payoffs are left out" } else { "for progress" };
+            writeln!(
+                f,
+                "  the regions combine in too many ways, so each is checked by itself, {what}"
+            )?;
+        }
         self.write_states(f, "unreachable", &self.unreachable)?;
         self.write_states(f, "cannot finish", &self.cannot_finish)?;
 
         // With no odd priority there is nothing to avoid, and any strategy would do.
         let can_lose = (0..chart.states().len()).any(|it| chart.priority(StateId(it)) % 2 == 1);
         match &progress.counterexample {
+            None if can_lose && progress.by_region => writeln!(f, "  progress: no region fails")?,
             None if can_lose => writeln!(f, "  progress: passes")?,
             None => writeln!(f, "  progress: passes, as no state has an odd priority")?,
             Some(run) => {
@@ -86,7 +94,7 @@ impl Findings<'_> {
     /// As a rule is written.
     fn step(&self, step: &Step) -> String {
         let transition = &self.chart[step.transition];
-        let trigger = match (transition.event.as_str(), &transition.guard) {
+        let trigger = match (transition.event.as_str(), transition.condition()) {
             ("", None) => "at once".to_owned(),
             (event, None) => event.to_owned(),
             ("", Some(guard)) => format!("[{guard}]"),

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use super::neighbours::Neighbours;
-use super::space::{Flattened, Move, Place, Space, number_events};
+use super::space::{Events, Flattened, Move, Place, Space, number_events};
 use crate::chart::enter::{Entry, Recalled};
 use crate::chart::{StateId, Statechart, TransitionId};
 use crate::game::{GameError, Limits, Player};
@@ -62,7 +62,7 @@ struct Flattener<'a> {
     leaves: &'a [StateId],
     /// The vertex of each state that has one.
     vertices: Vec<Option<u32>>,
-    events: Vec<Vec<usize>>,
+    events: Vec<Events>,
     /// The leaves that each state's history can hold.
     resumable: HashMap<StateId, Vec<StateId>>,
     neighbours: Option<Neighbours<'a>>,
@@ -133,15 +133,16 @@ impl Flattener<'_> {
         });
         found.retain(|&id| {
             let events = &self.events[id.0];
-            let is_taken = chart[id].timer.is_none()
-                && events.iter().any(|&event| taken_in[event] == Some(leaf));
+            let is_gone = |&event: &usize| taken_in[event] == Some(leaf);
+            let is_taken = (is_gone(&events.own) || events.wider.iter().any(is_gone))
+                && chart[id].timer.is_none();
             let is_late =
                 immediate.is_some_and(|it| !chart.may_precede(id, it, chart[leaf].blocking));
             if is_late || (is_taken && !(is_in_region && self.is_shared(id, leaf))) {
                 return false;
             }
             if chart.always_takes(id) && is_certain(id) {
-                taken_in[events[0]] = Some(leaf);
+                taken_in[events.own] = Some(leaf);
             }
             chart.is_move(id)
         });

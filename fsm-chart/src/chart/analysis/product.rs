@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::odometer::Odometer;
-use super::space::{Flattened, Move, Place, Space, number_events};
+use super::space::{Events, Flattened, Move, Place, Space, number_events};
 use crate::chart::configuration::Fired;
 use crate::chart::enter::Recalled;
 use crate::chart::{StateId, Statechart, TransitionId};
@@ -42,7 +42,7 @@ pub(super) fn flatten(chart: &Statechart, limits: &Limits) -> Option<Flattened> 
 
 struct Product<'a> {
     chart: &'a Statechart,
-    events: Vec<Vec<usize>>,
+    events: Vec<Events>,
     /// What each leaf tries, once it has been active.
     tried: Vec<Option<Vec<TransitionId>>>,
     has_history: Vec<bool>,
@@ -104,7 +104,7 @@ impl Product<'_> {
         offers.sort_unstable();
         for own in offers.chunk_by(|a, b| a.event == b.event) {
             let mut rivals = own.to_vec();
-            for &wider in &self.events[own[0].transition.0][1..] {
+            for &wider in &self.events[own[0].transition.0].wider {
                 let from = offers.partition_point(|offer| offer.event < wider);
                 rivals.extend(offers[from..].iter().take_while(|offer| offer.event == wider));
                 rivals.sort_unstable_by_key(|offer| (offer.leaf, offer.turn));
@@ -129,7 +129,7 @@ impl Product<'_> {
             for (turn, &transition) in tried.iter().enumerate() {
                 if chart.is_enabled(transition, active) {
                     offers.push(Offer {
-                        event: self.events[transition.0][0],
+                        event: self.events[transition.0].own,
                         leaf,
                         turn,
                         transition,

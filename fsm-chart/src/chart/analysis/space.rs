@@ -41,24 +41,30 @@ pub(super) struct Space {
 
 pub(super) type Flattened = (Space, Graph);
 
-/// For each transition, a number for its event and then for each wider one that some transition
-/// has. So no text is hashed again for each leaf.
-pub(super) fn number_events(chart: &Statechart) -> Vec<Vec<usize>> {
-    let mut numbers = HashMap::new();
+/// Numbers for a transition's events, so that no text is hashed again for each leaf.
+pub(super) struct Events {
+    pub own: usize,
+    /// The wider ones that some transition has.
+    pub wider: Vec<usize>,
+}
+
+pub(super) fn number_events(chart: &Statechart) -> Vec<Events> {
+    let (mut numbers, mut eager) = (HashMap::new(), None);
+    let mut events = Vec::with_capacity(chart.transitions.len());
     for (index, transition) in chart.transitions.iter().enumerate() {
-        numbers.entry(&transition.event).or_insert(index);
+        // Those that are eager compete only with each other.
+        let own = match transition.eager {
+            true => *eager.get_or_insert(index),
+            false => *numbers.entry(&transition.event).or_insert(index),
+        };
+        events.push(Events { own, wider: Vec::new() });
     }
-    // Those that are eager compete only with each other.
-    let eager = chart.transitions.iter().position(|transition| transition.eager);
-    let waiting = chart.transitions.iter().position(|it| it.event.is_empty() && !it.eager);
-    let numbered = chart.transitions.iter().map(|transition| {
-        if transition.event.is_empty() {
-            return Vec::from_iter(if transition.eager { eager } else { waiting });
+    for (events, transition) in events.iter_mut().zip(&chart.transitions) {
+        for wider in &transition.part_of {
+            events.wider.extend(numbers.get(wider));
         }
-        let events = std::iter::once(&transition.event).chain(&transition.part_of);
-        events.filter_map(|event| numbers.get(event).copied()).collect()
-    });
-    numbered.collect()
+    }
+    events
 }
 
 impl Statechart {
