@@ -1,7 +1,9 @@
 //! How the explorer looks inside a machine of any script. Generated code implements these traits
 //! for the enum of a `Protocol:`.
 
-use crate::engine::{Choice, Clock, Definition, Lane, QueueSlot, Rules, Timer};
+use crate::engine::{
+    Choice, Clock, Definition, Lane, Offer, QueueSlot, Rules, Step, Timer, choose,
+};
 use crate::{Context, InputOf, Protocol};
 
 /// The struct of one of the scripts of protocol `P`, or `P` itself, which stands for them all.
@@ -47,8 +49,8 @@ impl<P: Protocol, M: Definition<Protocol = P> + Rules<InputOf<P>, P::Shared>> In
 
     fn deferring_rules(&self, cx: &Context<P>, visit: &mut dyn FnMut(&'static str)) {
         for entry in self.queue().get().into_iter().flat_map(|queue| queue.entries(Lane::Parked)) {
-            if let Choice::Defer(branch) = self.select(self.state(), &entry.item, 0, false, cx) {
-                visit(M::SCRIPT.rule(branch));
+            if let Choice::Defer(step) = choose(self, Offer::new(&entry.item), cx) {
+                visit(M::SCRIPT.rule(step.first()));
             }
         }
     }

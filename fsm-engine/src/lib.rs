@@ -35,7 +35,7 @@ pub use address::{Address, Agent, AgentNameError, Envelope, MachineId};
 pub use call::{Answer, Call, CallId, CallInfo, IfCalls, LocallyServedBy, NoCall, Reply, ServedBy};
 pub use context::{Context, Host, Observed};
 pub use coordinated::Coordinated;
-pub use engine::{EnabledTransitions, Transition, Undelivered};
+pub use engine::{EnabledTransitions, States, Transition, Undelivered};
 pub use error::{Cause, Cycle, Error, ErrorOf, UnknownState};
 pub use item::{Input, InputOf, Item, Mail, NoMail, Output, OutputOf};
 pub use key::KeyOf;

@@ -1,6 +1,6 @@
 //! The traits through which code that is generic over scripts drives their machines.
 
-use crate::engine::{self, Definition, Rules, Storage};
+use crate::engine::{self, Active, ActiveOf, Definition, Rules, Storage};
 use crate::observe::Key;
 use crate::secret::Secrets;
 use crate::{Call, CallId, ErrorOf, Host, InputOf, Item, Mail, OutputOf, Reply, Time};
@@ -68,6 +68,12 @@ impl Script {
         self.rules.get(branch).copied().unwrap_or_default()
     }
 
+    /// The position of the state that a branch enters, unless it is internal.
+    #[inline]
+    pub(crate) fn target(&self, branch: usize) -> Option<usize> {
+        self.targets.get(branch).map(|&it| it as usize).filter(|&it| it < self.states.len())
+    }
+
     #[inline]
     pub(crate) fn state(&self, index: usize) -> &'static str {
         self.states.get(index).copied().unwrap_or_default()
@@ -79,11 +85,18 @@ pub trait Machine {
     /// The protocol that it speaks.
     type Protocol: Protocol;
 
+    /// Room for the positions of its active leaves.
+    #[doc(hidden)]
+    type Leaves: engine::Leaves;
+
     /// Its script.
     fn script(&self) -> &'static Script;
 
-    /// The position of its current state in [`Script::states`].
+    /// The position in [`Script::states`] of its current state: the innermost that is in no region.
     fn state_index(&self) -> usize;
+
+    /// Visits the positions of its active leaves, in order. Without regions, that is `state_index`.
+    fn visit_states(&self, visit: impl FnMut(usize));
 
     /// The name of its current state.
     fn state_name(&self) -> &'static str {
@@ -159,6 +172,7 @@ where
     M: Definition<Protocol = P> + Rules<InputOf<P>, P::Shared>,
 {
     type Protocol = P;
+    type Leaves = <ActiveOf<M> as Active>::Leaves;
 
     #[inline]
     fn script(&self) -> &'static Script {
@@ -167,7 +181,12 @@ where
 
     #[inline]
     fn state_index(&self) -> usize {
-        engine::State::index(self.state())
+        engine::State::index(self.state().slots()[0])
+    }
+
+    #[inline]
+    fn visit_states(&self, visit: impl FnMut(usize)) {
+        self.state().leaves().map(engine::State::index).for_each(visit);
     }
 
     #[inline]

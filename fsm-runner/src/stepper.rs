@@ -2,6 +2,7 @@
 
 use core::time::Duration;
 
+use fsm_engine::__private::Leaves;
 use fsm_engine::__private::hosting;
 use fsm_engine::{CallId, Cause, Delivery, Error, ErrorOf, Host, Input, InputOf, Machine, Time};
 
@@ -55,7 +56,7 @@ impl<'a, M: Machine, H: Host<M::Protocol>> Stepper<'a, M, H> {
         input: Option<InputOf<M::Protocol>>,
     ) -> Result<(), ErrorOf<M::Protocol>> {
         self.host.context().set_now(now);
-        let (state, had_input) = (self.machine.state_index(), input.is_some());
+        let (state, had_input) = (M::Leaves::of(self.machine), input.is_some());
         let outcome = match input {
             Some(input) => self.machine.handle(input, Delivery::Addressed, self.host),
             None => self.machine.pulse(self.host),
@@ -64,7 +65,7 @@ impl<'a, M: Machine, H: Host<M::Protocol>> Stepper<'a, M, H> {
         let lacked_room =
             cx.room() == 0 || matches!(outcome, Err(Error { cause: Cause::NoRoom, .. }));
         let draining_helps = lacked_room && hosting::has_output(cx);
-        let has_moved = state != self.machine.state_index();
+        let has_moved = state != M::Leaves::of(self.machine);
         self.is_eager = had_input || draining_helps || has_moved;
         if has_moved || (outcome.is_ok() && !had_input) {
             self.backoff = Duration::ZERO;

@@ -105,7 +105,8 @@ impl Fragments {
             rule.actions.iter().for_each(|action| self.action(action));
         }
         let targets = scope.rules.iter().flat_map(|rule| &rule.target).chain(&scope.start);
-        self.add(Fragment::Expression, targets.flat_map(|target| &target.arguments).copied());
+        let goals = targets.flat_map(|target| &target.goals).filter(|goal| goal.history.is_none());
+        self.add(Fragment::Expression, goals.flat_map(|goal| &goal.arguments).copied());
     }
 
     fn fields(&mut self, fields: &[Field]) {

@@ -42,6 +42,29 @@ impl Clock {
         (self != Self::OFF && self > Self::UNSTARTED).then(|| Time::from_nanos(self.0 - 2))
     }
 
+    /// What a timer of a state that has never been left holds for `Resume`.
+    pub const NEVER_PAUSED: Self = Self::UNSTARTED;
+
+    /// The time that it has left at `now`, as a deadline that counts from zero.
+    #[inline]
+    pub fn paused(self, now: Time) -> Self {
+        self.deadline().map_or(self, |deadline| Self::after(Time::ZERO, deadline - now))
+    }
+
+    /// As `paused`, for a timer that must run again after it has fired, since it leaves its state.
+    #[inline]
+    pub fn paused_unless_spent(self, now: Time) -> Self {
+        if self == Self::OFF { Self::NEVER_PAUSED } else { self.paused(now) }
+    }
+
+    /// Gives a clock that has just been started the time that was left when it was `paused`.
+    #[inline]
+    pub fn resume(&mut self, paused: Self, now: Time) {
+        if paused != Self::NEVER_PAUSED {
+            *self = paused.deadline().map_or(paused, |left| Self::after(now, left - Time::ZERO));
+        }
+    }
+
     /// The first beat after `now` of a due clock. Beats that were missed are not made up for.
     pub(super) fn next_beat(self, now: Time, period: Duration) -> Self {
         let (period, now) = (nanos(period).max(1), Self::at(now).0);

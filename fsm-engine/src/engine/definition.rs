@@ -5,14 +5,22 @@
 
 use core::time::Duration;
 
-use super::{ActionError, AtMost, Bound, Calls, Clock, QueueSlot, Timer, Untried};
+use super::{
+    ActionError, Active, ActiveOf, AtMost, Bound, Calls, Clock, Domain, Idle, Node, QueueSlot,
+    StepOf, Timer, TipOf, Untried,
+};
 use crate::observe::Key;
 use crate::{Address, Context, Delivery, Protocol, Script};
 
 /// The enum of a script's states.
 pub trait State: Copy + Eq + 'static {
+    /// What a machine holds to know which are active: one leaf, unless there are regions.
+    type Active: Active<State = Self>;
+
     /// Every state, in the order of [`Script::states`].
     const ALL: &'static [Self];
+    /// Where each stands, if there are regions.
+    const NODES: &'static [Node] = &[];
 
     /// The position in `ALL`.
     fn index(self) -> usize;
@@ -43,6 +51,10 @@ pub struct Uses {
     pub instant_timers: bool,
     /// A `Timeout` or `Every` in a script whose machines can be restored.
     pub restored_timers: bool,
+    /// An `eager` rule.
+    pub eager: bool,
+    /// A rule that leaves more than its own region, or leaves regions.
+    pub conflicts: bool,
 }
 
 impl Uses {
@@ -59,6 +71,8 @@ impl Uses {
         timers: false,
         instant_timers: false,
         restored_timers: false,
+        eager: false,
+        conflicts: false,
     };
 
     #[inline(always)]
@@ -67,15 +81,15 @@ impl Uses {
     }
 }
 
-/// What is true of one leaf, whatever the machine holds.
+/// What is true of the active states, whatever else the machine holds.
 ///
 /// Generated code works out each field on its own, so a caller pays only for the one it reads, and
 /// nothing for one that is the same in every state.
 #[derive(Clone, Copy, Debug)]
 pub struct Facts {
-    /// It is final.
+    /// The machine has finished.
     pub is_final: bool,
-    /// It is `blocking`.
+    /// A leaf is `blocking`.
     pub is_blocking: bool,
     /// It has a `During` hook, or a rule without input that does not wait for `Done`.
     pub polls: bool,
@@ -101,12 +115,6 @@ impl Facts {
         reconsiders: 0,
         parks_alike: 0,
     };
-
-    /// Whether entering the state ends the pulse.
-    #[inline(always)]
-    pub(crate) fn ends_pulse(self) -> bool {
-        self.is_final || self.is_blocking
-    }
 }
 
 /// The bounds under `Capacity:`.
@@ -120,23 +128,48 @@ pub struct Limits {
     pub steps: usize,
 }
 
-/// What a machine's rules say about an item.
+/// What a machine's rules say about an item. `B` is a branch, or a whole step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Choice {
+pub enum Choice<B = usize> {
     /// This branch takes it.
-    Take(usize),
+    Take(B),
     /// This branch looks at it, and its actions borrow it.
-    Look(usize),
+    Look(B),
     /// This branch looks at it, and it may stay in the queue meanwhile.
-    Glance(usize),
+    Glance(B),
     /// This branch parks it.
-    Defer(usize),
+    Defer(B),
     /// This branch takes it if the other inputs are there, and else parks it.
-    Join(usize),
+    Join(B),
     /// The conditions of its rules are false.
     Refused,
     /// It has no rule.
     Unhandled,
+}
+
+impl<B> Choice<B> {
+    /// What was chosen, if anything was.
+    #[inline(always)]
+    pub(super) fn step(self) -> Option<B> {
+        match self {
+            Self::Take(it) | Self::Look(it) | Self::Glance(it) => Some(it),
+            Self::Defer(it) | Self::Join(it) => Some(it),
+            Self::Refused | Self::Unhandled => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn map<T>(self, convert: impl FnOnce(B) -> T) -> Choice<T> {
+        match self {
+            Self::Take(it) => Choice::Take(convert(it)),
+            Self::Look(it) => Choice::Look(convert(it)),
+            Self::Glance(it) => Choice::Glance(convert(it)),
+            Self::Defer(it) => Choice::Defer(convert(it)),
+            Self::Join(it) => Choice::Join(convert(it)),
+            Self::Refused => Choice::Refused,
+            Self::Unhandled => Choice::Unhandled,
+        }
+    }
 }
 
 /// A rule that waits for several inputs.
@@ -165,10 +198,12 @@ pub struct JoinPart {
 pub enum Fired<E> {
     /// It entered its target.
     Moved,
+    /// Likewise, and a `blocking` leaf of another region, which it did not enter, is active.
+    MovedAside,
     /// It was internal.
     Stayed,
-    /// A `?` action failed, and the items are still there.
-    Failed(E),
+    /// A `?` action of this branch failed, and the items are still there.
+    Failed(usize, E),
     /// Its output would not fit, so nothing was done.
     NoRoom,
     /// Its calls would not fit, so nothing was done. Unlike room in the outbox, no host can make
@@ -196,8 +231,11 @@ pub trait Definition: Sized {
     /// dispatch, so that exits and entries are chosen when compiling.
     const IS_FLATTENED: bool = false;
 
-    /// The current leaf.
-    fn state(&self) -> Self::State;
+    /// How many branches are urgent, in a script with regions. They come first.
+    const URGENT: usize = 0;
+
+    /// The active states.
+    fn state(&self) -> ActiveOf<Self>;
 
     /// The value of `Key:`, if it can be printed.
     #[inline(always)]
@@ -207,14 +245,32 @@ pub trait Definition: Sized {
 
     /// Calls `then` with `state`; if flattened, from one `match` arm for each leaf.
     #[inline(always)]
-    fn in_leaf<R>(state: Self::State, then: impl FnOnce(Self::State) -> R) -> R {
+    fn in_leaf<R>(state: ActiveOf<Self>, then: impl FnOnce(ActiveOf<Self>) -> R) -> R {
         then(state)
     }
 
-    /// What the pulse needs to know about a leaf.
+    /// What the pulse needs to know about the active states.
     #[inline(always)]
-    fn facts(_state: Self::State) -> Facts {
+    fn facts(_state: ActiveOf<Self>) -> Facts {
         Facts::PLAIN
+    }
+
+    /// In a script with regions, the position of a branch's source, unless that is `*`.
+    #[inline(always)]
+    fn source(_branch: usize) -> Option<usize> {
+        None
+    }
+
+    /// In a script with regions, what a branch leaves, unless it is internal.
+    #[inline(always)]
+    fn domain(_branch: usize, _state: ActiveOf<Self>) -> Option<Domain> {
+        None
+    }
+
+    /// In a script with regions, the state that gets the settling calls of those that a branch leaves.
+    #[inline(always)]
+    fn heir(_branch: usize) -> Option<Self::State> {
+        None
     }
 
     /// What a branch that joins several inputs waits for.
@@ -299,24 +355,24 @@ pub trait Rules<I, S>: Definition {
         true
     }
 
-    /// The first branch, numbered `from` or later, that is enabled for `item`; or else a branch
-    /// before `from`, which stands for none. A `looked` item satisfies no second look.
+    /// The first branch of `tip` and the states around it in its region, numbered `from` or later,
+    /// that is enabled for `item`; or else a branch before `from`, which stands for none. A
+    /// `looked` item satisfies no second look.
     fn select(
         &self,
-        state: Self::State,
+        tip: TipOf<Self>,
         item: &I,
         from: usize,
         looked: bool,
         cx: &Context<Self::Protocol, S>,
     ) -> Choice;
 
-    /// The first enabled branch without input, numbered `from` or later, among those that lead
-    /// `onward`, those that are `looping` back to their own state, or both.
+    /// As `select`, among these `rules` without input.
     #[inline(always)]
     fn select_idle(
         &self,
-        _onward: bool,
-        _looping: bool,
+        _tip: TipOf<Self>,
+        _rules: Idle,
         _from: usize,
         _cx: &Context<Self::Protocol, S>,
     ) -> Option<usize> {
@@ -355,11 +411,11 @@ pub trait Rules<I, S>: Definition {
     #[inline(always)]
     fn during(&mut self, _cx: &mut Context<Self::Protocol, S>) {}
 
-    /// Runs a branch's hooks and actions, which take the items that they need to own.
+    /// Runs a step's hooks and actions, which take the items that they need to own.
     fn fire(
         &mut self,
-        branch: usize,
-        state: Self::State,
+        step: StepOf<Self>,
+        state: ActiveOf<Self>,
         items: &mut [Option<I>],
         cx: &mut Context<Self::Protocol, S>,
     ) -> Fired<ActionError<Self>>;

@@ -5,19 +5,22 @@ use core::marker::PhantomData;
 
 use super::calls::step::show_calls;
 use super::clock::{Turn, next_due};
-use super::join::completed;
 use super::order::{Idle, in_order};
 use super::owed::note_untried;
-use super::pulse::{Spot, Step, fire_one};
-use super::{Choice, Clock, Lane, Outcome, QueueSlot, Rules, State, Timer};
+use super::pulse::{Listed, Spot, fire_one};
+use super::{Active, Choice, Clock, Lane, Outcome, QueueSlot, Rules, State, Step, StepOf, Timer};
 use crate::{Cause, Context, Host, Item, Script};
 
-/// A rule that can fire, from `enabled_transitions`. `S` is the script's enum of states.
+/// A step that can be taken, from `enabled_transitions`: one rule, or with regions, one for each
+/// that has a rule for the same trigger. `S` is the script's enum of states.
 #[derive(Clone, Copy)]
-pub struct Transition<S> {
+pub struct Transition<S: State> {
     script: &'static Script,
-    branch: usize,
-    from: S,
+    step: <S::Active as Active>::Step,
+    /// Where it is listed among those for its trigger.
+    position: usize,
+    from: S::Active,
+    source: S,
     trigger: Trigger,
 }
 
@@ -25,41 +28,47 @@ pub struct Transition<S> {
 enum Trigger {
     Item { lane: Lane, serial: u32, name: &'static str },
     Timer,
-    Nothing,
+    Nothing(Idle),
 }
 
 impl<S: State> Transition<S> {
-    /// The rule's `[name = ...]`, or else its text.
+    /// The `[name = ...]` of its first rule, or else that rule's text.
     pub fn name(&self) -> &'static str {
-        self.script.rule(self.branch)
+        self.script.rule(self.step.first())
+    }
+
+    /// The names of all its rules, in the order in which their actions would run.
+    pub fn rules(&self) -> impl Iterator<Item = &'static str> {
+        self.step.branches().map(|branch| self.script.rule(branch))
     }
 
     /// The name of the event or message that it would fire for.
     pub fn input(&self) -> Option<&'static str> {
         match self.trigger {
             Trigger::Item { name, .. } => Some(name),
-            Trigger::Timer | Trigger::Nothing => None,
+            Trigger::Timer | Trigger::Nothing(_) => None,
         }
     }
 
-    /// The leaf that it would leave.
+    /// The leaf that its first rule would leave.
     pub fn source(&self) -> S {
-        self.from
+        self.source
     }
 
-    /// The leaf that it would enter, or the parent for `History`; `None` for an internal rule.
+    /// The first leaf that its first rule would enter, or the parent for a history; `None` for an
+    /// internal rule.
     pub fn target(&self) -> Option<S> {
-        S::ALL.get(*self.script.targets.get(self.branch)? as usize).copied()
+        self.script.target(self.step.first()).map(|target| S::ALL[target])
     }
 }
 
-impl<S: PartialEq> PartialEq for Transition<S> {
+impl<S: State> PartialEq for Transition<S> {
     fn eq(&self, other: &Self) -> bool {
-        (self.branch, &self.from, self.trigger) == (other.branch, &other.from, other.trigger)
+        (self.step, self.from, self.trigger) == (other.step, other.from, other.trigger)
     }
 }
 
-impl<S: Eq> Eq for Transition<S> {}
+impl<S: State> Eq for Transition<S> {}
 
 impl<S: State> fmt::Display for Transition<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -69,7 +78,9 @@ impl<S: State> fmt::Display for Transition<S> {
 
 impl<S: State> fmt::Debug for Transition<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Transition").field(&self.name()).finish()
+        let mut tuple = f.debug_tuple("Transition");
+        self.rules().for_each(|rule| _ = tuple.field(&rule));
+        tuple.finish()
     }
 }
 
@@ -82,10 +93,16 @@ enum Stage {
     Recalled = 8,
     Delivered = 16,
     Late = 32,
+    Eager = 64,
 }
 
-/// A branch that can fire, what for, and how.
-type Enabled = (usize, Trigger, Step);
+/// A step that can be taken, where it is listed, what for, and how.
+struct Enabled<B> {
+    position: usize,
+    step: B,
+    trigger: Trigger,
+    how: Listed<B>,
+}
 
 /// The iterator that `enabled_transitions` returns. It runs each guard only when it gets there.
 pub struct EnabledTransitions<'a, M: Rules<I, S>, I, S> {
@@ -97,7 +114,7 @@ pub struct EnabledTransitions<'a, M: Rules<I, S>, I, S> {
     passed: usize,
     /// The last timer that was examined.
     turn: Option<Turn>,
-    /// The first branch not yet listed for this item, or in this stage.
+    /// The first position not yet listed for this item, or in this stage.
     from: usize,
     item: PhantomData<fn(I)>,
 }
@@ -122,8 +139,8 @@ pub fn fire_transition<M: Rules<I, S>, I: Item, S>(
 ) -> Outcome<M, I> {
     show_calls(machine, host);
     match enabled_transitions(machine, host.context()).step_for(transition) {
-        Some(step) => {
-            let outcome = fire_one(machine, transition.branch, step, host);
+        Some(how) => {
+            let outcome = fire_one(machine, transition.step, how, host);
             note_untried(machine);
             outcome
         }
@@ -134,12 +151,12 @@ pub fn fire_transition<M: Rules<I, S>, I: Item, S>(
 impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
     /// Goes straight to where `wanted` would be listed, and checks that it is.
     #[inline(always)]
-    fn step_for(mut self, wanted: Transition<M::State>) -> Option<Step> {
+    fn step_for(mut self, wanted: Transition<M::State>) -> Option<Listed<StepOf<M>>> {
         if wanted.from != self.machine.state() {
             return None;
         }
-        self.from = wanted.branch;
-        let (branch, _, step) = match wanted.trigger {
+        self.from = wanted.position;
+        let found = match wanted.trigger {
             Trigger::Item { lane, serial, .. } => {
                 let queue = self.machine.queue().get()?;
                 let index = queue.entries(lane).position(|entry| entry.serial == serial)?;
@@ -152,51 +169,52 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
                 let mut found = None;
                 self.machine.timers(|timer| {
                     let due = timer.reading(self.machine.clocks()).is_due(self.cx.now);
-                    found = found.or((due && timer.branch == Some(wanted.branch)).then_some(timer));
+                    found = found.or((due && timer.branch == Some(self.from)).then_some(timer));
                 });
                 self.for_timer(found?)?
             }
-            Trigger::Nothing => self.next_idle(Idle { onward: true, looping: true })?,
+            Trigger::Nothing(rules) => self.next_idle(rules)?,
         };
-        (branch == wanted.branch).then_some(step)
+        (found.step == wanted.step).then_some(found.how)
     }
 
     #[inline(always)]
-    fn next_for_item(&mut self, lane: Lane, index: usize) -> Option<Enabled> {
+    fn next_for_item(&mut self, lane: Lane, index: usize) -> Option<Enabled<StepOf<M>>> {
         let entry = self.machine.queue().get()?.get(lane, index)?;
-        let (state, spot) = (self.machine.state(), Spot::Queued(lane, index));
-        let mut choice = self.machine.select(state, &entry.item, self.from, entry.looked, self.cx);
-        let branch = match choice {
-            Choice::Take(branch) | Choice::Look(branch) | Choice::Glance(branch) => branch,
-            // An item that is parked already has nowhere to go.
-            Choice::Defer(branch) if lane != Lane::Parked => branch,
-            Choice::Join(branch) if branch >= self.from => {
-                let (branch, _) = completed(self.machine, branch, (spot, entry), self.cx).ok()?;
-                choice = Choice::Join(branch);
-                branch
-            }
-            _ => return None,
-        };
+        let trigger = (Spot::Queued(lane, index), entry);
+        let (position, choice) =
+            self.machine.state().listed(self.machine, trigger, self.from, self.cx)?;
+        // An item that is parked already has nowhere to go.
+        if lane == Lane::Parked && matches!(choice, Choice::Defer(_)) {
+            return None;
+        }
         let trigger = Trigger::Item { lane, serial: entry.serial, name: entry.item.name() };
-        (branch >= self.from).then_some((branch, trigger, Step::Item(choice, lane, index)))
+        Some(Enabled {
+            position,
+            step: choice.step()?,
+            trigger,
+            how: Listed::Item(choice, lane, index),
+        })
     }
 
-    fn for_timer(&self, timer: Timer) -> Option<Enabled> {
+    fn for_timer(&self, timer: Timer) -> Option<Enabled<StepOf<M>>> {
         let has_started = timer.reading(self.machine.clocks()) != Clock::UNSTARTED;
         let branch =
             timer.branch.filter(|&branch| has_started && self.machine.guard(branch, self.cx))?;
-        Some((branch, Trigger::Timer, Step::Timer(timer)))
+        let (step, how) = (Step::of(branch), Listed::Timer(timer));
+        Some(Enabled { position: branch, step, trigger: Trigger::Timer, how })
     }
 
     #[inline]
-    fn next_idle(&self, rules: Idle) -> Option<Enabled> {
-        let branch = self.machine.select_idle(rules.onward, rules.looping, self.from, self.cx)?;
-        Some((branch, Trigger::Nothing, Step::Idle))
+    fn next_idle(&self, rules: Idle) -> Option<Enabled<StepOf<M>>> {
+        let (position, step) =
+            self.machine.state().listed_idle(self.machine, rules, self.from, self.cx)?;
+        Some(Enabled { position, step, trigger: Trigger::Nothing(rules), how: Listed::Idle })
     }
 
     /// The next rule for the items of a lane that are waiting to be offered.
     #[inline(always)]
-    fn next_in(&mut self, lane: Lane) -> Option<Enabled> {
+    fn next_in(&mut self, lane: Lane) -> Option<Enabled<StepOf<M>>> {
         let queue = self.machine.queue().get()?;
         let waiting = if lane == Lane::Parked { queue.recalled() } else { 0..queue.len(lane) };
         while self.passed < waiting.len() {
@@ -209,7 +227,7 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
     }
 
     #[inline]
-    fn next_timer(&mut self) -> Option<Enabled> {
+    fn next_timer(&mut self) -> Option<Enabled<StepOf<M>>> {
         loop {
             let (turn, timer) = next_due(self.machine, self.cx.now, self.turn)?;
             self.turn = Some(turn);
@@ -230,9 +248,10 @@ impl<M: Rules<I, S>, I: Item, S> Iterator for EnabledTransitions<'_, M, I, S> {
         macro_rules! resume {
             ($stage:ident, $next:expr) => {
                 if self.listed & Stage::$stage as u8 == 0 {
-                    if let Some((branch, trigger, _)) = $next {
-                        self.from = branch + 1;
-                        return Some(Transition { script: M::SCRIPT, branch, from, trigger });
+                    if let Some(Enabled { position, step, trigger, .. }) = $next {
+                        self.from = position + 1;
+                        let (script, source) = (M::SCRIPT, from.leaf_in(M::source(step.first())));
+                        return Some(Transition { script, step, position, from, source, trigger });
                     }
                     self.listed |= Stage::$stage as u8;
                     (self.passed, self.from) = (0, 0);
@@ -241,6 +260,7 @@ impl<M: Rules<I, S>, I: Item, S> Iterator for EnabledTransitions<'_, M, I, S> {
         }
         in_order! {
             M, self.machine;
+            eager(rules) => resume!(Eager, self.next_idle(rules)),
             raised => resume!(Raised, self.next_in(Lane::Raised)),
             timers => resume!(Timers, self.next_timer()),
             early(rules) => resume!(Early, self.next_idle(rules)),

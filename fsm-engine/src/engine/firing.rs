@@ -2,7 +2,7 @@
 
 use super::busy::is_bounded;
 use super::calls::step::after_rule;
-use super::{ActionError, Definition, Fired, Rules, State};
+use super::{ActionError, Active, ActiveOf, Definition, Facts, Fired, Rules, State, Step, StepOf};
 use crate::call::has_calls;
 use crate::observe::{Happening, Observation};
 use crate::{Cause, Context, Error, Host, Item, Reason};
@@ -41,30 +41,46 @@ pub fn lend_reply_to<M: Definition, S>(machine: &mut M, cx: &mut Context<M::Prot
     }
 }
 
+/// What a step has done to the active states.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Motion {
+    Stayed,
+    Moved,
+    /// As [`Fired::MovedAside`].
+    MovedAside,
+}
+
+impl Motion {
+    /// Whether the pulse is over after such a step, with these facts true.
+    #[inline(always)]
+    pub fn ends_pulse(self, facts: Facts) -> bool {
+        facts.is_final || (self == Self::Moved && facts.is_blocking)
+    }
+}
+
 /// A way to reach the script's actions.
 pub(super) trait Firing {
-    /// Fires a branch in a state on `items`, and tells whether the machine moved. `input` names
-    /// the trigger.
+    /// Fires a step in the active states on `items`. `input` names the trigger.
     fn fire<M: Rules<I, S>, I: Item, S>(
         machine: &mut M,
         host: &mut impl Host<M::Protocol, S>,
-        rule: (usize, M::State),
+        rule: (StepOf<M>, ActiveOf<M>),
         items: &mut [Option<I>],
         input: Option<&'static str>,
-    ) -> Result<bool, Cause<ActionError<M>>>;
+    ) -> Result<Motion, Cause<ActionError<M>>>;
 
-    /// Fires a branch that takes `item`.
+    /// Fires a step that takes `item`.
     #[inline(always)]
     fn use_up<M: Rules<I, S>, I: Item, S>(
         machine: &mut M,
         host: &mut impl Host<M::Protocol, S>,
-        rule: (usize, M::State),
+        rule: (StepOf<M>, ActiveOf<M>),
         item: I,
-    ) -> Result<bool, Error<I, ActionError<M>>> {
+    ) -> Result<Motion, Error<I, ActionError<M>>> {
         let input = Some(item.name());
         let mut items = [Some(item)];
         match Self::fire(machine, host, rule, &mut items, input) {
-            Ok(moved) => Ok(moved),
+            Ok(motion) => Ok(motion),
             Err(cause) => {
                 let [item] = items;
                 Err(Error { cause, item })
@@ -83,10 +99,10 @@ macro_rules! firing {
             fn fire<M: Rules<I, S>, I: Item, S>(
                 machine: &mut M,
                 host: &mut impl Host<M::Protocol, S>,
-                rule: (usize, M::State),
+                rule: (StepOf<M>, ActiveOf<M>),
                 items: &mut [Option<I>],
                 input: Option<&'static str>,
-            ) -> Result<bool, Cause<ActionError<M>>> {
+            ) -> Result<Motion, Cause<ActionError<M>>> {
                 fire(machine, host, rule, items, input)
             }
         }
@@ -108,41 +124,49 @@ firing!(
 fn fire<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     host: &mut impl Host<M::Protocol, S>,
-    (branch, state): (usize, M::State),
+    (step, state): (StepOf<M>, ActiveOf<M>),
     items: &mut [Option<I>],
     input: Option<&'static str>,
-) -> Result<bool, Cause<ActionError<M>>> {
+) -> Result<Motion, Cause<ActionError<M>>> {
     let sender = items.iter().flatten().filter_map(Item::sender).next_back();
     let replaced = machine.reply_to_mut().zip(sender).map(|(to, new)| core::mem::replace(to, new));
     lend_reply_to(machine, host.context());
 
-    let rule = || M::SCRIPT.rule(branch);
-    let fired = machine.fire(branch, state, items, host.context());
+    let fired = machine.fire(step, state, items, host.context());
     let promises = M::USES.output || M::USES.raise || has_calls::<M::Protocol>();
     if promises && is_bounded::<M>() {
         host.context().end_promise();
     }
-    let moved = match fired {
-        Fired::Moved => true,
-        Fired::Stayed => false,
+    let motion = match fired {
+        Fired::Moved => Motion::Moved,
+        Fired::MovedAside if ActiveOf::<M>::SLOTS > 1 => Motion::MovedAside,
+        Fired::Stayed => Motion::Stayed,
         failure => {
+            let failed = if let Fired::Failed(branch, _) = failure { branch } else { step.first() };
+            let rule = || M::SCRIPT.rule(failed);
             if let Some((reply_to, replaced)) = machine.reply_to_mut().zip(replaced) {
                 *reply_to = replaced;
             }
             show(machine, host, || Happening::Failed { rule: rule() });
             return Err(match failure {
-                Fired::Failed(error) => Cause::Action { rule: rule(), error },
+                Fired::Failed(_, error) => Cause::Action { rule: rule(), error },
                 Fired::TooManyCalls if has_calls::<M::Protocol>() => Cause::TooManyCalls,
                 _ => Cause::NoRoom,
             });
         }
     };
-    show(machine, host, || Happening::Fired {
-        rule: rule(),
-        from: M::SCRIPT.state(state.index()),
-        to: moved.then(|| M::SCRIPT.state(machine.state().index())),
-        input,
-    });
+    for branch in step.branches() {
+        show(machine, host, || {
+            let name = |active: ActiveOf<M>, state| M::SCRIPT.state(active.leaf_in(state).index());
+            let target = M::SCRIPT.target(branch);
+            Happening::Fired {
+                rule: M::SCRIPT.rule(branch),
+                from: name(state, M::source(branch)),
+                to: target.map(|_| name(machine.state(), target)),
+                input,
+            }
+        });
+    }
     after_rule(machine, host);
-    Ok(moved)
+    Ok(motion)
 }

@@ -8,7 +8,7 @@ use super::calls::step::show_calls;
 use super::firing::{Firing, Inlined, show, show_returned};
 use super::parking::{park, recall_after};
 use super::pulse::{Pulse, go_on, in_full};
-use super::{Choice, Entry, Outcome, Rules};
+use super::{Active, ActiveOf, Choice, Entry, Offer, Outcome, Rules};
 use crate::call::has_calls;
 use crate::observe::Happening;
 use crate::{Delivery, Error, Host, Item, Reason};
@@ -54,16 +54,16 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
 #[inline(always)]
 fn offer<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
-    state: M::State,
+    state: ActiveOf<M>,
     item: I,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
-    match machine.select(state, &item, 0, false, host.context()) {
-        Choice::Take(branch) => match Inlined::use_up(machine, host, (branch, state), item) {
-            Ok(moved) => {
-                recall_after(machine, branch, moved, host.context());
+    match state.choose(machine, Offer::new(&item), host.context()) {
+        Choice::Take(step) => match Inlined::use_up(machine, host, (step, state), item) {
+            Ok(motion) => {
+                recall_after(machine, step, motion, host.context());
                 if has_work(Moment::AfterOneRule, machine, host.context()) {
-                    return go_on(machine, moved, host);
+                    return go_on(machine, motion, host);
                 }
                 Ok(())
             }

@@ -5,31 +5,65 @@
 
 use super::pulse::Spot;
 use super::queue::kind_bit;
-use super::{Choice, Entry, JoinRule, Lane, QueueSlot, Rules};
+use super::{Choice, Entry, JoinRule, Lane, QueueSlot, Rules, TipOf};
 use crate::{Context, Item};
 
 /// The most inputs that one rule can join. The compiler holds scripts to it.
 pub(super) const MOST_JOINED: usize = 8;
 
+/// The most that the rules of several regions can join in one step. Likewise.
+pub(super) const MOST_IN_A_STEP: usize = 16;
+
 /// Where each input of a join is, in the order of its parts.
-pub(super) type Partners = [Spot; MOST_JOINED];
+type Spots = [Spot; MOST_JOINED];
+
+/// Where the items of a step are, each with whether it is only looked at.
+pub struct Partners<const N: usize> {
+    list: [(Spot, bool); N],
+    len: usize,
+}
+
+impl<const N: usize> Partners<N> {
+    pub(super) const NONE: Self = Self { list: [(Spot::Own, false); N], len: 0 };
+
+    pub(super) fn of(join: JoinRule, spots: Spots) -> Self {
+        let mut all = Self { len: join.parts.len(), ..Self::NONE };
+        for (place, part) in join.parts.iter().enumerate() {
+            all.list[place] = (spots[place], part.look);
+        }
+        all
+    }
+
+    /// The place of the item at `spot`, which other rules may have too.
+    pub(super) fn share(&mut self, spot: Spot, look: bool) -> usize {
+        let place = self.all().iter().position(|it| it.0 == spot).unwrap_or(self.len);
+        self.list[place] = (spot, look && (place == self.len || self.list[place].1));
+        self.len = self.len.max(place + 1);
+        place
+    }
+
+    pub(super) fn all(&self) -> &[(Spot, bool)] {
+        &self.list[..self.len]
+    }
+}
 
 /// For each part, the position of an item among those that are older than the one on offer.
 type Positions = [usize; MOST_JOINED];
 
 /// An item completes no join.
-pub(super) struct Incomplete {
+pub struct Incomplete {
     /// The [`memo`](super::JoinPart::memo)s of those that it has failed.
-    pub memos: u8,
+    pub(super) memos: u8,
 }
 
 /// The first join that `entry` completes, of `branch` and the joins that directly follow it.
 pub(super) fn completed<M: Rules<I, S>, I: Item, S>(
     machine: &M,
+    tip: TipOf<M>,
     mut branch: usize,
     (spot, entry): (Spot, &Entry<I>),
     cx: &Context<M::Protocol, S>,
-) -> Result<(usize, Partners), Incomplete> {
+) -> Result<(usize, Spots), Incomplete> {
     let mut memos = 0;
     loop {
         let parts = M::join(branch).parts;
@@ -41,7 +75,7 @@ pub(super) fn completed<M: Rules<I, S>, I: Item, S>(
             }
             memos |= parts[own].memo;
         }
-        match machine.select(machine.state(), &entry.item, branch + 1, entry.looked, cx) {
+        match machine.select(tip, &entry.item, branch + 1, entry.looked, cx) {
             Choice::Join(next) if next > branch => branch = next,
             _ => return Err(Incomplete { memos }),
         }
@@ -91,7 +125,7 @@ impl<'a, M: Rules<I, S>, I: Item, S> Search<'a, M, I, S> {
     }
 
     /// The oldest set in which the item on offer, which is at `spot`, fills the part `own`.
-    fn run(mut self, own: usize, spot: Spot) -> Option<Partners> {
+    fn run(mut self, own: usize, spot: Spot) -> Option<Spots> {
         let filled = 1 << own;
         self.positions[own] = self.older;
         self.passes(|reads| reads & !filled == 0).then_some(())?;

@@ -3,6 +3,7 @@
 //! Generated code reaches this module as `__private`. It is no part of the public API.
 
 mod action;
+mod active;
 mod busy;
 mod calls;
 mod clock;
@@ -12,24 +13,28 @@ mod enabled;
 mod firing;
 mod handle;
 mod join;
+mod leaves;
 mod order;
 mod owed;
 mod parking;
 mod pulse;
 mod queue;
+mod regions;
 mod storage;
 mod support;
 
 pub use core::convert::{From, Infallible, Into};
 pub use core::default::Default;
 pub use core::future::Future;
-pub use core::iter::IntoIterator;
+pub use core::iter::{IntoIterator, Iterator};
 pub use core::marker::PhantomData;
 pub use core::option::Option::{self, None, Some};
 pub use core::result::Result::{self, Err, Ok};
 pub use core::time::Duration;
 
 pub use self::action::{acted, attempted};
+pub use self::active::{Active, ActiveOf, Step, StepOf, TipOf};
+pub(crate) use self::active::{Offer, choose};
 #[cfg(feature = "serde")]
 pub(crate) use self::calls::Mark;
 pub use self::calls::{Argument, AtMost, Bound, Calls, Unbounded};
@@ -41,12 +46,15 @@ pub use self::definition::{
 pub use self::deliver::{Undelivered, deliver};
 pub use self::enabled::{EnabledTransitions, Transition, enabled_transitions, fire_transition};
 pub use self::handle::handle;
+pub use self::leaves::{Leaves, States};
+pub use self::order::Idle;
 pub(crate) use self::owed::needs_polling;
 #[cfg(feature = "serde")]
 pub(crate) use self::owed::note_untried;
 pub use self::owed::{Untried, next_deadline};
 pub use self::pulse::pulse;
 pub use self::queue::*;
+pub use self::regions::{Change, Domain, Node, Picks, Regions};
 pub use self::storage::*;
 pub use self::support::*;
 pub use crate::{

@@ -8,6 +8,7 @@
 ///
 /// | Stage | Looks at |
 /// |---|---|
+/// | `eager` | the rules without input that are marked so |
 /// | `raised` | events that the machine raised, oldest first |
 /// | `timers` | due timers, earliest first |
 /// | `early` | the rules without input that go ahead of input |
@@ -20,6 +21,7 @@
 macro_rules! in_order {
     (
         $script:ty, $machine:expr;
+        eager($eager_rules:ident) => $eager:expr,
         raised => $raised:expr,
         timers => $timers:expr,
         early($early_rules:ident) => $early:expr,
@@ -27,6 +29,10 @@ macro_rules! in_order {
         delivered => $delivered:expr,
         late($late_rules:ident) => $late:expr,
     ) => {
+        if <$script>::USES.eager {
+            let $eager_rules = Idle { eager: true, onward: false, looping: false };
+            $eager
+        }
         if <$script>::USES.may_raise() {
             $raised
         }
@@ -36,14 +42,14 @@ macro_rules! in_order {
         // A blocking state looks at its input before any of its rules without input.
         let is_blocking = <$script>::facts($machine.state()).is_blocking;
         if !is_blocking {
-            let $early_rules = Idle { onward: true, looping: false };
+            let $early_rules = Idle { eager: false, onward: true, looping: false };
             $early
         }
         if <$script>::USES.parking {
             $recalled
         }
         $delivered;
-        let $late_rules = Idle { onward: is_blocking, looping: true };
+        let $late_rules = Idle { eager: false, onward: is_blocking, looping: true };
         $late;
     };
 }
@@ -51,10 +57,12 @@ macro_rules! in_order {
 pub(super) use in_order;
 
 /// A choice among the rules without input.
-#[derive(Clone, Copy)]
-pub(super) struct Idle {
-    /// Those that lead to another state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Idle {
+    /// Those that are `eager`.
+    pub eager: bool,
+    /// The others that lead to another state.
     pub onward: bool,
-    /// Those that stay in their state, or enter it again.
+    /// The others that stay in their state, or enter it again.
     pub looping: bool,
 }

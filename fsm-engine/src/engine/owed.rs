@@ -6,7 +6,7 @@ use core::hash::{Hash, Hasher};
 use super::busy::{has_waiting_input, polls};
 use super::calls::step::owes_calls;
 use super::clock::{any_held_back, next_timer};
-use super::{Definition, Rules};
+use super::{ActiveOf, Definition, Rules};
 use crate::Time;
 
 /// Whether a machine has rules without input that have not had their try in its current state.
@@ -17,9 +17,9 @@ use crate::Time;
 pub struct Untried(pub(super) bool);
 
 impl Untried {
-    /// For a new machine in the leaf `start`.
+    /// For a new machine in the states `start`.
     #[inline]
-    pub fn at_start<M: Definition>(start: M::State) -> Self {
+    pub fn at_start<M: Definition>(start: ActiveOf<M>) -> Self {
         Self(M::facts(start).polls)
     }
 }

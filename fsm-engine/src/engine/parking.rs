@@ -1,10 +1,10 @@
 //! Parking items, and finding when they are to be offered again.
 
-use super::firing::show;
-use super::join::completed;
+use super::firing::{Motion, show};
+use super::join::MOST_IN_A_STEP;
 use super::pulse::Spot;
 use super::queue::kind_bit;
-use super::{Choice, Entry, Lane, QueueSlot, Rules};
+use super::{Active, Choice, Entry, Lane, Offer, QueueSlot, Rules, Step, StepOf, choose};
 use crate::observe::Happening;
 use crate::{Context, Host, Item};
 
@@ -22,20 +22,20 @@ pub(super) fn park<M: Rules<I, S>, I: Item, S>(
     Ok(())
 }
 
-/// Recalls the parked items for which the firing of `branch` may have changed something.
+/// Recalls the parked items for which the firing of `step` may have changed something.
 #[inline(always)]
 pub(super) fn recall_after<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
-    branch: usize,
-    moved: bool,
+    step: StepOf<M>,
+    motion: Motion,
     cx: &Context<M::Protocol, S>,
 ) {
-    if M::USES.parking && moved {
+    if M::USES.parking && motion != Motion::Stayed {
         let always_deferred = M::facts(machine.state()).always_defers;
         if let Some(queue) = machine.queue_mut().get_mut() {
             queue.recall(always_deferred);
         }
-    } else if M::may_release(branch) {
+    } else if M::USES.reconsiders && step.branches().any(M::may_release) {
         reconsider(machine, cx);
     }
 }
@@ -89,10 +89,11 @@ fn stays_parked<M: Rules<I, S>, I: Item, S>(
     entry: &Entry<I>,
     cx: &Context<M::Protocol, S>,
 ) -> bool {
-    match machine.select(machine.state(), &entry.item, 0, entry.looked, cx) {
+    match choose(machine, Offer::of(entry), cx) {
         Choice::Defer(_) => true,
-        Choice::Join(branch) => {
-            completed(machine, branch, (Spot::Queued(Lane::Parked, index), entry), cx).is_err()
+        Choice::Join(step) => {
+            let trigger = (Spot::Queued(Lane::Parked, index), entry);
+            machine.state().complete::<M, I, S, MOST_IN_A_STEP>(machine, step, trigger, cx).is_err()
         }
         _ => false,
     }

@@ -117,6 +117,31 @@ pub fn is_among<S: State>(state: S, first: S, last: S) -> bool {
     first.index() <= state.index() && state.index() <= last.index()
 }
 
+/// Whether a history, which is a copy of slots, has been set. `probe` is a slot that is used then.
+#[inline(always)]
+pub fn is_set<S: State>(probe: S) -> bool {
+    probe.index() != 0
+}
+
+/// What a rule binds of an item for which another region has a rule too.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` must be `Clone`, since the rules of several regions use this input",
+    label = "this region gets a clone",
+    note = "derive `Clone`, share the value in an `Arc`, or use it in one region only"
+)]
+pub trait Shared {
+    /// A clone.
+    fn for_one_region(&self) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone> Shared for T {
+    #[inline(always)]
+    fn for_one_region(&self) -> Self {
+        self.clone()
+    }
+}
+
 /// The state with this name.
 pub fn parse_state<S: State>(
     script: &'static str,

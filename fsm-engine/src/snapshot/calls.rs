@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::by_name::{Extensible, Symbol};
 use super::machine::Layout;
-use super::outline::Outline;
+use super::outline::{Leaves, Outline, leaves_of};
 use crate::engine::{Definition, Mark, State};
 use crate::{CallId, Item, Protocol};
 
@@ -88,19 +88,19 @@ pub(super) fn restore<T: Layout>(
     if let Some((saved, calls)) = saved.as_ref().zip(machine.outstanding_mut()) {
         calls.restore_last(saved.last);
     }
-    hand_over(script, machine.state().index(), saved, machine)
+    hand_over(script, leaves_of(machine), saved, machine)
 }
 
 pub(super) fn hand_over<C>(
     script: &Outline<'_>,
-    leaf: usize,
+    leaves: impl Leaves,
     saved: Option<SavedCalls<C>>,
     to: &mut impl Owner<C>,
 ) -> Result<(), String> {
     let Some(SavedCalls { last, outstanding, ended }) = saved else {
-        return check_not_stranded(script, leaf);
+        return check_not_stranded(script, leaves);
     };
-    let is_active = |state: usize| script.path(leaf).any(|active| active == state);
+    let is_active = |state: usize| script.active(leaves.clone()).any(|active| active == state);
     let find = |owner: &str| {
         script
             .state_named(owner)
@@ -139,15 +139,15 @@ pub(super) fn hand_over<C>(
             has_called = true;
         }
     }
-    if has_called { Ok(()) } else { check_not_stranded(script, leaf) }
+    if has_called { Ok(()) } else { check_not_stranded(script, leaves) }
 }
 
 /// Refuses a machine that entered its state before the script made a call there, and so would wait
 /// for ever for the answer.
-fn check_not_stranded(script: &Outline<'_>, leaf: usize) -> Result<(), String> {
-    if script.need_a_call.binary_search(&leaf).is_err() {
+fn check_not_stranded(script: &Outline<'_>, mut leaves: impl Leaves) -> Result<(), String> {
+    let Some(leaf) = leaves.find(|leaf| script.need_a_call.binary_search(leaf).is_ok()) else {
         return Ok(());
-    }
+    };
     Err(format!(
         "`{}` now waits for a call that this machine never made; give it another way out, such as \
          a rule for the event that it used to wait for",

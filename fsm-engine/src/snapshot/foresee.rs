@@ -9,9 +9,10 @@ use serde::{Deserialize, Deserializer};
 
 use super::calls::{self, Owner};
 use super::input::SavedInput;
-use super::machine::{History, Saved, check_state, history_slot};
-use super::outline::Outline;
+use super::machine::Saved;
+use super::outline::{Leaves, Outline};
 use super::queue::{Room, Waiting};
+use super::states::{self, History};
 use super::{Error, by_name, timers};
 use crate::CallId;
 use crate::engine::Mark;
@@ -47,33 +48,62 @@ impl Foresight<'_> {
     pub fn foresee<'de>(&self, from: impl Deserializer<'de>) -> Result<Forecast, Error> {
         let saved: Saved<String, IgnoredAny, Named, Named, Named, Named> =
             by_name::deserialize_native(from)?;
-        let Saved { state, data, variables: _, reply_to: _, history, timers, queue, calls } = saved;
+        let Saved {
+            state,
+            leaves,
+            data,
+            more_data,
+            variables: _,
+            reply_to: _,
+            history,
+            timers,
+            paused,
+            done: _,
+            queue,
+            calls,
+        } = saved;
         let script = &self.outline;
         let read = |name: &str, field: &str| {
             (script.read_state)(name).ok_or_else(|| Error::unknown_variant(name, &[]).within(field))
         };
-        let leaf = read(&state, "state")?;
-        let state_of_data = data.map(|it| read(&it.value.0, "data")).transpose()?;
-        check_state(script, leaf, state_of_data).map_err(Error::new)?;
-        for History { of, leaf } in &history {
-            history_slot(script, of, read(leaf, "history")?).map_err(Error::new)?;
+        let read_all = |outer: &str, in_regions: &[String], field: &str| {
+            let in_regions =
+                in_regions.iter().map(|it| read(it, field)).collect::<Result<_, _>>()?;
+            Ok::<_, Error>(states::sorted(read(outer, field)?, in_regions))
+        };
+        let leaves = read_all(&state, &leaves, "state")?;
+        let holders = data.iter().chain(&more_data).map(|it| read(&it.value.0, "data"));
+        let holders = holders.collect::<Result<Vec<_>, _>>()?.into_iter();
+        states::check_leaves(script, None, leaves.clone()).map_err(Error::new)?;
+        states::check_data(script, leaves.clone(), holders).map_err(Error::new)?;
+        for History { of, leaf, leaves } in &history {
+            states::check_history(script, of, read_all(leaf, leaves, "history")?)
+                .map_err(Error::new)?;
         }
-        let forecast = self.timers(leaf, &timers).map_err(Error::new)?;
+        let forecast = self.timers(leaves.clone(), &timers).map_err(Error::new)?;
+        timers::pair_up(script, timers::resumable(script), true, &paused).map_err(Error::new)?;
         self.queue(&queue).map_err(Error::new)?;
         // A script without calls does not look at those that have ended.
         let calls = calls.filter(|it| self.most_calls.is_some() || !it.outstanding.is_empty());
         let mut owner = Counting { read: self.read_call, room: self.most_calls.unwrap_or(0) };
-        calls::hand_over(script, leaf, calls, &mut owner).map_err(Error::new)?;
+        calls::hand_over(script, leaves, calls, &mut owner).map_err(Error::new)?;
         Ok(forecast)
     }
 
-    fn timers(&self, leaf: usize, saved: &[timers::SavedTimer]) -> Result<Forecast, String> {
-        let (script, is_final) = (&self.outline, self.finals.contains(&leaf));
-        let pairing = timers::pair_up(script, leaf, is_final, saved)?;
+    fn timers(
+        &self,
+        leaves: impl Leaves,
+        saved: &[timers::SavedTimer],
+    ) -> Result<Forecast, String> {
+        let (script, is_final) =
+            (&self.outline, leaves.clone().all(|it| self.finals.contains(&it)));
+        let pairing =
+            timers::pair_up(script, timers::active(script, leaves.clone()), is_final, saved)?;
         let stopped = pairing.pairs.iter().filter(|(old, _)| !old.is_running());
         let beats = stopped.map(|pair| pair.1).filter(|it| timers::kind(it.text) == "Every");
         let started = pairing.new.iter().copied().chain(beats).filter(|timer| {
-            let is_in_target = script.path(leaf).any(|state| Some(state) == timer.target);
+            let is_in_target =
+                script.active(leaves.clone()).any(|state| Some(state) == timer.target);
             !is_final && !timer.is_alarm && (timer.state.is_some() || !is_in_target)
         });
         let vanished = pairing.old.iter().filter(|it| it.is_running());

@@ -1,6 +1,5 @@
 //! What is saved of one machine, and the checks that it can run again.
 
-use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -13,9 +12,10 @@ use super::data::Data;
 use super::is_default;
 use super::outline::Outline;
 use super::queue::Waiting;
+use super::states::{self, History};
 use super::timers::{self, SavedTimer, TimerName};
 use super::variables::Variables;
-use crate::engine::{Definition, State, note_untried};
+use crate::engine::{Active, Clock, Definition, State, note_untried};
 use crate::{Address, Protocol};
 
 /// What snapshots need to know of a script. States are positions in `Script::states`.
@@ -26,6 +26,10 @@ pub trait Layout: Definition {
     const WITH_DATA: &'static [usize];
     /// The states that have a history, as in `history`.
     const WITH_HISTORY: &'static [usize];
+    /// Those of them of which no rule reads more than the child that was last active.
+    const WITH_SHALLOW_HISTORY: &'static [usize];
+    /// The states that have a mark in `done`.
+    const WITH_DONE: &'static [usize];
     /// The timers, in the order of their states.
     const TIMERS: &'static [TimerName];
     /// The source and the name of each input that a rule defers or joins, in order.
@@ -35,12 +39,7 @@ pub trait Layout: Definition {
     /// The leaves that only the answer to a call made on entry leads out of, in order.
     const NEED_A_CALL: &'static [usize] = &[];
 
-    /// The state whose data the machine holds.
-    fn state_of_data(&self) -> Option<usize> {
-        None
-    }
-
-    /// The leaf that was last active in each state that has a history.
+    /// The slots of each state that has a history, as they were when it was last left.
     fn history(&self) -> &[Self::State] {
         &[]
     }
@@ -48,6 +47,38 @@ pub trait Layout: Definition {
     /// As `history`.
     fn history_mut(&mut self) -> &mut [Self::State] {
         &mut []
+    }
+
+    /// The time that each timer which can be resumed had left.
+    fn paused(&self) -> &[Clock] {
+        &[]
+    }
+
+    /// As `paused`.
+    fn paused_mut(&mut self) -> &mut [Clock] {
+        &mut []
+    }
+
+    /// Whether an internal rule has fired since each of those states finished.
+    fn done(&self) -> &[bool] {
+        &[]
+    }
+
+    /// As `done`.
+    fn done_mut(&mut self) -> &mut [bool] {
+        &mut []
+    }
+}
+
+/// The data of the active leaves, each with its slot, on the way into a machine.
+pub struct StateData<D>(Option<(usize, D)>, Vec<(usize, D)>);
+
+impl<D> StateData<D> {
+    /// That of the leaf in `slot`.
+    #[inline]
+    pub fn take(&mut self, slot: usize) -> Option<D> {
+        let more = || Some(self.1.swap_remove(self.1.iter().position(|it| it.0 == slot)?));
+        self.0.take_if(|it| it.0 == slot).or_else(more).map(|it| it.1)
     }
 }
 
@@ -60,9 +91,16 @@ pub enum Nothing {}
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Machine")]
 pub struct Saved<S, V, D, E, M, C = Nothing> {
+    /// The innermost active state that is in no region.
     pub(super) state: S,
+    /// The leaves in it, if it is parallel.
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    pub(super) leaves: Vec<S>,
     #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
     pub(super) data: Option<Data<S, D>>,
+    /// That of further leaves.
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    pub(super) more_data: Vec<Data<S, D>>,
     pub(super) variables: Variables<V>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) reply_to: Option<Address>,
@@ -71,15 +109,13 @@ pub struct Saved<S, V, D, E, M, C = Nothing> {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) timers: Vec<SavedTimer>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    pub(super) paused: Vec<SavedTimer>,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    pub(super) done: Vec<Symbol>,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
     pub(super) queue: Vec<Waiting<E, M>>,
     #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
     pub(super) calls: Option<SavedCalls<C>>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct History<S> {
-    pub(super) of: Symbol,
-    pub(super) leaf: S,
 }
 
 impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
@@ -88,20 +124,23 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
     pub fn new<T: Layout<State = S>>(
         machine: &T,
         variables: V,
-        data: Option<D>,
+        data: impl IntoIterator<Item = D>,
         reply_to: Address,
         queue: Vec<Waiting<E, M>>,
     ) -> Self {
-        let history = T::WITH_HISTORY.iter().zip(machine.history());
+        let (active, mut data) = (machine.state(), data.into_iter().map(Data::new));
+        let done = T::WITH_DONE.iter().zip(machine.done()).filter(|(_, is_marked)| **is_marked);
         Self {
-            state: machine.state(),
-            data: data.map(Data::new),
+            state: active.slots()[0],
+            leaves: states::in_regions(&Outline::of::<T>(), active.slots()),
+            data: data.next(),
+            more_data: data.collect(),
             variables: Variables(variables),
             reply_to: Some(reply_to).filter(|it| *it != Address::HOST),
-            history: history
-                .map(|(&of, &leaf)| History { of: T::SCRIPT.state(of).into(), leaf })
-                .collect(),
+            history: states::save_histories(machine),
             timers: timers::save(machine),
+            paused: timers::save_paused(machine),
+            done: done.map(|(&state, _)| T::SCRIPT.state(state).into()).collect(),
             queue,
             calls: None,
         }
@@ -117,19 +156,32 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
     #[inline]
     pub fn restore<T: Layout<State = S>, F: de::Error>(
         self,
-        build: impl FnOnce(S, V, Option<D>, Address) -> T,
+        state_of: impl Fn(&D) -> usize + Clone,
+        build: impl FnOnce(S::Active, V, StateData<D>, Address) -> T,
         enqueue: impl FnOnce(&mut T, Vec<Waiting<E, M>>) -> Result<(), String>,
     ) -> Result<T, F>
     where
         S: DeserializeOwned,
     {
-        let reply_to = self.reply_to.unwrap_or_default();
-        let mut machine =
-            build(self.state, self.variables.0, self.data.map(|it| it.value), reply_to);
         let script = &Outline::to_load::<T>();
-        check_state(script, machine.state().index(), machine.state_of_data())
-            .and_then(|()| restore_history(script, &mut machine, &self.history))
+        let in_regions = self.leaves.into_iter().map(State::index).collect();
+        let leaves = states::sorted(self.state.index(), in_regions);
+        let holders = self.data.iter().chain(&self.more_data).map(|it| state_of(&it.value));
+        states::check_leaves(script, None, leaves.clone())
+            .and_then(|()| states::check_data(script, leaves.clone(), holders))
+            .map_err(F::custom)?;
+
+        let active = Active::from_slots(|slot| states::tip(script, leaves.clone(), slot));
+        let placed = |data: Data<S, D>| (script.slots(state_of(&data.value)).0, data.value);
+        let data =
+            StateData(self.data.map(placed), self.more_data.into_iter().map(placed).collect());
+        let mut machine = build(active, self.variables.0, data, self.reply_to.unwrap_or_default());
+        for (&state, mark) in script.with_done.iter().zip(machine.done_mut()) {
+            *mark = self.done.iter().any(|name| script.state_named(name) == Some(state));
+        }
+        states::restore_histories(script, &mut machine, &self.history)
             .and_then(|()| timers::restore(script, &mut machine, &self.timers))
+            .and_then(|()| timers::restore_paused(script, &mut machine, &self.paused))
             .and_then(|()| enqueue(&mut machine, self.queue))
             .map_err(F::custom)?;
         note_untried(&mut machine);
@@ -142,14 +194,15 @@ impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
     #[inline]
     pub fn restore_with_calls<T: Layout<State = S, Protocol: Protocol<Call = C>>, F: de::Error>(
         self,
-        build: impl FnOnce(S, V, Option<D>, Address) -> T,
+        state_of: impl Fn(&D) -> usize + Clone,
+        build: impl FnOnce(S::Active, V, StateData<D>, Address) -> T,
         enqueue: impl FnOnce(&mut T, Vec<Waiting<E, M>>) -> Result<(), String>,
     ) -> Result<T, F>
     where
         S: DeserializeOwned,
     {
         let (rest, calls) = self.replace_calls(None);
-        let mut machine = rest.restore(build, enqueue)?;
+        let mut machine = rest.restore(state_of, build, enqueue)?;
         calls::restore(&Outline::to_load::<T>(), &mut machine, calls).map_err(F::custom)?;
         note_untried(&mut machine);
         Ok(machine)
@@ -157,59 +210,24 @@ impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
 
     #[inline]
     fn replace_calls<New>(self, new: Option<SavedCalls<New>>) -> Replaced<S, V, D, E, M, New, C> {
-        let Self { state, data, variables, reply_to, history, timers, queue, calls } = self;
-        (Saved { state, data, variables, reply_to, history, timers, queue, calls: new }, calls)
+        let Self { state, leaves, data, more_data, variables, reply_to, history, .. } = self;
+        let Self { timers, paused, done, queue, calls: old, .. } = self;
+        let saved = Saved {
+            state,
+            leaves,
+            data,
+            more_data,
+            variables,
+            reply_to,
+            history,
+            timers,
+            paused,
+            done,
+            queue,
+            calls: new,
+        };
+        (saved, old)
     }
 }
 
 type Replaced<S, V, D, E, M, New, Old> = (Saved<S, V, D, E, M, New>, Option<SavedCalls<Old>>);
-
-pub(super) fn check_state(
-    script: &Outline<'_>,
-    state: usize,
-    state_of_data: Option<usize>,
-) -> Result<(), String> {
-    let name = script.name(state);
-    match state_of_data {
-        _ if !script.is_leaf(state) => {
-            Err(format!("the state `{name}` has children, and the snapshot names none of them"))
-        }
-        None if script.holds_data(state) => {
-            Err(format!("the state `{name}` holds data, and the snapshot has none"))
-        }
-        Some(other) if other != state => {
-            Err(format!("the state is `{name}`, but the data is of `{}`", script.name(other)))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn restore_history<T: Layout>(
-    script: &Outline<'_>,
-    machine: &mut T,
-    saved: &[History<T::State>],
-) -> Result<(), String> {
-    for History { of, leaf } in saved {
-        if let Some(slot) = history_slot(script, of, leaf.index())? {
-            machine.history_mut()[slot] = *leaf;
-        }
-    }
-    Ok(())
-}
-
-/// Where a saved history goes. One that no rule reads any more is left out.
-pub(super) fn history_slot(
-    script: &Outline<'_>,
-    of: &str,
-    leaf: usize,
-) -> Result<Option<usize>, String> {
-    let Some(parent) = script.state_named(of) else {
-        return Err(format!("the state `{of:.80}`, which has a history, no longer exists"));
-    };
-    let Ok(slot) = script.with_history.binary_search(&parent) else { return Ok(None) };
-    let is_inside = script.path(leaf).any(|state| state == parent);
-    if !is_inside || !script.is_leaf(leaf) || script.holds_data(leaf) {
-        return Err(format!("the history of `{of}` cannot lead to `{}`", script.name(leaf)));
-    }
-    Ok(Some(slot))
-}

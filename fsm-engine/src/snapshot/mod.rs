@@ -11,6 +11,7 @@ mod input;
 mod machine;
 mod outline;
 mod queue;
+mod states;
 mod timers;
 mod values;
 mod variables;
@@ -76,7 +77,7 @@ pub mod __private {
     pub use super::foresee::{Forecast, Foresight};
     pub use super::format::Format;
     pub use super::input::{SavedInput, restore_envelope, save_envelope};
-    pub use super::machine::{Layout, Nothing, Saved};
+    pub use super::machine::{Layout, Nothing, Saved, StateData};
     pub use super::outline::Outline;
     pub use super::queue::{enqueue, waiting};
     pub use super::timers::TimerName;

@@ -7,7 +7,7 @@ use serde::de::value::StrDeserializer;
 use super::Error;
 use super::machine::Layout;
 use super::timers::TimerName;
-use crate::engine::{Limits, State};
+use crate::engine::{Active, Limits, Node, State};
 
 /// What a [`Layout`] says, under the same names.
 #[derive(Clone, Copy)]
@@ -20,6 +20,12 @@ pub struct Outline<'a> {
     pub with_data: &'static [usize],
     /// As `Layout::WITH_HISTORY`.
     pub with_history: &'static [usize],
+    /// As `Layout::WITH_SHALLOW_HISTORY`.
+    pub with_shallow_history: &'static [usize],
+    /// As `Layout::WITH_DONE`.
+    pub with_done: &'static [usize],
+    /// Where each state stands, if there are regions.
+    pub nodes: &'static [Node],
     /// As `Layout::TIMERS`.
     pub timers: &'static [TimerName],
     /// As `Layout::OWNED`.
@@ -45,6 +51,9 @@ impl Outline<'static> {
             parents: T::PARENTS,
             with_data: T::WITH_DATA,
             with_history: T::WITH_HISTORY,
+            with_shallow_history: T::WITH_SHALLOW_HISTORY,
+            with_done: T::WITH_DONE,
+            nodes: T::State::NODES,
             timers: T::TIMERS,
             owned: T::OWNED,
             need_a_call: T::NEED_A_CALL,
@@ -59,6 +68,21 @@ impl Outline<'static> {
     pub(super) fn to_load<T: Layout<State: DeserializeOwned>>() -> Self {
         Self { read_state: const { &read_state::<T::State> }, ..Self::of::<T>() }
     }
+}
+
+/// The positions of active leaves, in order.
+pub(super) trait Leaves: Iterator<Item = usize> + Clone {}
+
+impl<T: Iterator<Item = usize> + Clone> Leaves for T {}
+
+#[inline]
+pub(super) fn leaves_of<T: Layout>(machine: &T) -> impl Leaves + use<T> {
+    machine.state().leaves().map(State::index)
+}
+
+#[inline]
+fn path(parents: &'static [Option<usize>], state: usize) -> impl Iterator<Item = usize> + Clone {
+    core::iter::successors(Some(state), move |&state| parents[state])
 }
 
 fn read_state<S: State + DeserializeOwned>(name: &str) -> Option<usize> {
@@ -80,8 +104,33 @@ impl Outline<'_> {
     /// `state` and the states around it, from the inside out.
     #[inline]
     pub(super) fn path(&self, state: usize) -> impl Iterator<Item = usize> + Clone + use<> {
+        path(self.parents, state)
+    }
+
+    /// The `leaves`, which are in order, each followed by those around it that no earlier one has.
+    #[inline]
+    pub(super) fn active<L: Leaves>(
+        &self,
+        leaves: L,
+    ) -> impl Iterator<Item = usize> + Clone + use<L> {
         let parents = self.parents;
-        core::iter::successors(Some(state), move |&state| parents[state])
+        let paths = leaves.scan(None, move |last, leaf| {
+            let (earlier, path) = (last.replace(leaf), path(parents, leaf));
+            Some(path.take_while(move |&state| Some(state) > earlier))
+        });
+        paths.flatten()
+    }
+
+    /// The slot of a state's region, and how many it can fill from there on.
+    #[inline]
+    pub(super) fn slots(&self, state: usize) -> (usize, usize) {
+        self.nodes.get(state).map_or((0, 1), |node| (node.slot.into(), node.width.into()))
+    }
+
+    /// Whether the first child of a state is in another slot.
+    #[inline]
+    pub(super) fn is_parallel(&self, state: usize) -> bool {
+        !self.is_leaf(state) && self.slots(state).0 != self.slots(state + 1).0
     }
 
     #[inline]

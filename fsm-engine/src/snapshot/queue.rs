@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::input::SavedInput;
 use super::is_default;
 use super::machine::Layout;
-use super::outline::Outline;
-use crate::engine::{Entry, Lane, QueueSlot, Rules, State};
+use super::outline::{Leaves, Outline, leaves_of};
+use crate::engine::{Entry, Lane, QueueSlot, Rules};
 use crate::{InputOf, Item, Protocol};
 
 /// An item in a queue.
@@ -68,11 +68,11 @@ pub fn enqueue<P: Protocol, T: Layout + Rules<InputOf<P>, P::Shared, Protocol = 
         let mut entry = if raised { Entry::raised(item) } else { Entry::new(item) };
         entry.looked = looked;
         let name = entry.item.name();
-        let (room, state) = (Room::in_lane(&Outline::of::<T>(), lane), machine.state().index());
+        let (room, leaves) = (Room::in_lane(&Outline::of::<T>(), lane), leaves_of(machine));
         let lane = room.lane;
         let queue = machine.queue_mut().get_or_create().ok_or_else(|| room.lacking(name))?;
         queue.push(lane, room.bound, entry).map_err(|_| room.lacking(name))?;
-        if lane == Lane::Parked && (recalled || !may_park::<T>(state, name)) {
+        if lane == Lane::Parked && (recalled || !may_park::<T>(leaves, name)) {
             queue.recall_newest();
         }
     }
@@ -109,8 +109,8 @@ impl Room {
     }
 }
 
-/// Whether a rule can have left an item of this name parked in `leaf`.
-fn may_park<T: Layout>(leaf: usize, item: &str) -> bool {
-    let mut sources = Outline::of::<T>().path(leaf).map(Some).chain([None]);
+/// Whether a rule can have left an item of this name parked in these `leaves`.
+fn may_park<T: Layout>(leaves: impl Leaves, item: &str) -> bool {
+    let mut sources = Outline::of::<T>().active(leaves).map(Some).chain([None]);
     sources.any(|source| T::PARKING.binary_search(&(source, item)).is_ok())
 }

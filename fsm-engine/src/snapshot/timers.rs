@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::by_name::Symbol;
 use super::machine::Layout;
-use super::outline::Outline;
+use super::outline::{Leaves, Outline, leaves_of};
 use crate::Time;
-use crate::engine::{Clock, State, Timer, TimerKind};
+use crate::engine::{Clock, Timer, TimerKind};
 
 /// How a script writes a timer, and where its clocks are.
 pub struct TimerName {
@@ -28,6 +28,8 @@ pub struct TimerName {
     pub slot: usize,
     /// Whether it is an `At`, and so has a second.
     pub is_alarm: bool,
+    /// If it can be resumed, where the time that it had left is.
+    pub paused: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,11 +55,17 @@ enum Reading {
     Off,
     Overdue,
     At(Time),
+    /// Among the paused, one that will start afresh.
+    Fresh,
 }
 
 impl From<Clock> for Reading {
     fn from(clock: Clock) -> Self {
-        let stopped = if clock == Clock::OFF { Self::Off } else { Self::Overdue };
+        let stopped = match clock {
+            Clock::OFF => Self::Off,
+            Clock::NEVER_PAUSED => Self::Fresh,
+            _ => Self::Overdue,
+        };
         clock.deadline().map_or(stopped, Self::At)
     }
 }
@@ -68,18 +76,19 @@ impl From<Reading> for Clock {
             Reading::Off => Self::OFF,
             Reading::Overdue => Self::OVERDUE,
             Reading::At(time) => Self::at(time),
+            Reading::Fresh => Self::NEVER_PAUSED,
         }
     }
 }
 
-/// The timers of `leaf`, of the states around it and of `*`.
+/// The timers of the `leaves`, of the states around them and of `*`.
 #[inline]
-fn active(
+pub(super) fn active<L: Leaves>(
     script: &Outline<'_>,
-    leaf: usize,
-) -> impl Iterator<Item = &'static TimerName> + Clone + use<> {
+    leaves: L,
+) -> impl Iterator<Item = &'static TimerName> + Clone + use<L> {
     let timers = script.timers;
-    script.path(leaf).map(Some).chain([None]).flat_map(move |state| {
+    script.active(leaves).map(Some).chain([None]).flat_map(move |state| {
         let first = timers.partition_point(|timer| timer.state < state);
         timers[first..].iter().take_while(move |timer| timer.state == state)
     })
@@ -94,27 +103,67 @@ pub(super) fn save<T: Layout>(machine: &T) -> Vec<SavedTimer> {
     let (script, clocks) = (&Outline::of::<T>(), machine.clocks());
     // One that is left out is new again to whoever restores the machine.
     let started =
-        active(script, machine.state().index()).filter(|it| clocks[it.slot] != Clock::UNSTARTED);
+        active(script, leaves_of(machine)).filter(|it| clocks[it.slot] != Clock::UNSTARTED);
     let saved = started.map(|timer| SavedTimer {
-        state: name(script, timer.state).map(Symbol::from),
-        timer: timer.text.into(),
-        target: name(script, timer.target).map(Symbol::from),
-        name: timer.name.map(Symbol::from),
-        rule: timer.digest.map(Symbol::from),
-        clock: clocks[timer.slot].into(),
         examined: timer.is_alarm.then(|| clocks[timer.slot + 1].into()),
+        ..SavedTimer::new(script, timer, clocks[timer.slot])
     });
     saved.collect()
 }
 
+/// The timers that `Resume` can give the time that they had left.
+pub(super) fn resumable(script: &Outline<'_>) -> impl Iterator<Item = &'static TimerName> + use<> {
+    script.timers.iter().filter(|timer| timer.paused.is_some())
+}
+
+/// All of those once any has been paused, so that a changed script can tell them apart.
+#[inline]
+pub(super) fn save_paused<T: Layout>(machine: &T) -> Vec<SavedTimer> {
+    let (script, paused) = (&Outline::of::<T>(), machine.paused());
+    if paused.iter().all(|&left| left == Clock::NEVER_PAUSED) {
+        return Vec::new();
+    }
+    resumable(script)
+        .zip(paused)
+        .map(|(timer, &left)| SavedTimer::new(script, timer, left))
+        .collect()
+}
+
+#[inline]
+pub(super) fn restore_paused<T: Layout>(
+    script: &Outline<'_>,
+    machine: &mut T,
+    saved: &[SavedTimer],
+) -> Result<(), String> {
+    if !saved.is_empty() {
+        for (saved, timer) in pair_up(script, resumable(script), true, saved)?.pairs {
+            timer.paused.inspect(|&position| machine.paused_mut()[position] = saved.clock.into());
+        }
+    }
+    Ok(())
+}
+
 impl SavedTimer {
+    #[inline]
+    fn new(script: &Outline<'_>, timer: &TimerName, clock: Clock) -> Self {
+        Self {
+            state: name(script, timer.state).map(Symbol::from),
+            timer: timer.text.into(),
+            target: name(script, timer.target).map(Symbol::from),
+            name: timer.name.map(Symbol::from),
+            rule: timer.digest.map(Symbol::from),
+            clock: clock.into(),
+            examined: None,
+        }
+    }
+
     /// Its source and its text, as in `open | Timeout(10s)`.
     pub fn describe(&self) -> String {
         format!("{:.80} | {:.80}", self.state.as_deref().unwrap_or("*"), &*self.timer)
     }
 
     pub fn is_running(&self) -> bool {
-        !matches!(self.clock, Reading::Off)
+        !matches!(self.clock, Reading::Off | Reading::Fresh)
     }
 
     fn set<T: Layout>(&self, machine: &mut T, timer: &TimerName) {
@@ -138,8 +187,8 @@ pub(super) fn restore<T: Layout>(
     machine: &mut T,
     saved: &[SavedTimer],
 ) -> Result<(), String> {
-    let (leaf, is_final) = (machine.state().index(), T::facts(machine.state()).is_final);
-    let timers = active(script, leaf);
+    let (timers, is_final) =
+        (active(script, leaves_of(machine)), T::facts(machine.state()).is_final);
     let is_unchanged = |(saved, timer): (&SavedTimer, &TimerName)| {
         *saved.timer == *timer.text
             && saved.state.as_deref() == name(script, timer.state)
@@ -149,7 +198,7 @@ pub(super) fn restore<T: Layout>(
     };
     if timers.clone().count() != saved.len() || !saved.iter().zip(timers.clone()).all(is_unchanged)
     {
-        let Pairing { pairs, new: added, .. } = pair_up(script, leaf, is_final, saved)?;
+        let Pairing { pairs, new: added, .. } = pair_up(script, timers, is_final, saved)?;
         pairs.into_iter().for_each(|(saved, timer)| saved.set(machine, timer));
         start_at_next_pulse(machine, |timer| added.iter().any(|it| it.slot == timer.slot));
     } else {
@@ -237,7 +286,7 @@ impl<'a> Pairing<'a> {
     fn pair(&mut self, (old, new): (&'a SavedTimer, &'static TimerName)) {
         self.pairs.push((old, new));
         self.old.retain(|other| !core::ptr::eq(*other, old));
-        self.new.retain(|other| other.slot != new.slot);
+        self.new.retain(|other| !core::ptr::eq(*other, new));
     }
 
     fn pair_clear(&mut self, alike: fn(Likeness) -> bool) {
@@ -264,11 +313,11 @@ fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
 #[cold]
 pub(super) fn pair_up<'a>(
     script: &'a Outline<'a>,
-    leaf: usize,
-    is_final: bool,
+    timers: impl Iterator<Item = &'static TimerName>,
+    is_stopped: bool,
     saved: &'a [SavedTimer],
 ) -> Result<Pairing<'a>, String> {
-    let (old, new) = (saved.iter().collect(), active(script, leaf).collect());
+    let (old, new) = (saved.iter().collect(), timers.collect());
     let mut rest = Pairing { script, pairs: Vec::new(), old, new };
     rest.pair_clear(|it| it.name == Some(true) && it.body);
     rest.pair_clear(|it| it.name == Some(true));
@@ -298,7 +347,7 @@ pub(super) fn pair_up<'a>(
         }
     }
     // Unlike a trigger, a test of the time cannot sit out the state: either answer may be wrong.
-    match rest.new.iter().find(|new| kind(new.text) == "AND Timeout" && !is_final) {
+    match rest.new.iter().find(|new| kind(new.text) == "AND Timeout" && !is_stopped) {
         Some(new) => Err(format!(
             "`{}` is new, and the snapshot does not tell when its state was entered; \
              add it to `timers`, with a deadline or as \"overdue\"",

@@ -1,5 +1,6 @@
 //! How long a machine waits before a rule that keeps failing is tried again.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::time::Duration;
 
 use fsm_engine::{Machine, MachineId, Time};
@@ -17,8 +18,14 @@ pub(super) struct Backoff(HashMap<MachineId, Retry>);
 struct Retry {
     at: Time,
     next_pause: Duration,
-    /// The state in which it failed.
-    state: usize,
+    /// A digest of the states in which it failed.
+    state: u64,
+}
+
+fn states_of(machine: &impl Machine) -> u64 {
+    let mut digest = DefaultHasher::new();
+    machine.visit_states(|leaf| digest.write_usize(leaf));
+    digest.finish()
 }
 
 impl Backoff {
@@ -29,12 +36,12 @@ impl Backoff {
 
     /// Whether a machine that has no timer due is to sit out a round.
     pub fn holds_back(&self, id: MachineId, machine: &impl Machine, now: Time) -> bool {
-        self.0.get(&id).is_some_and(|retry| now < retry.at && retry.state == machine.state_index())
+        self.0.get(&id).is_some_and(|retry| now < retry.at && retry.state == states_of(machine))
             && machine.next_timer().is_none_or(|deadline| now < deadline)
     }
 
     pub fn failed(&mut self, id: MachineId, machine: &impl Machine, now: Time) {
-        let state = machine.state_index();
+        let state = states_of(machine);
         let last = self.0.get(&id).filter(|retry| retry.state == state);
         let pause = last.map_or(Duration::ZERO, |retry| retry.next_pause);
         let next_pause = (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);

@@ -287,7 +287,8 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         self.len() == 0
     }
 
-    /// The states that have live machines, in the order written. No machine is visited.
+    /// The leaves that have live machines, in the order written. No machine is visited. One with
+    /// regions counts in each of its active leaves.
     pub fn counts(&self) -> impl Iterator<Item = Count> + '_ {
         P::SCRIPTS.iter().enumerate().flat_map(|(index, script)| {
             let states = script.states.iter().zip(self.machines.by_state(index));

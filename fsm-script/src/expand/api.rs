@@ -23,7 +23,23 @@ impl MachineExpander<'_> {
 
     fn queries(&self) -> TokenStream {
         let (visibility, state) = (&self.types.visibility, &self.state_type);
+        let outer = self.tip(&quote!(self.fsm_state), 0);
         let data = self.data_type.as_ref().map(|data| {
+            if self.has_regions() {
+                let slots = self.data_slots.iter().map(|&slot| super::number(slot));
+                return quote! {
+                    /// What the first active leaf that holds anything holds.
+                    #visibility fn state_data(&self) -> fsm_rt::Option<&#data> {
+                        self.fsm_data.iter().flatten().next()
+                    }
+
+                    /// Likewise, of the active leaves that are `state` or are nested in it.
+                    #visibility fn data_in(&self, state: #state) -> fsm_rt::Option<&#data> {
+                        let cells = [#(self.fsm_state[#slots]),*].into_iter().zip(&self.fsm_data);
+                        cells.filter(|(leaf, _)| leaf.is_in(state)).find_map(|(_, data)| data.as_ref())
+                    }
+                };
+            }
             quote! {
                 /// What the current state holds, if it holds anything.
                 #[inline]
@@ -33,10 +49,16 @@ impl MachineExpander<'_> {
             }
         });
         quote! {
-            /// The current state; with nested states, the innermost.
+            /// The innermost active state that is in no region.
             #[inline]
             #visibility fn state(&self) -> #state {
-                self.fsm_state
+                #outer
+            }
+
+            /// The active leaves, in the order written: one, unless there are regions.
+            #[inline]
+            #visibility fn states(&self) -> fsm_rt::States<#state> {
+                fsm_rt::States::of(self.fsm_state)
             }
 
             #data

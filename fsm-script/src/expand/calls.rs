@@ -1,24 +1,39 @@
-//! What one script does with calls: making, handing over and cancelling them, and `Done`.
+//! What one script does with calls: making, handing over and cancelling them.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::machine::MachineExpander;
 use super::number;
+use super::regions::range;
 use super::service::bound_type;
 use super::types::angled;
-use crate::model::{Branch, InputUse, ItemId, StateId, Target};
+use crate::model::{Branch, InputUse, ItemId, StateId, Target, Trigger};
 use crate::source::{Place, respan};
 use crate::syntax::tree::ItemKind;
 
-impl MachineExpander<'_> {
+/// The state to which what an action starts belongs.
+#[derive(Clone, Copy)]
+pub(super) struct Owner {
+    pub state: StateId,
+    /// Whether the rule of another region may leave it in the same step.
+    pub may_be_left: bool,
+}
+
+impl<'a> MachineExpander<'a> {
+    pub(super) fn owner(&self, branch: &Branch<'_>) -> Option<Owner> {
+        let is_internal =
+            branch.rule.target.is_none() && !matches!(branch.trigger, Trigger::Hook(_));
+        Some(Owner { state: branch.owner()?, may_be_left: is_internal && self.has_regions() })
+    }
+
     /// The field of outstanding calls, as `own_fields` lists it.
     pub(super) fn calls_field(&self, rt: &TokenStream) -> Option<[TokenStream; 3]> {
         self.makes_calls.then(|| {
             let (call, state) = (self.types.enum_of(ItemKind::Call), &self.state_type);
-            let levels = self.machine.states.iter().map(|(_, state)| state.depth + 1).max();
+            let levels = Some(self.machine.states.most_active(None));
             let [most, owners] = [self.machine.most_calls(), levels].map(|it| bound_type(rt, it));
             let ty = quote!(#rt::Calls<#call, #state, #most, #owners>);
             [quote!(fsm_calls), ty, quote!(fsm_rt::Default::default())]
@@ -27,71 +42,62 @@ impl MachineExpander<'_> {
 
     pub(super) fn make_call(
         &self,
-        owner: Option<StateId>,
+        owner: Option<Owner>,
         call: ItemId,
         arguments: &[Place],
     ) -> Option<TokenStream> {
-        let (this, cx, owner) = (&self.receiver, self.cx(), self.state(owner?));
+        let (this, cx, state) = (&self.receiver, self.cx(), self.state(owner?.state));
         let call = self.item_value(call, arguments);
+        let make = match owner?.may_be_left {
+            true => {
+                quote!(make_unless_left((#state, change.heir::<Self>(&step, #state)), call, #cx))
+            }
+            false => quote!(make(#state, call, #cx)),
+        };
         // The arguments may borrow `self` and `cx`, so they come first.
-        Some(quote!({ let call = #call; #this.fsm_calls.make(#owner, call, #cx) }))
+        Some(quote!({ let call = #call; #this.fsm_calls.#make }))
     }
 
-    pub(super) fn is_done(&self, state: Option<StateId>) -> TokenStream {
-        let (this, state) = (&self.receiver, state.filter(|_| self.makes_calls));
-        state
-            .map(|it| self.state(it))
-            .map_or(quote!(false), |it| quote!(#this.fsm_calls.is_done(#it)))
-    }
-
-    /// A rule that stays, and needs nothing but `Done`, fires once each time that comes to hold.
-    pub(super) fn use_up_done(&self, branch: &Branch<'_>) -> Option<TokenStream> {
-        let (this, states) =
-            (&self.receiver, branch.dones().into_iter().map(|it| self.state(it.0)));
-        (self.makes_calls && branch.uses_up_done())
-            .then(|| quote!(#(#this.fsm_calls.use_up_done(#states);)*))
-    }
-
-    /// A slice of the states that keep their calls when `branch` goes to `target`.
-    fn kept(&self, branch: &Branch<'_>, target: Target<'_>) -> TokenStream {
-        let (states, route) = (&self.machine.states, self.machine.route(branch, target));
-        let around = branch.source.into_iter().flat_map(|source| states.path(source));
-        let kept = around.filter(|&it| !route.always_leaves(it)).chain(route.sometimes_kept());
-        let kept = kept.map(|state| self.state(state));
-        quote!(&[#(#kept),*])
+    /// The range of the positions of the states that `branch` leaves if they are active.
+    fn left(&self, branch: &Branch<'a>, target: Target<'a>) -> TokenStream {
+        self.by_domain(branch, target, |domain| range(self.machine.states.inside(domain)))
     }
 
     /// What becomes of the calls of the states that a transition leaves.
     pub(super) fn leave_calls(
         &self,
-        branch: &Branch<'_>,
-        target: Target<'_>,
+        branch: &Branch<'a>,
+        target: Target<'a>,
     ) -> Option<TokenStream> {
         self.makes_calls.then(|| {
-            let (this, cx, kept) = (&self.receiver, self.cx(), self.kept(branch, target));
+            let (this, cx, left) = (&self.receiver, self.cx(), self.left(branch, target));
             let heir = self.settles.then(|| self.state(target.state)).into_iter();
             quote! {
-                #this.fsm_calls.leave(#kept, #cx);
-                #(#this.fsm_calls.hand_over(#kept, #heir);)*
+                #this.fsm_calls.leave(#left, #cx);
+                #(#this.fsm_calls.hand_over(#left, #heir);)*
             }
         })
     }
 
     /// How many calls `branch` would cancel now, if it can cancel any.
-    pub(super) fn cancellations(&self, branch: &Branch<'_>) -> Option<TokenStream> {
+    pub(super) fn cancellations(&self, branch: &Branch<'a>) -> Option<TokenStream> {
         let (this, target) = (&self.receiver, branch.rule.target.filter(|_| self.makes_calls)?);
-        if self.machine.states[target.leaf].is_final {
+        if self.machine.states[target.leaf].ends_machine && !self.has_regions() {
             return Some(quote!(#this.fsm_calls.len()));
         }
-        let kept = self.kept(branch, target);
-        Some(quote!(#this.fsm_calls.cancelled_by_leaving(#kept)))
+        let left = self.left(branch, target);
+        Some(quote!(#this.fsm_calls.cancelled_by_leaving(#left)))
     }
 
-    /// The test that the calls of `branch` will fit, where only `Capacity:` bounds them.
-    pub(super) fn test_call_room(&self, branch: &Branch<'_>) -> Option<TokenStream> {
-        let machine = self.machine;
-        let most = machine.most_calls().filter(|&most| Some(most) != machine.calls.most)?;
-        let made = Some(machine.room_needed(branch).calls).filter(|&made| made > 0)?;
+    /// The most calls that fit, where only `Capacity:` bounds them.
+    pub(super) fn checked_call_bound(&self) -> Option<usize> {
+        self.machine.most_calls().filter(|&most| Some(most) != self.machine.calls.most)
+    }
+
+    /// The test that the calls of `branch` will fit.
+    pub(super) fn test_call_room(&self, branch: &Branch<'a>) -> Option<TokenStream> {
+        let most = self.checked_call_bound()?;
+        let made = Some(self.machine.room_needed(branch).calls).filter(|&made| made > 0)?;
         let (this, cancelled) = (&self.receiver, self.cancellations(branch).into_iter());
         let (most, made) = (number(most), number(made));
         Some(quote! {
@@ -107,7 +113,6 @@ impl MachineExpander<'_> {
             let (call, state) = (self.types.enum_of(ItemKind::Call), &self.state_type);
             let calls =
                 quote!(fsm_rt::Calls<#call, #state, impl fsm_rt::Bound, impl fsm_rt::Bound>);
-            let holds_done = self.holds_done();
             quote! {
                 #[inline]
                 fn outstanding(&self) -> fsm_rt::Option<&#calls> {
@@ -116,32 +121,6 @@ impl MachineExpander<'_> {
                 #[inline]
                 fn outstanding_mut(&mut self) -> fsm_rt::Option<&mut #calls> {
                     fsm_rt::Some(&mut self.fsm_calls)
-                }
-                #holds_done
-            }
-        })
-    }
-
-    fn holds_done(&self) -> Option<TokenStream> {
-        let mut awaited: BTreeMap<StateId, BTreeSet<Vec<StateId>>> = BTreeMap::new();
-        for branch in self.machine.branches.iter().filter(|it| it.waits_for_done()) {
-            awaited.entry(branch.source?).or_default().insert(branch.awaited());
-        }
-        let tests = self.by_depth(awaited.keys().copied(), false, |source| {
-            let each = awaited[&source].iter().map(|states| {
-                let states = states.iter().map(|&state| self.is_done(Some(state)));
-                quote!(holds |= #(#states)&&*;)
-            });
-            each.collect()
-        });
-        let (this, tests) = (&self.receiver, tests.into_iter().map(|(_, test)| test));
-        (!awaited.is_empty()).then(|| {
-            quote! {
-                #[inline]
-                fn holds_done(&#this) -> bool {
-                    let (state, mut holds) = (#this.fsm_state, false);
-                    #(#tests)*
-                    holds
                 }
             }
         })

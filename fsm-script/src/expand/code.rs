@@ -3,10 +3,11 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
+use super::calls::Owner;
 use super::machine::MachineExpander;
 use super::number;
 use super::rust::{braced, contained, ends_in_ok, has_no_value, returns, value};
-use crate::model::{Action, Guard, ItemId, Payload, StateId, field_ident};
+use crate::model::{Action, Branch, Guard, ItemId, Payload, field_ident};
 use crate::source::{Place, Source};
 use crate::syntax::tree::{Code, Name, Variable, Verb};
 
@@ -139,10 +140,11 @@ impl MachineExpander<'_> {
         }
     }
 
-    /// `source` is the state whose clocks a `Timeout` in the guard reads.
-    pub(super) fn guard(&self, guard: &Guard<'_>, source: Option<StateId>) -> TokenStream {
+    /// `branch` is the one whose guard it is, unless it is a filter's.
+    pub(super) fn guard(&self, guard: &Guard<'_>, branch: Option<&Branch<'_>>) -> TokenStream {
+        let source = branch.and_then(|branch| branch.source);
         let each = |guards: &[Guard<'_>]| {
-            guards.iter().map(|it| self.guard(it, source)).collect::<Vec<_>>()
+            guards.iter().map(|it| self.guard(it, branch)).collect::<Vec<_>>()
         };
         let span = self.guard_span(guard);
         match guard {
@@ -150,7 +152,7 @@ impl MachineExpander<'_> {
             Guard::All(guards) => balanced(&each(guards), &quote_spanned!(span=> &&), span),
             Guard::Not(guard) => {
                 // `!` would also take an integer.
-                let guard = self.guard(guard, source);
+                let guard = self.guard(guard, branch);
                 quote_spanned!(span=> (if #guard { false } else { true }))
             }
             Guard::Code(code) => self.code(code),
@@ -162,14 +164,17 @@ impl MachineExpander<'_> {
                     (&self.receiver, number(timer.map_or(0, |timer| timer.slot)), self.cx());
                 quote!(#this.fsm_clocks[#slot].is_due(#cx.now()))
             }
-            Guard::Done(state, _) => self.is_done(state.or(source)),
+            Guard::Done(state, _) => match state.or(source).zip(branch) {
+                Some((state, branch)) => self.is_done(state, branch),
+                None => quote!(false),
+            },
             Guard::Addressed => quote!((delivery == fsm_rt::Delivery::Addressed)),
             Guard::True => quote!(true),
         }
     }
 
     /// The calls among `actions` belong to `owner`.
-    pub(super) fn statements(&self, actions: &[Action<'_>], owner: Option<StateId>) -> TokenStream {
+    pub(super) fn statements(&self, actions: &[Action<'_>], owner: Option<Owner>) -> TokenStream {
         let statements = actions.iter().map(|action| match action {
             Action::Code(code) => self.plain_action(code),
             Action::Call { call, arguments, .. } => {

@@ -59,7 +59,8 @@ impl MachineExpander<'_> {
             number(machine.capacity.steps),
         );
         let uses = self.uses();
-        let flattened = self.in_leaf();
+        let (flattened, steps_of_regions) = (self.in_leaf(), self.step_facts());
+        let active = self.active_type(&quote!(fsm_rt));
 
         let reply_to = self.has_reply_to.then(|| {
             quote! {
@@ -87,6 +88,7 @@ impl MachineExpander<'_> {
             self.releasing(),
             self.timers(),
             self.call_access(),
+            self.holds_done(),
             super::key::shown(self.types, machine),
             untried,
             reply_to,
@@ -101,8 +103,9 @@ impl MachineExpander<'_> {
                 const LIMITS: fsm_rt::Limits =
                     fsm_rt::Limits { queue: #queue, parked: #parked, steps: #steps };
                 #flattened
+                #steps_of_regions
                 #[inline]
-                fn state(&self) -> #state {
+                fn state(&self) -> #active {
                     self.fsm_state
                 }
                 #(#optional)*
@@ -123,13 +126,18 @@ impl MachineExpander<'_> {
 
     fn in_leaf(&self) -> Option<TokenStream> {
         let (states, state) = (&self.machine.states, &self.state_type);
-        if !self.is_nested || self.is_large || states.leaves(None).count() > MOST_FLATTENED {
+        if !self.is_nested
+            || self.is_large
+            || self.has_regions()
+            || states.leaves(None).count() > MOST_FLATTENED
+        {
             return None;
         }
         // No parent is ever the current state, but naming each spares the jump its range check.
         let arms = states.leaves(None).map(|leaf| {
-            let entering =
-                states.path(leaf).take_while(|&outer| states.initial_leaf(outer) == leaf);
+            let entering = states
+                .path(leaf)
+                .take_while(|&outer| states.leaves(Some(outer)).next() == Some(leaf));
             let (pattern, leaf) = (self.any_of(entering), self.state(leaf));
             quote!(#pattern => then(#leaf),)
         });
@@ -165,6 +173,8 @@ impl MachineExpander<'_> {
             ("timers", !machine.timers.is_empty()),
             ("instant_timers", machine.timers.iter().any(is_instant)),
             ("restored_timers", self.restored_timers().next().is_some()),
+            ("eager", machine.rules.iter().any(|rule| rule.eager)),
+            ("conflicts", self.has_conflicts()),
         ];
         let used = features.iter().filter(|it| it.1).map(|(name, _)| format_ident!("{name}"));
         match used.collect::<Vec<_>>() {
@@ -176,7 +186,8 @@ impl MachineExpander<'_> {
 
     /// The method `facts`, unless every state is plain.
     fn facts(&self) -> Option<TokenStream> {
-        let (machine, states, state) = (self.machine, &self.machine.states, &self.state_type);
+        let (machine, states) = (self.machine, &self.machine.states);
+        let (active, ty) = (quote!(state), self.active_type(&quote!(fsm_rt)));
         // An answer brings `Done` about, so nobody need poll for it.
         let is_idle =
             |it: &Branch<'_>| matches!(it.trigger, Trigger::Nothing) && !it.waits_for_done();
@@ -198,16 +209,24 @@ impl MachineExpander<'_> {
             .filter(|it| it.kind == TimerKind::At)
             .map(|it| it.state)
             .collect();
-        let holds_in = |leaves: Vec<StateId>| {
-            self.any_of(leaves.into_iter()).map(|leaves| quote!(::core::matches!(state, #leaves)))
+        let is_final = self.has_finished(&active, None);
+        let holds_in = |holds: &dyn Fn(StateId) -> bool| {
+            let unfinished = states.leaves(None).filter(|&it| !states[it].ends_machine);
+            let test = self.is_any_of(&active, unfinished.filter(|&it| holds(it)))?;
+            let unless = is_final.iter().filter(|_| self.has_regions());
+            Some(unless.fold(test, |test, is_final| quote!((#test) && !(#is_final))))
         };
-        let unfinished = || self.unfinished_leaves(None);
+        let always = self.parked_kinds(|kinds| kinds.always);
+        let always = match (always, self.parked_kinds(|kinds| kinds.wanted)) {
+            (Some(always), Some(wanted)) => Some(quote!((#always) & !(#wanted))),
+            (always, _) => always,
+        };
         let facts = [
-            ("is_final", holds_in(states.leaves(None).filter(|&it| states[it].is_final).collect())),
-            ("is_blocking", holds_in(unfinished().filter(|&it| states[it].blocking).collect())),
-            ("polls", holds_in(unfinished().filter(|&it| polls(it)).collect())),
-            ("has_alarm", holds_in(unfinished().filter(|&it| around(it, &alarmed)).collect())),
-            ("always_defers", self.parked_kinds(|kinds| kinds.always)),
+            ("is_final", is_final.clone()),
+            ("is_blocking", holds_in(&|leaf| states[leaf].blocking)),
+            ("polls", holds_in(&polls)),
+            ("has_alarm", holds_in(&|leaf| around(leaf, &alarmed))),
+            ("always_defers", always),
             ("reconsiders", self.parked_kinds(|kinds| kinds.reconsidered)),
             ("parks_alike", self.parked_kinds(|kinds| kinds.alike)),
         ];
@@ -223,7 +242,7 @@ impl MachineExpander<'_> {
         (!fields.is_empty()).then(|| {
             quote! {
                 #[cfg_attr(not(debug_assertions), inline(always))]
-                fn facts(state: #state) -> fsm_rt::Facts {
+                fn facts(state: #ty) -> fsm_rt::Facts {
                     fsm_rt::Facts { #(#fields)* #rest }
                 }
             }

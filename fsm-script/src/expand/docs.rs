@@ -30,7 +30,7 @@ impl MachineExpander<'_> {
         let finals: Vec<_> = machine
             .states
             .iter()
-            .filter(|(_, state)| state.is_final)
+            .filter(|(_, state)| state.ends_machine)
             .map(|(id, _)| name(id))
             .collect();
         let start = machine.start.map(|start| name(start.state)).unwrap_or_default();
@@ -97,8 +97,18 @@ impl MachineExpander<'_> {
             self.source.excerpt(rule.syntax.condition.place, 80)
         );
         match &rule.syntax.target {
-            Some(target) if target.history => label += &format!(" | History({})", target.name.text),
-            Some(target) => label += &format!(" | {}", target.name.text),
+            Some(target) => {
+                let goals = target.goals.iter().map(|goal| match &goal.history {
+                    Some(history) => format!("{}({})", goal.name.text, history.parent.text),
+                    None => goal.name.text.clone(),
+                });
+                let goals = goals.collect::<Vec<_>>().join(" ");
+                label += &if target.goals.len() > 1 {
+                    format!(" | <{goals}>")
+                } else {
+                    format!(" | {goals}")
+                };
+            }
             None if rule.defers => label += " -> Defer",
             None => {}
         }

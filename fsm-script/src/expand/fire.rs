@@ -13,17 +13,25 @@ use super::number;
 use crate::model::{Branch, Room, Target};
 use crate::source::Place;
 
-impl MachineExpander<'_> {
+impl<'a> MachineExpander<'a> {
     pub(super) fn fire(&self) -> TokenStream {
-        let body = self.fire_arms();
+        let slots = number(self.machine.states.slots);
+        let (step, body) = match self.has_regions() {
+            true => (quote!(step: fsm_rt::Picks<#slots>), self.fire_step()),
+            false => (quote!(branch: usize), self.fire_arms()),
+        };
         let (this, cx, inline) = (&self.receiver, self.cx_parameter(), self.inline());
-        let (state, input, context, error) =
-            (&self.state_type, self.types.input(), self.types.context(), self.types.action_error());
+        let (state, input, context, error) = (
+            self.active_type(&quote!(fsm_rt)),
+            self.types.input(),
+            self.types.context(),
+            self.types.action_error(),
+        );
         quote! {
             #inline
             fn fire(
                 &mut #this,
-                branch: usize,
+                #step,
                 state: #state,
                 items: &mut [fsm_rt::Option<#input>],
                 #cx: &mut #context,
@@ -44,7 +52,7 @@ impl MachineExpander<'_> {
             let body = if rule.defers {
                 quote!(fsm_rt::mismatch())
             } else {
-                self.fire_body(branch, &hooks)
+                self.fire_body(index, &hooks)
             };
             let key = ((!self.is_large).then_some(Rc::as_ptr(rule)), body.to_string());
             let position = *positions.entry(key).or_insert(bodies.len());
@@ -79,58 +87,59 @@ impl MachineExpander<'_> {
         }
     }
 
-    fn fire_body(&self, branch: &Branch<'_>, hooks: &HookCalls<'_>) -> TokenStream {
-        let (rule, this) = (&branch.rule, &self.receiver);
-        let room = self.test_room(branch);
-        let attempts = self.attempts(branch);
-        let rust = rule.action_rust();
-        let items = self.bind_items(branch, &rust, |part, input| {
-            let part = number(part);
-            (
-                if input.look {
-                    quote!(items[#part].as_ref())
-                } else {
-                    quote!(items[#part].take())
-                },
-                !input.look,
-            )
-        });
-        let Some(target) = rule.target else {
+    fn fire_body(&self, index: usize, hooks: &HookCalls<'a>) -> TokenStream {
+        let (branch, this) = (&self.machine.branches[index], &self.receiver);
+        let (room, attempts) = (self.test_room(branch), self.attempts(branch));
+        let items = self.items_for_actions(index);
+        let Some(target) = branch.rule.target else {
             let (done, actions) = (self.use_up_done(branch), self.actions_in_place(branch));
-            return quote!(#room #attempts #done #(#items)* #actions fsm_rt::Fired::Stayed);
+            return quote!(#room #attempts #done #items #actions fsm_rt::Fired::Stayed);
         };
-
-        let taken = || quote!(#this.fsm_data.take());
-        let data = self.bind_data(branch.source, &rule.data, &rust, &taken, true);
-        let actions = self.statements(&rule.actions, branch.owner());
-        let new_data = self.new_data(branch, target, data.is_some());
-        let leaf = if target.history {
-            let slot = number(self.histories.partition_point(|&state| state < target.state));
-            quote!(#this.fsm_history[#slot])
-        } else if self.is_large {
-            quote!(fsm_rt::target::<Self>(branch))
-        } else {
-            self.state(target.leaf)
-        };
+        let actions = self.leaving_actions(branch, target);
+        let next = self.fill_slots(branch, target, &quote!(#this.fsm_state));
         let [exit, enter] = hooks.around(branch, target);
-        let calls = self.leave_calls(branch, target);
+        let (calls, timers) = (self.leave_calls(branch, target), self.resume_timers(target));
         quote! {
             #room
             #attempts
             #exit
             #calls
-            #(#items)*
-            #data
+            #items
             #actions
-            #new_data
-            #this.fsm_state = #leaf;
+            #next
             #enter
+            #timers
             fsm_rt::Fired::Moved
         }
     }
 
+    /// The `let`s that give the actions of a branch what they use of its items.
+    pub(super) fn items_for_actions(&self, index: usize) -> TokenStream {
+        let (branch, is_shared) = (&self.machine.branches[index], self.sharing.contains(&index));
+        let rust = branch.rule.action_rust();
+        let lets = self.bind_items(branch, &rust, |part, input| {
+            let part = number(part);
+            match input.look || is_shared {
+                true => (quote!(items[#part].as_ref()), false),
+                false => (quote!(items[#part].take()), true),
+            }
+        });
+        let clones = is_shared.then(|| self.clone_items(branch, &rust));
+        quote!(#(#lets)* #clones)
+    }
+
+    /// The actions of a rule with a target. They own the data of its source, and make the target's.
+    pub(super) fn leaving_actions(&self, branch: &Branch<'a>, target: Target<'a>) -> TokenStream {
+        let (rule, cell) = (&branch.rule, self.data_of(branch.source));
+        let taken = || quote!(#cell.take());
+        let data = self.bind_data(branch.source, &rule.data, &rule.action_rust(), &taken, true);
+        let actions = self.statements(&rule.actions, self.owner(branch));
+        let new_data = self.new_data(branch, target, data.is_some());
+        quote!(#data #actions #new_data)
+    }
+
     /// The tests that what `branch` makes will fit, before it does anything.
-    fn test_room(&self, branch: &Branch<'_>) -> TokenStream {
+    fn test_room(&self, branch: &Branch<'a>) -> TokenStream {
         let call_room = self.test_call_room(branch);
         let Room { outputs, raised, calls } = self.machine.room_needed(branch);
         let cancelled = self.cancellations(branch);
@@ -149,7 +158,7 @@ impl MachineExpander<'_> {
         }
     }
 
-    fn attempts(&self, branch: &Branch<'_>) -> Option<TokenStream> {
+    pub(super) fn attempts(&self, branch: &Branch<'a>) -> Option<TokenStream> {
         let (attempts, rust) = (&branch.rule.attempts, branch.rule.attempt_rust());
         if attempts.is_empty() {
             return None;
@@ -161,7 +170,7 @@ impl MachineExpander<'_> {
                 quote!(if let fsm_rt::Err(error) = #result {
                     let error = fsm_rt::From::from(error);
                     #restore
-                    return fsm_rt::Fired::Failed(error);
+                    return fsm_rt::Fired::Failed(branch, error);
                 })
             })
         });
@@ -169,9 +178,10 @@ impl MachineExpander<'_> {
     }
 
     /// The actions of a rule that stays in its state, or of a hook.
-    pub(super) fn actions_in_place(&self, branch: &Branch<'_>) -> TokenStream {
+    pub(super) fn actions_in_place(&self, branch: &Branch<'a>) -> TokenStream {
         let actions = branch.rule.actions.iter().map(|action| {
-            let statement = |_: &_| self.statements(std::slice::from_ref(action), branch.owner());
+            let statement =
+                |_: &_| self.statements(std::slice::from_ref(action), self.owner(branch));
             self.with_data(branch, &action.rust(), &statement)
         });
         actions.collect()
@@ -181,42 +191,54 @@ impl MachineExpander<'_> {
     /// borrows `self` too. Before an early return it must run what it is passed.
     fn with_data(
         &self,
-        branch: &Branch<'_>,
+        branch: &Branch<'a>,
         rust: &[Place],
         write: &dyn Fn(&TokenStream) -> TokenStream,
     ) -> TokenStream {
-        let this = &self.receiver;
+        let cell = self.data_of(branch.source);
         let Some(binding) =
             self.bind_data(branch.source, &branch.rule.data, rust, &|| quote!(&mut data), false)
         else {
             return write(&quote!());
         };
-        let restore = quote!(#this.fsm_data = data;);
+        let restore = quote!(#cell = data;);
         let body = write(&restore);
-        quote!({ let mut data = #this.fsm_data.take(); #binding #body #restore })
+        quote!({ let mut data = #cell.take(); #binding #body #restore })
     }
 
     /// Stores the target's data, or drops that of the state being left.
     fn new_data(
         &self,
-        branch: &Branch<'_>,
-        target: Target<'_>,
+        branch: &Branch<'a>,
+        target: Target<'a>,
         was_taken: bool,
     ) -> Option<TokenStream> {
         let (this, states) = (&self.receiver, &self.machine.states);
         self.data_type.as_ref()?;
-        self.store_data(target).or_else(|| {
+        if self.has_regions() {
+            return self.store_data(target, &quote!(new_data));
+        }
+        self.store_data(target, &quote!(#this.fsm_data)).or_else(|| {
             let has_data = !was_taken
                 && states.leaves(branch.source).any(|leaf| !states[leaf].fields.is_empty());
             has_data.then(|| quote!(#this.fsm_data = fsm_rt::None;))
         })
     }
 
-    pub(super) fn store_data(&self, target: Target<'_>) -> Option<TokenStream> {
-        let (this, ty, state) =
-            (&self.receiver, &self.data_type.as_ref()?.ident, &self.machine.states[target.state]);
-        let (variant, fields) =
-            (&state.variant, self.field_values(state.fields, target.arguments)?);
-        Some(quote!(#this.fsm_data = fsm_rt::Some(#ty::#variant #fields);))
+    /// Puts the values that `target` gives its states in `cells`.
+    pub(super) fn store_data(
+        &self,
+        target: Target<'a>,
+        cells: &TokenStream,
+    ) -> Option<TokenStream> {
+        let (states, ty) = (&self.machine.states, &self.data_type.as_ref()?.ident);
+        let statements = states.goals(target).into_iter().filter_map(|goal| {
+            let (state, cell) =
+                (&states[goal.state], self.data_cell(cells.clone(), Some(goal.state)));
+            let (variant, fields) =
+                (&state.variant, self.field_values(state.fields, goal.arguments)?);
+            Some(quote!(#cell = fsm_rt::Some(#ty::#variant #fields);))
+        });
+        Some(statements.collect()).filter(|it: &TokenStream| !it.is_empty())
     }
 }

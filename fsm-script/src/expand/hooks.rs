@@ -32,7 +32,7 @@ impl<'a> HookCalls<'a> {
     }
 
     /// The statements that leave the current leaf, and those that enter the new one.
-    pub fn around(&self, branch: &Branch<'_>, target: Target<'_>) -> [Option<TokenStream>; 2] {
+    pub fn around(&self, branch: &Branch<'a>, target: Target<'a>) -> [Option<TokenStream>; 2] {
         if self.entering.is_empty() && self.exiting.is_empty() {
             return [None, None];
         }
@@ -80,7 +80,7 @@ impl<'a> HookCalls<'a> {
 }
 
 impl<'a> MachineExpander<'a> {
-    fn hooks_at(&self, moment: Moment) -> impl Iterator<Item = &'a Branch<'a>> {
+    pub(super) fn hooks_at(&self, moment: Moment) -> impl Iterator<Item = &'a Branch<'a>> {
         self.machine
             .hooks
             .iter()
@@ -95,7 +95,10 @@ impl<'a> MachineExpander<'a> {
             states.extend(timers.map(|timer| timer.state));
         }
         if moment == Moment::Exit {
-            states.extend(self.histories.iter().copied().map(Some));
+            states.extend(self.machine.histories.iter().map(|it| Some(it.parent)));
+        }
+        if moment == Moment::Entry {
+            states.extend(self.renewing_leaves().map(Some));
         }
         states.sort_unstable();
         states.dedup();
@@ -112,29 +115,50 @@ impl<'a> MachineExpander<'a> {
         quote!(#this.#method(#leaf, #kept #cx);)
     }
 
-    /// One `match` on the leaf for each depth, outermost first, with the statements of each state.
+    /// One `match` on the tip in `slot` for each depth, outermost first, with the statements of
+    /// those `states` that are there.
     pub(super) fn by_depth(
         &self,
-        states: impl Iterator<Item = StateId>,
+        slot: usize,
+        states: &[StateId],
         with_finals: bool,
         write: impl Fn(StateId) -> TokenStream,
     ) -> Vec<(usize, TokenStream)> {
         let mut levels: BTreeMap<usize, Vec<StateArm>> = BTreeMap::new();
         let all = &self.machine.states;
-        for state in states {
-            let Some(leaves) = self
-                .any_of(all.leaves(Some(state)).filter(|&leaf| with_finals || !all[leaf].is_final))
-            else {
-                continue;
-            };
-            levels.entry(all[state].depth).or_default().push((state, leaves, write(state)));
+        for &state in states.iter().filter(|&&state| all[state].slot == slot) {
+            let tips = all.tips(state).filter(|&tip| with_finals || !all[tip].ends_machine);
+            let Some(tips) = self.any_of(tips) else { continue };
+            levels.entry(all[state].depth).or_default().push((state, tips, write(state)));
         }
         levels.into_iter().map(|(depth, arms)| (depth, self.match_state(&arms, None))).collect()
     }
 
+    /// Each of these `levels`, unless it is among the `kept_levels`.
+    pub(super) fn below_kept(
+        &self,
+        levels: Vec<(usize, TokenStream)>,
+    ) -> impl DoubleEndedIterator<Item = TokenStream> {
+        levels.into_iter().map(|(depth, body)| {
+            let depth = number(depth);
+            if self.is_nested { quote!(if kept_levels <= #depth { #body }) } else { body }
+        })
+    }
+
+    /// `body`, unless the tip `state` is a parallel state.
+    pub(super) fn in_any_leaf(&self, body: TokenStream) -> TokenStream {
+        let states = self.machine.states.iter();
+        match self.any_of(states.filter(|it| it.1.is_parallel).map(|it| it.0)) {
+            Some(parallel) if !body.is_empty() => {
+                quote!(if !::core::matches!(state, #parallel) { #body })
+            }
+            _ => body,
+        }
+    }
+
     /// The work of all states at one moment, in the order in which it runs.
     fn work(&self, moment: Moment) -> Option<TokenStream> {
-        let mut hooks: HashMap<Option<StateId>, Vec<&Branch<'_>>> = HashMap::new();
+        let mut hooks: HashMap<Option<StateId>, Vec<&Branch<'a>>> = HashMap::new();
         self.hooks_at(moment).for_each(|hook| hooks.entry(hook.source).or_default().push(hook));
         let write = |state: Option<StateId>| {
             let hooks = hooks.get(&state).into_iter().flatten().map(|hook| self.hook(hook));
@@ -144,32 +168,35 @@ impl<'a> MachineExpander<'a> {
                 Moment::Exit => Some(self.stop_clocks(timer)),
                 Moment::During => None,
             });
-            let history = state
-                .filter(|_| moment == Moment::Exit)
-                .and_then(|it| self.histories.binary_search(&it).ok());
-            let (this, history) = (&self.receiver, history.map(number).into_iter());
-            quote!(#(#hooks)* #(#clocks)* #(#this.fsm_history[#history] = state;)*)
+            let at = |wanted| state.filter(|_| moment == wanted);
+            let done = at(Moment::Entry).map(|it| self.renew_done(it));
+            let history = at(Moment::Exit).and_then(|it| self.record_history(it));
+            quote!(#done #(#hooks)* #(#clocks)* #history)
         };
         let busy = self.busy_states(moment);
+        let states: Vec<_> = busy.iter().copied().flatten().collect();
         let levels =
-            self.by_depth(busy.iter().copied().flatten(), moment == Moment::Entry, |state| {
-                write(Some(state))
-            });
-        let levels = levels.into_iter().map(|(depth, body)| {
-            let depth = number(depth);
-            if self.is_nested && moment != Moment::During {
-                quote!(if kept_levels <= #depth { #body })
-            } else {
-                body
+            |slot| self.by_depth(slot, &states, moment == Moment::Entry, |it| write(Some(it)));
+        let anywhere = busy.first()?.is_none().then(|| self.unless_final(write(None)));
+        let anywhere = anywhere.unwrap_or_default();
+        Some(match moment {
+            Moment::Entry => {
+                let own = self.in_own_slot(|slot| self.below_kept(levels(slot)).collect());
+                [own, self.in_any_leaf(anywhere), self.keep_beats()].into_iter().collect()
             }
-        });
-        let any_leaf = busy.first()?.is_none().then(|| self.unless_final(write(None)));
-        let beats = (moment == Moment::Entry).then(|| self.keep_beats());
-        let steps = levels.chain(any_leaf).chain(beats);
-        Some(if moment == Moment::Exit { steps.rev().collect() } else { steps.collect() })
+            Moment::Exit => {
+                let own = self.in_own_slot(|slot| self.below_kept(levels(slot)).rev().collect());
+                [self.in_any_leaf(anywhere), own].into_iter().collect()
+            }
+            Moment::During => {
+                let own =
+                    self.in_each_slot(|slot| levels(slot).into_iter().map(|it| it.1).collect());
+                quote!(#own #anywhere)
+            }
+        })
     }
 
-    fn hook(&self, hook: &Branch<'_>) -> TokenStream {
+    fn hook(&self, hook: &Branch<'a>) -> TokenStream {
         let guard = self.guard_of(hook, None);
         let actions = self.actions_in_place(hook);
         guard.map_or_else(|| actions.clone(), |guard| quote!(if #guard { #actions }))
@@ -179,13 +206,13 @@ impl<'a> MachineExpander<'a> {
         let names = [(Moment::Entry, quote!(fsm_enter)), (Moment::Exit, quote!(fsm_exit))];
         let methods = names.into_iter().filter_map(|(moment, name)| {
             let body = self.work(moment)?;
-            let (this, cx, inline, state) =
-                (&self.receiver, self.cx_parameter(), self.inline(), &self.state_type);
+            let (this, cx, inline, tip) =
+                (&self.receiver, self.cx_parameter(), self.inline(), self.tip_parameter());
             let (lifetimes, context) = (angled(&self.types.lifetimes(false)), self.types.context());
             let kept = self.is_nested.then(|| quote!(kept_levels: usize,));
             Some(quote! {
                 #inline
-                fn #name #lifetimes(&mut #this, state: #state, #kept #cx: &mut #context) { #body }
+                fn #name #lifetimes(&mut #this, #tip, #kept #cx: &mut #context) { #body }
             })
         });
         methods.collect()
@@ -197,7 +224,6 @@ impl<'a> MachineExpander<'a> {
         Some(quote! {
             #[inline]
             fn during(&mut #this, #cx: &mut #context) {
-                let state = #this.fsm_state;
                 #body
             }
         })

@@ -140,6 +140,24 @@ impl MachineExpander<'_> {
         needed.collect()
     }
 
+    /// After `bind_items` has borrowed them, the `let`s that make them the actions' own.
+    pub(super) fn clone_items(&self, branch: &Branch<'_>, rust: &[Place]) -> TokenStream {
+        let (inputs, used) = (branch.inputs(), self.used_in(rust));
+        let taken = inputs.iter().enumerate().filter(|(_, input)| !input.look);
+        let names = taken.flat_map(|(part, input)| {
+            let is_last = inputs[part + 1..].iter().all(|later| later.kind != input.kind);
+            let whole = self.whole(input, rust).filter(|_| is_last).map(|it| (it, false));
+            let fields = input.bindings.iter().filter_map(|it| Some((used(it.name)?, it.mutable)));
+            fields.chain(whole)
+        });
+        let lets = names.map(|(name, is_mutable)| {
+            let mutable = is_mutable.then(|| quote!(mut));
+            let span = Span::call_site().located_at(name.span());
+            quote_spanned!(span=> let #mutable #name = fsm_rt::Shared::for_one_region(#name);)
+        });
+        lets.collect()
+    }
+
     /// As `bind_items`, for `?` actions, which borrow. A field that is itself a mutable borrow is
     /// lent mutably, as it would be of no use otherwise.
     pub(super) fn lend_items(&self, branch: &Branch<'_>, rust: &[Place]) -> Vec<TokenStream> {

@@ -1,13 +1,14 @@
 //! One script's struct, and what every part of its code needs to know.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::protocol::machine_type;
 use super::types::{Type, Types, fallback_debug};
-use super::{Parts, branches, number};
+use super::{Parts, branches, completion, number};
 use crate::model::{Action, Function, Machine, StateId, field_ident};
 use crate::source::{Place, Source};
 use crate::syntax::tree::Verb;
@@ -32,8 +33,12 @@ pub(super) struct MachineExpander<'a> {
     /// Whether one of those is declared `[settle]`.
     pub settles: bool,
     pub clocks: usize,
-    /// The states that some rule enters by their history.
-    pub histories: Vec<StateId>,
+    /// The slots that can hold a state with data.
+    pub data_slots: Vec<usize>,
+    /// The states that have a mark in `fsm_done`.
+    pub marked: Vec<StateId>,
+    /// The positions of the branches whose actions get clones of their items.
+    pub sharing: HashSet<usize>,
     pub is_nested: bool,
     pub is_large: bool,
     /// Empty if it is large.
@@ -51,7 +56,7 @@ impl<'a> MachineExpander<'a> {
         );
         rust.extend(machine.timers.iter().map(|timer| timer.argument));
         rust.extend(machine.variables.iter().filter_map(|variable| variable.value));
-        rust.extend(machine.start.iter().flat_map(|start| start.arguments));
+        rust.extend(machine.start.iter().flat_map(|start| start.arguments()));
         let hygienic = |name: &str| {
             let mention = source.first_use(&rust, name);
             Ident::new(name, source.span(mention.unwrap_or(machine.written.place.start)))
@@ -65,17 +70,12 @@ impl<'a> MachineExpander<'a> {
             .flat_map(|(_, state)| state.fields)
             .filter_map(|it| it.ty)
             .collect();
-        let mut histories: Vec<_> = machine
-            .rules
-            .iter()
-            .filter_map(|it| it.target)
-            .filter(|it| it.history)
-            .map(|it| it.state)
-            .collect();
-        histories.sort_unstable();
-        histories.dedup();
+        let holders = machine.states.iter().filter(|(_, state)| !state.fields.is_empty());
+        let mut data_slots: Vec<_> = holders.map(|(_, state)| state.slot).collect();
+        data_slots.sort_unstable();
+        data_slots.dedup();
         let is_large = machine.branches.len() + machine.hooks.len() > MOST_INLINED;
-        Self {
+        let expander = Self {
             types,
             source,
             machine,
@@ -101,14 +101,17 @@ impl<'a> MachineExpander<'a> {
                 .map(|timer| timer.slot + timer.width())
                 .max()
                 .unwrap_or(0),
-            histories,
+            data_slots,
+            marked: completion::marked_states(machine),
+            sharing: HashSet::new(),
             is_nested: machine.states.iter().any(|(_, state)| state.depth > 0),
             is_large,
             branch_names: match is_large {
                 true => Vec::new(),
                 false => branches::names(machine, &types.protocol.items),
             },
-        }
+        };
+        Self { sharing: expander.find_sharing(), ..expander }
     }
 
     pub fn expand(&self) -> Parts {
@@ -130,7 +133,10 @@ impl<'a> MachineExpander<'a> {
             fallback_debug(&self.this, &body)
         });
         let (names, rules, hooks) = (self.branch_constants(), self.rules(), self.hook_methods());
-        let methods = [hooks, self.constructors(), self.api(), self.policy_methods()];
+        let (shallow, resume) =
+            (self.shallow_histories(), self.resume_method().unwrap_or_default());
+        let methods =
+            [hooks, shallow, resume, self.constructors(), self.api(), self.policy_methods()];
         let methods = self.this.implement(&quote!(), &methods.into_iter().collect());
         let plumbing = [self.definition(), self.script_table(), self.state_impls()];
         let snapshot = self.snapshot();
@@ -176,9 +182,20 @@ impl<'a> MachineExpander<'a> {
         (!leaves.is_empty()).then(|| quote!(#(#leaves)|*))
     }
 
-    pub fn unfinished_leaves(&self, within: Option<StateId>) -> impl Iterator<Item = StateId> + '_ {
+    /// The tips that show `state` to be active in a machine that has not finished.
+    pub fn unfinished_tips(&self, state: StateId) -> impl Iterator<Item = StateId> + '_ {
         let states = &self.machine.states;
-        states.leaves(within).filter(|&leaf| !states[leaf].is_final)
+        states.tips(state).filter(|&tip| !states[tip].ends_machine)
+    }
+
+    /// Where the data of `state` is, in `cells`: `fsm_data`, or what is to replace that.
+    pub fn data_cell(&self, cells: TokenStream, state: Option<StateId>) -> TokenStream {
+        self.tip(&cells, self.data_slots.partition_point(|&slot| slot < self.slot_of(state)))
+    }
+
+    pub fn data_of(&self, state: Option<StateId>) -> TokenStream {
+        let this = &self.receiver;
+        self.data_cell(quote!(#this.fsm_data), state)
     }
 
     /// `rt` is the path of the runtime's private module.
@@ -202,44 +219,40 @@ impl<'a> MachineExpander<'a> {
 
     /// The name, type and initial value of each field that the script does not declare.
     pub fn own_fields(&self) -> Vec<[TokenStream; 3]> {
-        let (runtime, state_type, states) =
-            (self.types.runtime, &self.state_type, &self.machine.states);
-        let rt = quote!(#runtime::__private);
-        let start = self.machine.start.map_or(0, |start| start.leaf);
-        let start =
-            if start < states.len() { self.state(start) } else { quote!(fsm_rt::mismatch()) };
+        let runtime = self.types.runtime;
+        let (rt, start) = (quote!(#runtime::__private), self.start_states());
         let queue = self.queue_type(&rt, &self.types.input_in(runtime));
         let mut fields = vec![
-            [quote!(fsm_state), quote!(#state_type), start.clone()],
+            [quote!(fsm_state), self.active_type(&rt), start.clone()],
             [quote!(fsm_queue), queue, quote!(fsm_rt::Default::default())],
         ];
         if let Some(data) = &self.data_type {
-            fields.push([quote!(fsm_data), quote!(#rt::Option<#data>), quote!(fsm_rt::None)]);
+            let (ty, count) = (quote!(#rt::Option<#data>), number(self.data_slots.len()));
+            fields.push(match self.has_regions() {
+                true => [
+                    quote!(fsm_data),
+                    quote!([#ty; #count]),
+                    quote!([const { fsm_rt::None }; #count]),
+                ],
+                false => [quote!(fsm_data), ty, quote!(fsm_rt::None)],
+            });
         }
-        if self.clocks > 0 {
-            let count = number(self.clocks);
-            fields.push([
-                quote!(fsm_clocks),
-                quote!([#rt::Clock; #count]),
-                quote!([fsm_rt::Clock::OFF; #count]),
-            ]);
+        let paused = self.machine.timers.iter().filter(|timer| timer.paused.is_some()).count();
+        let arrays = [
+            (quote!(fsm_clocks), self.clocks, quote!(#rt::Clock), quote!(fsm_rt::Clock::OFF)),
+            (quote!(fsm_paused), paused, quote!(#rt::Clock), quote!(fsm_rt::Clock::NEVER_PAUSED)),
+            (quote!(fsm_done), self.marked.len(), quote!(bool), quote!(false)),
+        ];
+        for (name, count, ty, value) in arrays.into_iter().filter(|it| it.1 > 0) {
+            let count = number(count);
+            fields.push([name, quote!([#ty; #count]), quote!([#value; #count])]);
         }
         if self.may_leave_rules_untried() {
             let value = quote!(fsm_rt::Untried::at_start::<Self>(#start));
             fields.push([quote!(fsm_untried), quote!(#rt::Untried), value]);
         }
         fields.extend(self.calls_field(&rt));
-        if !self.histories.is_empty() {
-            let (count, leaves) = (
-                number(self.histories.len()),
-                self.histories.iter().map(|&it| self.state(states.initial_leaf(it))),
-            );
-            fields.push([
-                quote!(fsm_history),
-                quote!([#state_type; #count]),
-                quote!([#(#leaves),*]),
-            ]);
-        }
+        fields.extend(self.history_field());
         let generics = &self.this.generics;
         if generics.lifetimes().count() + generics.type_params().count() > 0 {
             let (lifetimes, types) = (

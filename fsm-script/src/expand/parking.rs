@@ -12,8 +12,16 @@ use crate::model::{Kinds, SHARED_BIT, StateId};
 impl MachineExpander<'_> {
     /// An expression for one of the masks of `state`, unless that is empty in every state.
     pub(super) fn parked_kinds(&self, mask: fn(&Kinds) -> u64) -> Option<TokenStream> {
+        let slots = 0..self.machine.states.slots;
+        let masks: Vec<_> = slots.filter_map(|slot| self.parked_in_slot(slot, mask)).collect();
+        (!masks.is_empty()).then(|| quote!(#(#masks)|*))
+    }
+
+    fn parked_in_slot(&self, slot: usize, mask: fn(&Kinds) -> u64) -> Option<TokenStream> {
+        let kinds =
+            self.machine.parking.kinds.iter().filter(|it| self.slot_of(Some(*it.0)) == slot);
         let mut leaves_by_mask: BTreeMap<u64, Vec<StateId>> = BTreeMap::new();
-        for (&leaf, kinds) in self.machine.parking.kinds.iter().filter(|it| mask(it.1) != 0) {
+        for (&leaf, kinds) in kinds.filter(|it| mask(it.1) != 0) {
             leaves_by_mask.entry(mask(kinds)).or_default().push(leaf);
         }
         leaves_by_mask.first_key_value()?;
@@ -27,7 +35,8 @@ impl MachineExpander<'_> {
             let (names, leaves) = (note(&names.join(", ")), self.any_of(leaves.into_iter()));
             quote!(#names #leaves => #(1 << #kinds)|*,)
         });
-        Some(quote!(match state { #(#arms)* #otherwise }))
+        let tip = self.tip(&quote!(state), slot);
+        Some(quote!(match #tip { #(#arms)* #otherwise }))
     }
 
     pub(super) fn releasing(&self) -> Option<TokenStream> {

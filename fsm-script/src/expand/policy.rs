@@ -53,5 +53,5 @@ fn by_state(values: impl Iterator<Item = (Option<TokenStream>, TokenStream)>) ->
     let arms = values.filter_map(|(pattern, value)| {
         pattern.map(|pattern| quote!(#pattern => fsm_rt::Some(#value),))
     });
-    quote!(match self.fsm_state { #(#arms)* _ => fsm_rt::None })
+    quote!(match self.state() { #(#arms)* _ => fsm_rt::None })
 }

@@ -206,6 +206,8 @@ fn machine_enum(types: &Types<'_>) -> Parts {
         let key = forward("shown_key", quote!());
         quote!(#[inline] fn shown_key(&self) -> fsm_rt::Option<fsm_rt::Key<'_>> { #key })
     });
+    let states = forward("visit_states", quote!(, visit));
+    let slots = protocol.machines.iter().map(|machine| machine.states.slots).max().map(number);
     let (handle, pulse) =
         (forward("handle", quote!(, item, delivery, cx)), forward("pulse", quote!(, cx)));
     let calls = types.reply.as_ref().map(|_| {
@@ -223,6 +225,9 @@ fn machine_enum(types: &Types<'_>) -> Parts {
         &quote!(fsm_rt::Machine for),
         &quote! {
             type Protocol = Self;
+            type Leaves = [u16; #slots];
+            #[inline]
+            fn visit_states(&self, visit: impl ::core::ops::FnMut(usize)) { #states }
             #[inline]
             fn script(&self) -> &'static fsm_rt::Script { #script }
             #[inline]

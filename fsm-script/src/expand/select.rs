@@ -14,10 +14,22 @@ use crate::syntax::tree::ItemKind;
 type Numbered<'a> = (usize, &'a Branch<'a>);
 
 impl<'a> MachineExpander<'a> {
-    /// One `match` on the leaf for each urgency and depth, and last the teleports: the order of
+    /// One `match` on the tip for each urgency and depth, and last the teleports: the order of
     /// the branches. `write` gives the statements for the branches of one source, which return
     /// anything but `nothing`.
     fn in_order(
+        &self,
+        branches: &[Numbered<'a>],
+        nothing: &TokenStream,
+        write: impl Fn(&[Numbered<'a>]) -> TokenStream,
+    ) -> TokenStream {
+        self.in_own_slot(|slot| {
+            let own = branches.iter().filter(|(_, branch)| self.slot_of(branch.source) == slot);
+            self.by_level(&own.copied().collect::<Vec<_>>(), nothing, &write)
+        })
+    }
+
+    fn by_level(
         &self,
         branches: &[Numbered<'a>],
         nothing: &TokenStream,
@@ -36,14 +48,14 @@ impl<'a> MachineExpander<'a> {
                     return self.unless_final(write(teleports));
                 }
                 let arms = by_source.iter().filter_map(|(&source, branches)| {
-                    Some((source?, self.any_of(self.unfinished_leaves(source))?, write(branches)))
+                    Some((source?, self.any_of(self.unfinished_tips(source?))?, write(branches)))
                 });
                 self.match_state(&arms.collect::<Vec<_>>(), Some(nothing))
             });
         levels.collect()
     }
 
-    /// `body`, for any `state` that is not final.
+    /// `body`, unless the machine has finished.
     pub(super) fn unless_final(&self, body: TokenStream) -> TokenStream {
         match self.is_unfinished() {
             Some(test) if !body.is_empty() => quote!(if #test { #body }),
@@ -51,16 +63,20 @@ impl<'a> MachineExpander<'a> {
         }
     }
 
-    /// The test that `state` is not final, unless none is.
+    /// The test that the machine has not finished, unless it cannot.
     pub(super) fn is_unfinished(&self) -> Option<TokenStream> {
-        let can_finish = self.machine.states.iter().any(|(_, state)| state.is_final);
-        can_finish.then(|| quote!(!<Self as fsm_rt::Definition>::facts(state).is_final))
+        let (active, can_finish) = (self.active(), self.machine.states.can_end_machine());
+        can_finish.then(|| quote!(!<Self as fsm_rt::Definition>::facts(#active).is_final))
     }
 
-    /// The test that `state` is outside the target of a teleport.
-    pub(super) fn outside_target(&self, branch: &Branch<'_>) -> Option<TokenStream> {
-        let target = self.state(branch.rule.target.filter(|_| branch.source.is_none())?.state);
-        Some(quote!(!state.is_in(#target)))
+    /// The test that the machine is outside the target of a teleport.
+    pub(super) fn outside_target(&self, branch: &Branch<'a>) -> Option<TokenStream> {
+        let target = branch.rule.target.filter(|_| branch.source.is_none())?;
+        let goals =
+            self.machine.states.goals(target).into_iter().map(|goal| self.state(goal.state));
+        let active = self.active();
+        let test = quote!(#(#active.is_in(#goals))&&*);
+        Some(if target.is_fork() { quote!(!(#test)) } else { quote!(!#test) })
     }
 
     /// A branch's guard, with the sender of `item` and the state's data in scope.
@@ -79,18 +95,13 @@ impl<'a> MachineExpander<'a> {
         branch: &Branch<'_>,
         item: Option<&InputUse<'_>>,
     ) -> TokenStream {
-        let (rust, this) = (guard.rust(), &self.receiver);
+        let (rust, cell) = (guard.rust(), self.data_of(branch.source));
         let sender = item
             .and_then(|input| self.sender(input, &rust))
             .map(|name| quote!(let #name = fsm_rt::sender(item);));
-        let data = self.bind_data(
-            branch.source,
-            &branch.rule.data,
-            &rust,
-            &|| quote!(&#this.fsm_data),
-            false,
-        );
-        Self::after_lets(sender.into_iter().chain(data), self.guard(guard, branch.source))
+        let data =
+            self.bind_data(branch.source, &branch.rule.data, &rust, &|| quote!(&#cell), false);
+        Self::after_lets(sender.into_iter().chain(data), self.guard(guard, Some(branch)))
     }
 
     pub(super) fn select(&self) -> TokenStream {
@@ -144,12 +155,13 @@ impl<'a> MachineExpander<'a> {
             false => quote!(#body #unhandled),
         };
         let (this, cx, inline) = (&self.receiver, self.cx_parameter(), self.inline());
-        let (state, input, context) = (&self.state_type, self.types.input(), self.types.context());
+        let (tip, input, context) =
+            (self.tip_parameter(), self.types.input(), self.types.context());
         quote! {
             #inline
             fn select(
                 &#this,
-                state: #state,
+                #tip,
                 item: &#input,
                 from: usize,
                 looked: bool,
@@ -163,7 +175,7 @@ impl<'a> MachineExpander<'a> {
     /// The arms for input whose patterns and guards all failed, unless an arm has `settled` it.
     fn refusals(
         &self,
-        branches: &[Numbered<'_>],
+        branches: &[Numbered<'a>],
         settled: &HashSet<(ItemKind, Option<ItemId>)>,
     ) -> TokenStream {
         let (mut arms, mut seen) = (TokenStream::new(), settled.clone());
@@ -185,7 +197,7 @@ impl<'a> MachineExpander<'a> {
     /// The arm, and whether it takes the item whatever that holds.
     fn select_arm(
         &self,
-        (index, branch): Numbered<'_>,
+        (index, branch): Numbered<'a>,
         input: &InputUse<'_>,
         is_last: bool,
     ) -> (TokenStream, bool) {
@@ -229,10 +241,12 @@ impl<'a> MachineExpander<'a> {
         }
         let body = self.in_order(&branches, &quote!(fsm_rt::None), |branches| {
             let attempts = branches.iter().map(|&(index, branch)| {
-                let (index, wanted) = (
-                    self.branch(index),
-                    if branch.is_looping() { quote!(looping) } else { quote!(onward) },
-                );
+                let wanted = match branch.is_looping() {
+                    _ if branch.rule.eager => quote!(rules.eager),
+                    true => quote!(rules.looping),
+                    false => quote!(rules.onward),
+                };
+                let index = self.branch(index);
                 let tests =
                     self.outside_target(branch).into_iter().chain(self.guard_of(branch, None));
                 quote!(if #wanted && from <= #index #(&& #tests)* { return fsm_rt::Some(#index); })
@@ -240,16 +254,16 @@ impl<'a> MachineExpander<'a> {
             attempts.collect()
         });
         let (this, cx, context) = (&self.receiver, self.cx_parameter(), self.types.context());
+        let tip = self.tip_parameter();
         Some(quote! {
             #[inline]
             fn select_idle(
                 &#this,
-                onward: bool,
-                looping: bool,
+                #tip,
+                rules: fsm_rt::Idle,
                 from: usize,
                 #cx: &#context,
             ) -> fsm_rt::Option<usize> {
-                let state = #this.fsm_state;
                 #body
                 fsm_rt::None
             }

@@ -34,27 +34,25 @@ impl MachineExpander<'_> {
         let parents = states.iter().map(|(id, _)| optional(states.path(id).nth(1)));
         let with_data: Vec<_> = states.iter().filter(|(_, it)| !it.fields.is_empty()).collect();
         let ids: Vec<_> = with_data.iter().map(|(id, _)| number(*id)).collect();
-        let state_of_data = self.data_type.as_ref().map(|Type { ident, .. }| {
-            let variants = with_data.iter().map(|(_, state)| &state.variant);
+        let histories = self.machine.histories.iter().map(|it| number(it.parent));
+        let shallow =
+            self.machine.histories.iter().filter(|it| !it.is_deep).map(|it| number(it.parent));
+        let (marked, timers) = (self.marked.iter().copied().map(number), self.timer_names());
+        let has_paused = self.machine.timers.iter().any(|timer| timer.paused.is_some());
+        let arrays = [
+            (!self.machine.histories.is_empty(), "history", quote!(Self::State)),
+            (has_paused, "paused", quote!(fsm_rt::Clock)),
+            (!self.marked.is_empty(), "done", quote!(bool)),
+        ];
+        let arrays = arrays.into_iter().filter(|it| it.0).map(|(_, name, ty)| {
+            let [get, get_mut, field] =
+                [name.to_owned(), format!("{name}_mut"), format!("fsm_{name}")]
+                    .map(|it| format_ident!("{it}"));
             quote! {
-                fn state_of_data(&self) -> fsm_rt::Option<usize> {
-                    self.fsm_data.as_ref().map(|data| match data {
-                        #(#ident::#variants { .. } => #ids,)*
-                    })
-                }
+                fn #get(&self) -> &[#ty] { &self.#field }
+                fn #get_mut(&mut self) -> &mut [#ty] { &mut self.#field }
             }
         });
-        let history = (!self.histories.is_empty()).then(|| {
-            quote! {
-                fn history(&self) -> &[Self::State] {
-                    &self.fsm_history
-                }
-                fn history_mut(&mut self) -> &mut [Self::State] {
-                    &mut self.fsm_history
-                }
-            }
-        });
-        let (histories, timers) = (self.histories.iter().copied().map(number), self.timer_names());
         let (parking, owned) = (self.parking(), self.owned_calls());
         let items = quote! {
             const PARENTS: &'static [fsm_rt::Option<usize>] = &[#(#parents),*];
@@ -62,9 +60,10 @@ impl MachineExpander<'_> {
             const WITH_HISTORY: &'static [usize] = &[#(#histories),*];
             const TIMERS: &'static [fsm_rt::snapshot::TimerName] = &[#(#timers),*];
             const PARKING: &'static [(fsm_rt::Option<usize>, &'static str)] = &[#(#parking),*];
+            const WITH_SHALLOW_HISTORY: &'static [usize] = &[#(#shallow),*];
+            const WITH_DONE: &'static [usize] = &[#(#marked),*];
             #owned
-            #state_of_data
-            #history
+            #(#arrays)*
         };
         self.this.implement_hidden(&quote!(fsm_rt::snapshot::Layout for), &items)
     }
@@ -123,11 +122,12 @@ impl MachineExpander<'_> {
                 [rule.name.map(|it| it.text.clone()), digest(source, rule, timer, &arguments)]
                     .map(option_of);
             let (state, target) = (optional(timer.state), optional(rule.target.map(|it| it.state)));
+            let paused = optional(timer.paused);
             let (slot, is_alarm) = (number(timer.slot), timer.kind == TimerKind::At);
             quote! {
                 fsm_rt::snapshot::TimerName {
                     state: #state, text: #text, target: #target, name: #name, digest: #digest,
-                    slot: #slot, is_alarm: #is_alarm
+                    slot: #slot, is_alarm: #is_alarm, paused: #paused
                 }
             }
         });
@@ -185,6 +185,7 @@ impl MachineExpander<'_> {
         generics.params.insert(0, syn::parse_quote!('fsm));
         let (parameters, arguments, bounds) = generics.split_for_impl();
         let data = match self.data_type {
+            Some(_) if self.has_regions() => quote!(self.fsm_data.iter().flatten()),
             Some(_) => quote!(self.fsm_data.as_ref()),
             None => quote!(fsm_rt::None::<fsm_rt::snapshot::Nothing>),
         };
@@ -255,19 +256,31 @@ impl MachineExpander<'_> {
             self.variables().map(|it| field_ident(source, &it.name, true)).collect();
         let reply_to = self.has_reply_to.then(|| quote!(reply_to,));
         let own_fields = self.own_fields().into_iter().map(|[name, _, initial]| {
-            let is_saved = matches!(&*name.to_string(), "fsm_state" | "fsm_data");
-            if is_saved { name } else { quote!(#name: #initial) }
+            let cells =
+                self.data_slots.iter().map(|&slot| number(slot)).map(|it| quote!(data.take(#it)));
+            match &*name.to_string() {
+                "fsm_state" => name,
+                "fsm_data" if self.has_regions() => quote!(#name: [#(#cells),*]),
+                "fsm_data" => quote!(#name: #(#cells)*),
+                _ => quote!(#name: #initial),
+            }
         });
         let unless_unused = |is_used, name| if is_used { name } else { quote!(_) };
         let parameters = [
             unless_unused(!names.is_empty(), quote!(variables)),
-            unless_unused(self.data_type.is_some(), quote!(fsm_data)),
+            unless_unused(self.data_type.is_some(), quote!(mut data)),
             unless_unused(self.has_reply_to, quote!(reply_to)),
         ];
         let data = self
             .data_type
             .as_ref()
             .map_or_else(|| quote!(fsm_rt::snapshot::Nothing), |ty| quote!(#ty));
+        let holders = self.machine.states.iter().filter(|(_, it)| !it.fields.is_empty());
+        let holders = holders.map(|(id, state)| {
+            let (ty, variant) = (self.data_type.as_ref().map(|it| &it.ident), &state.variant);
+            let id = number(id);
+            quote!(#ty::#variant { .. } => #id,)
+        });
         let enqueue = match types.input_borrows() {
             true => quote!(|_, _| fsm_rt::Ok(())),
             false => quote!(fsm_rt::snapshot::enqueue),
@@ -280,6 +293,7 @@ impl MachineExpander<'_> {
             let saved: fsm_rt::snapshot::Saved<#state, FsmLoaded #arguments, #data, #items #(, #call)*> =
                 #serde::Deserialize::deserialize(from)?;
             saved.#restore(
+                |data| match *data { #(#holders)* },
                 |fsm_state, #(#parameters),*| Self {
                     #(#names: variables.#names,)* #reply_to #(#own_fields,)*
                 },
@@ -409,7 +423,7 @@ fn digest(
         index = next;
     }
     let actions = rule.syntax.actions.iter().map(|action| action.place);
-    let values = rule.syntax.target.iter().flat_map(|target| target.arguments.iter().copied());
+    let values = rule.target.iter().flat_map(|target| target.arguments());
     for place in actions.chain(values) {
         text.push(',');
         text.extend(place.indices().map(|it| source.word(it)));

@@ -3,11 +3,12 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
+use super::calls::Owner;
 use super::code::initial_value;
 use super::hooks::HookCalls;
 use super::machine::MachineExpander;
 use super::types::angled;
-use crate::model::{Action, Initiator, field_ident};
+use crate::model::{Action, Initiator, Moment, field_ident};
 use crate::source::Place;
 use crate::syntax::tree::{Code, Name};
 
@@ -138,10 +139,16 @@ impl MachineExpander<'_> {
             let cx = self.cx();
             quote!(fsm_rt::lend_reply_to(&mut #this, #cx);)
         });
-        let data = machine.start.and_then(|start| self.store_data(start));
-        let enter = (machine.start)
-            .filter(|start| HookCalls::new(self).has_work_at_start(start.leaf))
-            .map(|_| self.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &quote!(0)));
+        let data = machine.start.and_then(|start| self.store_data(start, &quote!(#this.fsm_data)));
+        let enter = machine.start.and_then(|start| {
+            if self.has_regions() {
+                let entries = self.step_hooks(Moment::Entry)?;
+                return Some(quote!(let change = fsm_rt::Change::start(#this.fsm_state); #entries));
+            }
+            let has_work = HookCalls::new(self).has_work_at_start(start.leaf);
+            has_work
+                .then(|| self.call_hooks(&quote!(fsm_enter), &quote!(#this.fsm_state), &quote!(0)))
+        });
         let keep_raised = (machine.raises() || machine.hands_over_context).then(|| {
             let cx = self.cx();
             quote!(fsm_rt::started::<_, fsm_rt::InputOf<#protocol>, _>(&mut #this, #cx);)
@@ -239,7 +246,7 @@ impl MachineExpander<'_> {
 
         let name = format_ident!("fsm_initiated_{index}");
         let method = (!initiator.actions.is_empty()).then(|| {
-            let owner = self.machine.start.map(|start| start.state);
+            let owner = self.machine.start.map(|it| Owner { state: it.state, may_be_left: false });
             let (this, actions) = (&self.receiver, self.statements(&initiator.actions, owner));
             let (cx, context, lifetimes) =
                 (self.cx_parameter(), self.types.context(), angled(&self.types.lifetimes(false)));

@@ -100,7 +100,8 @@ impl MachineExpander<'_> {
         } else {
             quote!(self == other)
         };
-        let data_debug = self.data_debug();
+        let (data_debug, nodes) = (self.data_debug(), self.nodes());
+        let active = self.active_type(&quote!(fsm_rt));
         let (script, index) = (
             &self.machine.written.text,
             if states.len() == 0 { quote!(match self {}) } else { quote!(self as usize) },
@@ -124,7 +125,9 @@ impl MachineExpander<'_> {
 
             #[doc(hidden)]
             impl fsm_rt::State for #ty {
+                type Active = #active;
                 const ALL: &'static [Self] = Self::ALL;
+                #nodes
 
                 #[inline]
                 fn index(self) -> usize {

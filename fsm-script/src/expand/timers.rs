@@ -24,10 +24,11 @@ impl<'a> MachineExpander<'a> {
         let mut states: Vec<_> =
             self.machine.timers.iter().filter_map(|timer| timer.state).collect();
         states.dedup();
-        let levels = self
-            .by_depth(states.into_iter(), false, |state| visits(Some(state)))
-            .into_iter()
-            .map(|(_, body)| body);
+        let levels = self.in_each_slot(|slot| {
+            let levels = self.by_depth(slot, &states, false, |state| visits(Some(state)));
+            levels.into_iter().map(|(_, body)| body).collect()
+        });
+        let unless_finished = self.unless_finished_in_regions(quote!());
         let teleports = (!self.timers_of(None).is_empty()).then(|| self.unless_final(visits(None)));
         let this = &self.receiver;
         Some(quote! {
@@ -41,8 +42,8 @@ impl<'a> MachineExpander<'a> {
             }
             #[inline]
             fn timers(&#this, mut visit: impl ::core::ops::FnMut(fsm_rt::Timer)) {
-                let state = #this.fsm_state;
-                #(#levels)*
+                #unless_finished
+                #levels
                 #teleports
             }
         })
@@ -107,14 +108,9 @@ impl<'a> MachineExpander<'a> {
 
     /// The argument of a timer, with the state's data in scope.
     fn timer_argument(&self, timer: &Timer<'_>) -> TokenStream {
-        let this = &self.receiver;
-        let data = self.bind_data(
-            timer.state,
-            &timer.data,
-            &[timer.argument],
-            &|| quote!(&#this.fsm_data),
-            false,
-        );
+        let cell = self.data_of(timer.state);
+        let data =
+            self.bind_data(timer.state, &timer.data, &[timer.argument], &|| quote!(&#cell), false);
         Self::after_lets(data, self.expression(timer.argument))
     }
 
@@ -158,6 +154,19 @@ impl<'a> MachineExpander<'a> {
 
     pub(super) fn stop_clocks(&self, timer: &Timer<'_>) -> TokenStream {
         let (this, slots) = (&self.receiver, (timer.slot..timer.slot + timer.width()).map(number));
-        quote!(#(#this.fsm_clocks[#slots] = fsm_rt::Clock::OFF;)*)
+        let pause = self.pause_clock(timer);
+        quote!(#pause #(#this.fsm_clocks[#slots] = fsm_rt::Clock::OFF;)*)
+    }
+
+    /// Keeps the time that a timer has left, if a `Resume` may need it.
+    fn pause_clock(&self, timer: &Timer<'_>) -> Option<TokenStream> {
+        let (machine, [paused, slot]) = (self.machine, [timer.paused?, timer.slot].map(number));
+        let leaves_its_state = timer.branch.map(|it| &machine.branches[it]).is_some_and(|branch| {
+            let route = branch.rule.target.map(|target| machine.route(branch, target));
+            route.zip(timer.state).is_some_and(|(route, state)| route.always_leaves(state))
+        });
+        let method = if leaves_its_state { quote!(paused_unless_spent) } else { quote!(paused) };
+        let (this, cx) = (&self.receiver, self.cx());
+        Some(quote!(#this.fsm_paused[#paused] = #this.fsm_clocks[#slot].#method(#cx.now());))
     }
 }

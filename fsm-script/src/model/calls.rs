@@ -1,12 +1,15 @@
 //! Which calls may be running in each state, found by following the rules from the start.
 //!
-//! Conditions are not read, so every count is an upper bound.
+//! Conditions are not read, so every count is an upper bound. With regions, each leaf is followed on
+//! its own, with the calls of the states around it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Action, Branch, ItemId, Items, Machine, Moment, Precedence, StateId, Target, Trigger};
+use super::{
+    Action, Branch, Entering, ItemId, Items, Machine, Moment, Precedence, StateId, Target, Trigger,
+};
 use crate::source::{Place, Source};
-use crate::syntax::tree::TimerKind;
+use crate::syntax::tree::{HistoryKind, TimerKind};
 
 /// Stands for any number.
 const MANY: usize = usize::MAX;
@@ -60,6 +63,10 @@ struct Walk<'a> {
     during: Vec<&'a Branch<'a>>,
     reached: BTreeMap<StateId, Tallies>,
     changed: BTreeSet<StateId>,
+    /// For each slot, the most calls that the states there own at once.
+    most: Vec<usize>,
+    /// A `Call` that a region hands over, where those of other regions may join it uncounted.
+    pooled: Option<Place>,
     found: Calls,
 }
 
@@ -79,17 +86,33 @@ impl Calls {
         let during = machine.hooks.iter().filter(is_during).filter(|it| it.rule.calls()).collect();
         let (precedence, (reached, changed)) =
             (Precedence::new(source, machine), Default::default());
-        let mut walk =
-            Walk { machine, items, precedence, on_entry, during, reached, changed, found };
+        let most = vec![0; machine.states.slots];
+        let mut walk = Walk {
+            machine,
+            items,
+            precedence,
+            on_entry,
+            during,
+            reached,
+            changed,
+            most,
+            pooled: None,
+            found,
+        };
         for actions in machine.initiators.iter().map(|it| &it.actions[..]).chain([&[][..]]) {
             let mut tallies = Tallies::new();
             make(&mut tallies, start.state, actions);
-            walk.enter(start.leaf, 0, tallies, None);
+            let tips = Entering::first_time(&machine.states.entering(start, None));
+            for leaf in tips.into_iter().filter(|&it| machine.states.is_leaf(it)) {
+                walk.enter(leaf, 0, tallies.clone(), None);
+            }
         }
         while let Some(leaf) = walk.changed.pop_first() {
             walk.leave(leaf);
         }
-        walk.found
+        let total = walk.most.into_iter().fold(0, usize::saturating_add);
+        let endless = walk.found.endless.or(walk.pooled);
+        Self { most: Some(total).filter(|_| endless.is_none()), endless, ..walk.found }
     }
 }
 
@@ -113,10 +136,11 @@ fn add(tallies: &mut Tallies, key: (StateId, ItemId), more: Tally) {
     tally.count = tally.count.saturating_add(more.count);
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
     /// Enters the states down to `leaf`, but for the `kept` outermost.
     fn enter(&mut self, leaf: StateId, kept: usize, mut tallies: Tallies, target: Option<Place>) {
         let (machine, states) = (self.machine, &self.machine.states);
+        tallies.retain(|&(owner, _), _| states.contains(owner, leaf));
         for state in states.path(leaf).filter(|&it| states[it].depth >= kept) {
             for branch in self.on_entry.get(&state).into_iter().flatten() {
                 make(&mut tallies, state, &branch.rule.actions);
@@ -124,28 +148,48 @@ impl Walk<'_> {
         }
         self.found.owned.extend(tallies.keys());
         self.note_total(&tallies);
-        let waits = !states[leaf].is_final && self.precedence.way_through(leaf).is_none();
-        tallies.retain(|&(_, call), tally| {
-            let names_it = |(_, branch): (usize, &Branch<'_>)| {
-                branch.inputs().iter().any(|input| input.accepts(call, self.items))
-            };
-            let is_stranded = if states[leaf].is_final {
-                self.items[call].settles
-            } else {
-                waits && !machine.branches_in(leaf).any(names_it)
-            };
+        let ends = states[leaf].ends_machine;
+        let waits = !ends && self.precedence.way_through(leaf).is_none();
+        tallies.retain(|&(owner, call), tally| {
+            let is_named = machine.branches_in(leaf).any(|(_, branch)| self.names(branch, call));
+            let is_for_others = !is_named && self.is_taken_beside(leaf, owner, call);
+            let is_stranded =
+                if ends { self.items[call].settles } else { waits && !is_named && !is_for_others };
             if is_stranded {
-                let handed = target.filter(|_| states[leaf].is_final).or(tally.handed);
+                let handed = target.filter(|_| ends).or(tally.handed);
                 self.found.stranded.push(Stranded { call, leaf, made: tally.made, handed });
-            } else if waits {
+            } else if waits && is_named {
                 self.found.running.entry(leaf).or_default().insert(call);
             }
             // Following it further would only find more to say about one mistake.
             !is_stranded
         });
-        if !states[leaf].is_final {
+        if !ends {
             self.merge(leaf, tallies);
         }
+    }
+
+    fn names(&self, branch: &Branch<'_>, call: ItemId) -> bool {
+        branch.inputs().iter().any(|input| input.accepts(call, self.items))
+    }
+
+    /// Whether another region of `owner` than that of `leaf` always has a rule for the answer.
+    fn is_taken_beside(&self, leaf: StateId, owner: StateId, call: ItemId) -> bool {
+        let states = &self.machine.states;
+        let around = states.path(leaf).filter(|&it| states.contains(owner, it));
+        let mut regions =
+            around.filter(|&it| states[it].is_parallel).flat_map(|it| states.children(Some(it)));
+        regions.any(|region| self.always_names(region, call))
+    }
+
+    fn always_names(&self, state: StateId, call: ItemId) -> bool {
+        let (machine, states) = (self.machine, &self.machine.states);
+        let mut children = states.children(Some(state));
+        machine.written_for(Some(state)).iter().any(|&it| self.names(&machine.branches[it], call))
+            || match states[state].is_parallel {
+                true => children.any(|region| self.always_names(region, call)),
+                false => !states.is_leaf(state) && children.all(|it| self.always_names(it, call)),
+            }
     }
 
     fn merge(&mut self, leaf: StateId, tallies: Tallies) {
@@ -165,15 +209,23 @@ impl Walk<'_> {
     fn note_total(&mut self, tallies: &Tallies) {
         let endless = tallies.values().find(|tally| tally.count == MANY);
         self.found.endless = self.found.endless.or(endless.map(|tally| tally.made));
-        let total = tallies.values().fold(0, |sum: usize, it| sum.saturating_add(it.count));
-        self.found.most = self.found.most.filter(|_| total < MANY).map(|most| most.max(total));
+        for (slot, most) in self.most.iter_mut().enumerate() {
+            let own = tallies.iter().filter(|(key, _)| self.machine.states[key.0].slot == slot);
+            *most = own.fold(0, |sum: usize, (_, it)| sum.saturating_add(it.count)).max(*most);
+        }
     }
 
     /// Follows every rule that can fire in `leaf`.
     fn leave(&mut self, leaf: StateId) {
         let (machine, tallies) = (self.machine, self.reached[&leaf].clone());
+        for branch in self.crossing(leaf) {
+            self.fire(branch, leaf, tallies.clone());
+        }
         for (index, branch) in machine.branches_in(leaf) {
-            if runs_once(branch) || self.precedence.winner(index, leaf).is_some() {
+            // The leaves of other regions may pick a rule that this one hides.
+            let is_alone = branch.source.is_some_and(|it| machine.states[it].width == 1)
+                || !machine.states.has_regions();
+            if runs_once(branch) || (is_alone && self.precedence.winner(index, leaf).is_some()) {
                 continue;
             }
             let cases = branch.answer().map_or_else(
@@ -186,7 +238,8 @@ impl Walk<'_> {
                 },
             );
             for mut tallies in cases {
-                for owner in branch.awaited() {
+                let awaited = branch.awaited().into_iter();
+                for owner in awaited.filter(|&it| !machine.states.finishes_by_states(it)) {
                     self.end_all(&mut tallies, owner, branch);
                 }
                 let cancelled = self.fire(branch, leaf, tallies);
@@ -197,6 +250,19 @@ impl Walk<'_> {
         for hook in self.during.clone().into_iter().filter(|it| machine.applies(it, leaf)) {
             self.fire(hook, leaf, tallies.clone());
         }
+    }
+
+    /// The rules of other regions that leave `leaf`.
+    fn crossing(&self, leaf: StateId) -> Vec<&'a Branch<'a>> {
+        let (machine, states) = (self.machine, &self.machine.states);
+        let leaves_it = |branch: &&Branch<'_>| {
+            branch.source.zip(branch.rule.target).is_some_and(|(source, target)| {
+                states.are_concurrent(source, leaf)
+                    && states.inside(machine.route(branch, target).domain()).contains(&leaf)
+            })
+        };
+        let branches = if states.has_regions() { &machine.branches[..] } else { &[] };
+        branches.iter().filter(leaves_it).collect()
     }
 
     /// What is left to `owner` once it is `Done`: the calls of its timeouts, if it stays.
@@ -219,42 +285,51 @@ impl Walk<'_> {
     }
 
     /// Follows one rule, and tells how many calls it cancels.
-    fn fire(&mut self, branch: &Branch<'_>, leaf: StateId, mut tallies: Tallies) -> usize {
+    fn fire(&mut self, branch: &Branch<'a>, leaf: StateId, mut tallies: Tallies) -> usize {
         let (machine, states, rule) = (self.machine, &self.machine.states, &branch.rule);
         let written = rule.syntax.target.as_ref().map(|it| it.place);
-        let (mut kept, mut cancelled) = (states[leaf].depth + 1, 0_usize);
+        let (mut kept, mut cancelled, mut ends) = (states[leaf].depth + 1, 0_usize, vec![leaf]);
         if let Some(target) = rule.target {
-            kept = machine.route(branch, target).kept(leaf);
+            let is_active =
+                |it: &Option<StateId>| it.is_none_or(|it| states.can_coincide(it, leaf));
+            let domain = machine.domains(branch, target).into_iter().find(is_active).flatten();
+            // A rule that stays in another region is followed from the leaves there.
+            if !states.inside(domain).contains(&leaf) {
+                return 0;
+            }
+            (kept, ends) =
+                (domain.map_or(0, |it| states[it].depth + 1), self.ends(target, domain, leaf));
             for ((owner, call), tally) in std::mem::take(&mut tallies) {
                 let (stays, settles) = (states[owner].depth < kept, self.items[call].settles);
-                if states[target.leaf].is_final || !(stays || settles) {
+                if states[target.leaf].ends_machine || !(stays || settles) {
                     cancelled = cancelled.saturating_add(tally.count);
                 }
                 if stays {
                     add(&mut tallies, (owner, call), tally);
                 } else if settles {
+                    self.pooled = self.pooled.or((states[owner].slot > 0).then_some(tally.made));
                     add(&mut tallies, (target.state, call), Tally { handed: written, ..tally });
                 }
             }
         }
         branch.owner().inspect(|&owner| make(&mut tallies, owner, &rule.actions));
-        for next in rule.target.map_or_else(|| vec![leaf], |it| self.ends(it, leaf)) {
+        for next in ends {
             self.enter(next, kept, tallies.clone(), written);
         }
         cancelled
     }
 
     /// The leaves to which `target` may lead from `leaf`.
-    fn ends(&self, target: Target<'_>, leaf: StateId) -> Vec<StateId> {
+    fn ends(&self, target: Target<'a>, domain: Option<StateId>, leaf: StateId) -> Vec<StateId> {
         let states = &self.machine.states;
-        if !target.history {
-            vec![target.leaf]
-        } else if states.contains(target.state, leaf) {
-            vec![leaf]
-        } else {
-            let resumable = |&it: &StateId| it == target.leaf || !states[it].is_final;
-            states.leaves(Some(target.state)).filter(resumable).collect()
+        let goal = states.goals(target)[0];
+        let is_deep = goal.history.is_some_and(|kind| kind != HistoryKind::Shallow);
+        if is_deep && !states.has_regions() && states.contains(goal.state, leaf) {
+            return vec![leaf];
         }
+        let mut ends = states.may_enter(target, domain);
+        ends.retain(|&it| it == target.leaf || !states[it].ends_machine);
+        ends
     }
 }
 

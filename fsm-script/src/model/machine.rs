@@ -1,6 +1,7 @@
 //! One script with all that it inherits.
 
 use std::cmp::Reverse;
+use std::rc::Rc;
 
 use proc_macro2::Ident;
 
@@ -11,8 +12,8 @@ use super::options::allowed;
 use super::protocol::Common;
 use super::rules::Resolver;
 use super::{
-    Branch, Calls, Capacity, Function, Machine, Moment, Parking, States, Trigger, derives, removed,
-    timers,
+    Branch, Calls, Capacity, Function, Machine, Moment, Parking, States, Trigger, derives,
+    histories, removed, timers,
 };
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::syntax::tree::{self, Declaration, Name, Scope};
@@ -27,9 +28,13 @@ pub(super) fn build<'a>(
     let header = scopes[0].header.as_ref()?;
     let with_protocol = || scopes.iter().chain(common.preambles);
     let states = States::collect(source, scopes, diagnostics);
-    let start =
-        |generation: usize| scopes[generation].start.iter().map(|it| (String::new(), &it.name, it));
+    let start = |generation: usize| {
+        scopes[generation].start.iter().map(|it| (String::new(), &it.goals[0].name, it))
+    };
     let start = lineage.nearest("the start state", start, diagnostics).pop();
+    let start = start.and_then(|start| states.target(start, diagnostics)).filter(|&start| {
+        states.check_data(start, None).map(|error| diagnostics.push(error)).is_none()
+    });
     let (parameters, variables) = fields(lineage, diagnostics);
     let policy = policy(scopes, diagnostics);
 
@@ -43,7 +48,7 @@ pub(super) fn build<'a>(
             diagnostics,
         ),
         allowed: allowed(&[scopes, common.preambles].concat(), diagnostics),
-        start: start.and_then(|start| states.target(start, diagnostics)),
+        start,
         states,
         removed: removed::variables(
             with_protocol().copied(),
@@ -66,6 +71,7 @@ pub(super) fn build<'a>(
         by_source: Vec::new(),
         hooks: Vec::new(),
         timers: Vec::new(),
+        histories: Vec::new(),
         calls: Calls::default(),
         parking: Parking::default(),
         hands_over_context: false,
@@ -209,6 +215,7 @@ fn add_behaviour<'a>(
         },
         has_queue: machine.capacity.has_queue(),
         has_error_type: common.has_error_type,
+        has_state_data: machine.states.iter().any(|(_, state)| !state.fields.is_empty()),
     };
     let blocking = machine
         .states
@@ -236,6 +243,18 @@ fn add_behaviour<'a>(
         }
     }
 
+    machine.states.settle_completion(&branches);
+    let mut dropped = Vec::new();
+    for of_rule in branches.chunk_by(|first, second| Rc::ptr_eq(&first.rule, &second.rule)) {
+        if !of_rule.iter().all(|branch| machine.states.check_final(branch, diagnostics)) {
+            broken.push(of_rule[0].rule.syntax.place);
+            rules.retain(|rule| !Rc::ptr_eq(rule, &of_rule[0].rule));
+            dropped.push(Rc::as_ptr(&of_rule[0].rule));
+        }
+    }
+    branches.retain(|branch| !dropped.contains(&Rc::as_ptr(&branch.rule)));
+    machine.histories = histories::collect(&machine.states, &rules);
+
     let (mut hooks, mut branches): (Vec<_>, Vec<_>) =
         branches.into_iter().partition(|it| matches!(it.trigger, Trigger::Hook(_)));
     let depth = |branch: &Branch<'_>| branch.source.map(|source| machine.states[source].depth);
@@ -245,7 +264,7 @@ fn add_behaviour<'a>(
         Trigger::Hook(Moment::Exit) => hook.rule.generation as isize,
         _ => -(hook.rule.generation as isize),
     });
-    machine.timers = timers::lay_out(common.source, &machine.states, &branches, &hooks);
+    machine.timers = timers::lay_out(common.source, machine, &branches, &hooks);
     machine.by_source = vec![Vec::new(); machine.states.len() + 1];
     for (index, branch) in branches.iter().enumerate() {
         machine.by_source[branch.source.unwrap_or(machine.states.len())].push(index);

@@ -4,12 +4,14 @@
 
 mod calls;
 mod capacity;
+mod completion;
 mod condition;
 mod derives;
 mod footprint;
 mod functions;
 mod generics;
 mod handlers;
+mod histories;
 mod inherit;
 mod inputs;
 mod items;
@@ -22,12 +24,14 @@ mod parking;
 mod precedence;
 mod protocol;
 mod queries;
+mod regions;
 mod removed;
 mod routing;
 mod rules;
 mod secrets;
 mod slips;
 mod states;
+mod targets;
 mod timers;
 
 use std::rc::Rc;
@@ -38,6 +42,7 @@ pub(crate) use self::calls::{Calls, Stranded};
 pub(crate) use self::capacity::Capacity;
 pub(crate) use self::functions::Function;
 pub(crate) use self::generics::Generics;
+pub(crate) use self::histories::History;
 pub(crate) use self::inputs::{Binding, InputUse};
 pub(crate) use self::items::{Item, ItemId, Items};
 pub(crate) use self::names::{field_ident, method_ident};
@@ -48,6 +53,7 @@ pub(crate) use self::queries::Room;
 pub(crate) use self::routing::Interest;
 pub(crate) use self::secrets::{SECRET, Secrets};
 pub(crate) use self::states::{StateId, States};
+pub(crate) use self::targets::{Entering, Goal, Target};
 pub(crate) use self::timers::{Delay, Timer, duration};
 use crate::diagnostic::Lint;
 use crate::source::Place;
@@ -104,6 +110,8 @@ pub(crate) struct Machine<'a> {
     /// In the order in which they run, for each state.
     pub hooks: Vec<Branch<'a>>,
     pub timers: Vec<Timer<'a>>,
+    /// In the order of their states.
+    pub histories: Vec<History>,
     pub calls: Calls,
     pub parking: Parking,
     /// Whether an action gives `cx` to code that may do more than read the time and the shared
@@ -118,6 +126,8 @@ pub(crate) struct Rule<'a> {
     /// Its `[name = ...]`.
     pub name: Option<&'a Name>,
     pub urgent: bool,
+    /// Whether it goes ahead of raised events and timers.
+    pub eager: bool,
     /// Whether it leaves its source even for a target inside that.
     pub reenters: bool,
     /// Which script of the lineage wrote it; 0 is the machine's own.
@@ -188,16 +198,6 @@ pub(crate) enum Action<'a> {
 pub(crate) enum Payload<'a> {
     Item(ItemId, &'a [Place]),
     Block(Place),
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Target<'a> {
-    /// As written.
-    pub state: StateId,
-    /// The leaf that entering it leads to, history aside.
-    pub leaf: StateId,
-    pub history: bool,
-    pub arguments: &'a [Place],
 }
 
 pub(crate) struct Filter<'a> {

@@ -11,9 +11,9 @@ use crate::syntax::tree::{Declaration, ItemKind, Name, Scope, Setting};
 /// The option that names the variant of a state or an item.
 const RUST: (&str, bool) = ("rust", true);
 
-impl State<'_> {
+impl<'a> State<'a> {
     /// An heir's setting goes before its parent's.
-    fn option(&self, name: &str) -> Option<&Setting> {
+    pub(super) fn option(&self, name: &str) -> Option<&'a Setting> {
         self.options.iter().copied().rfind(|option| option.name.text == name)
     }
 
@@ -41,10 +41,17 @@ fn payoff(text: &str) -> Result<Payoff, String> {
 
 /// Checks the options in one pair of brackets.
 pub(super) fn check_state_options(options: &[Setting], diagnostics: &mut Diagnostics) {
-    let known =
-        [("blocking", false), ("environment", false), ("priority", true), ("payoff", true), RUST];
+    let known = [
+        ("parallel", false),
+        ("initial", true),
+        ("blocking", false),
+        ("environment", false),
+        ("priority", true),
+        ("payoff", true),
+        RUST,
+    ];
     let mut seen = HashMap::new();
-    for option @ Setting { name, value } in options {
+    for option @ Setting { name, value, .. } in options {
         option.check("state", &known, diagnostics);
         let Some(value) = value else { continue };
         let mistake = match name.text.as_str() {
@@ -110,8 +117,9 @@ impl Setting {
         diagnostics: &mut Diagnostics,
     ) -> bool {
         let Name { text, place, .. } = &self.name;
+        let has_value = self.value.is_some() || self.destination.is_some();
         match known.iter().find(|(name, _)| name == text) {
-            Some((_, takes_value)) if *takes_value == self.value.is_some() => return true,
+            Some((_, takes_value)) if *takes_value == has_value => return true,
             Some((_, true)) => {
                 diagnostics.error(*place, format!("`{text}` needs a value: `{text} = ...`"));
             }

@@ -80,7 +80,8 @@ impl Machine<'_> {
                 || (branch.rule.target.is_none() && !branch.rule.calls())
         };
         self.calls.running.keys().copied().filter(move |&leaf| {
-            self.states.path(leaf).any(|state| callers.contains(&state))
+            !self.states.has_regions()
+                && self.states.path(leaf).any(|state| callers.contains(&state))
                 && self.branches_in(leaf).all(|(_, branch)| needs_call(branch))
         })
     }
@@ -91,7 +92,8 @@ impl<'a> Resolver<'a, '_> {
         let (rule, states) = (&branch.rule, self.splitter.states);
         let is_final = |state: StateId| states[state].is_final;
         let orphaned = match (&branch.trigger, branch.owner()) {
-            _ if rule.target.is_some_and(|target| is_final(target.leaf)) => {
+            _ if rule.target.is_some_and(Target::is_fork) => Some("there are several targets"),
+            _ if rule.target.is_some_and(|it| is_final(it.leaf) && states[it.state].width == 1) => {
                 Some("the target is final")
             }
             (Trigger::Hook(Moment::Exit), _) => Some("its state is being left"),
@@ -109,7 +111,10 @@ impl<'a> Resolver<'a, '_> {
 
     /// For the actions of an initiator, whose calls belong to the start state.
     pub fn check_initial_calls(&mut self, actions: &[Action<'_>], start: Option<Target<'_>>) {
-        if start.is_some_and(|start| self.splitter.states[start.leaf].is_final) {
+        let states = self.splitter.states;
+        if start.is_some_and(Target::is_fork) {
+            self.refuse_calls(actions, "there are several start states");
+        } else if start.is_some_and(|it| states[it.leaf].is_final && states[it.state].width == 1) {
             self.refuse_calls(actions, "the start state is final");
         }
     }

@@ -16,7 +16,7 @@ const MOST_MEMOS: usize = 7;
 
 #[derive(Default)]
 pub(crate) struct Parking {
-    /// For each leaf that parks anything.
+    /// For each leaf that parks anything. With regions, for each tip with a rule for what any parks.
     pub kinds: BTreeMap<StateId, Kinds>,
     /// The positions of the internal branches that may change a condition for parking.
     pub releasing: Vec<usize>,
@@ -36,6 +36,8 @@ pub(crate) struct Kinds {
     pub reconsidered: u64,
     /// Likewise, and whatever the item holds.
     pub alike: u64,
+    /// With regions, those that it may take, though another region always parks them.
+    pub wanted: u64,
 }
 
 /// A branch, by its position, with one of its inputs.
@@ -57,21 +59,26 @@ impl Parking {
                 && !reads_items(source, branch, &rust)
         };
         let mut watched = BTreeSet::new();
-        for leaf in machine.states.leaves(None) {
+        let (states, parks) = (&machine.states, |it: &Branch<'_>| it.rule.defers || it.is_join());
+        let parked = machine.branches.iter().filter(|it| parks(it)).flat_map(Branch::inputs);
+        let parked_anywhere: BTreeSet<_> = parked.flat_map(|it| it.accepted(items)).collect();
+        for leaf in (0..states.len()).filter(|&it| states.is_tip(it)) {
             for (item, contenders) in contenders(machine, items, leaf) {
-                if !contenders.iter().any(|(_, it, _)| it.rule.defers || it.is_join()) {
+                let is_shared = states.has_regions() && parked_anywhere.contains(&item);
+                if !is_shared && !contenders.iter().any(|(_, it, _)| parks(it)) {
                     continue;
                 }
                 let kinds = found.kinds.entry(leaf).or_default();
                 let (bit, has_own_bit) = (1 << item.min(SHARED_BIT), item < SHARED_BIT);
                 if contenders.iter().any(|&(index, ..)| !reads[index].is_empty()) {
                     kinds.reconsidered |= bit;
-                    kinds.alike |=
-                        if has_own_bit && contenders.iter().all(is_plain) { bit } else { 0 };
+                    let is_alike = has_own_bit && !is_shared && contenders.iter().all(is_plain);
+                    kinds.alike |= if is_alike { bit } else { 0 };
                     watched.extend(contenders.iter().map(|&(index, ..)| index));
-                } else if has_own_bit && is_certain(&contenders[0]) {
+                } else if has_own_bit && is_certain(&contenders[0]) && parks(contenders[0].1) {
                     kinds.always |= bit;
                 }
+                kinds.wanted |= if is_shared { bit & !kinds.always } else { 0 };
             }
         }
 
@@ -97,13 +104,16 @@ fn is_certain((_, branch, input): &Contender<'_>) -> bool {
     branch.guard.is_none() && input.is_total() && !input.look && !branch.is_join()
 }
 
-/// For each item, the branches that may get it in `leaf`: those up to the first that surely does.
+/// For each item, the branches of its own region that may get it in `leaf`: those up to the first
+/// that surely does.
 fn contenders<'m>(
     machine: &'m Machine<'m>,
     items: &Items<'_>,
     leaf: StateId,
 ) -> BTreeMap<ItemId, Vec<Contender<'m>>> {
-    let mut branches: Vec<_> = machine.branches_in(leaf).collect();
+    let slot = |state: Option<StateId>| state.map_or(0, |state| machine.states[state].slot);
+    let own = machine.branches_in(leaf).filter(|(_, it)| slot(it.source) == slot(Some(leaf)));
+    let mut branches: Vec<_> = own.collect();
     branches.sort_by_key(|(index, _)| *index);
     let mut by_item: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (index, branch) in branches {

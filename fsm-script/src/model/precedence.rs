@@ -14,6 +14,7 @@ const MOST_COMPARED: usize = 256;
 enum Contest {
     /// One item, or any of the kind.
     Input(ItemKind, Option<ItemId>),
+    Eager,
     Onward,
     Looping,
 }
@@ -83,9 +84,10 @@ impl<'a> Precedence<'a> {
     /// The branch by which the machine leaves `leaf` before it takes any input from outside.
     pub fn way_through(&self, leaf: StateId) -> Option<usize> {
         let machine = self.machine;
-        let onward = self.first(leaf, Contest::Onward, &None, None)?;
-        (!machine.states[leaf].blocking && machine.branches[onward].rule.attempts.is_empty())
-            .then_some(onward)
+        let first = |contest| self.first(leaf, contest, &None, None);
+        let eager = first(Contest::Eager).filter(|&it| !machine.branches[it].comes_back);
+        let onward = first(Contest::Onward).filter(|_| !machine.states[leaf].blocking);
+        eager.or(onward).filter(|&it| machine.branches[it].rule.attempts.is_empty())
     }
 
     /// Whether a raised event, which goes before all else, can trigger `branch`.
@@ -123,6 +125,7 @@ fn contests<'a>(branch: &'a Branch<'a>) -> Vec<(Contest, Option<&'a InputUse<'a>
         Trigger::Inputs(inputs) => {
             inputs.iter().map(|it| (Contest::Input(it.kind, it.item), Some(it))).collect()
         }
+        Trigger::Nothing if branch.rule.eager => vec![(Contest::Eager, None)],
         Trigger::Nothing if branch.is_looping() => vec![(Contest::Looping, None)],
         Trigger::Nothing => vec![(Contest::Onward, None)],
         Trigger::Timer(..) | Trigger::Hook(_) => Vec::new(),

@@ -3,8 +3,8 @@
 use fsm_chart::route::{Hierarchy, Route};
 
 use super::{
-    Action, Branch, Function, Guard, InputUse, ItemId, Machine, Moment, Payload, Rule, StateId,
-    States, Target, Trigger,
+    Action, Branch, Entering, Function, Guard, InputUse, ItemId, Machine, Moment, Payload, Rule,
+    StateId, States, Target, Trigger,
 };
 use crate::source::Place;
 use crate::syntax::tree::{self, Code, Verb};
@@ -16,6 +16,20 @@ pub(crate) struct Room {
     pub raised: usize,
     /// Each goes through the outbox as well.
     pub calls: usize,
+}
+
+impl Room {
+    /// Counts what the actions of `rule` are written to make.
+    pub fn add(&mut self, rule: &Rule<'_>) {
+        for action in &rule.actions {
+            match action {
+                Action::Output(Verb::Raise, _) => self.raised += 1,
+                Action::Output(..) => self.outputs += 1,
+                Action::Call { .. } => self.calls += 1,
+                Action::Code(_) => {}
+            }
+        }
+    }
 }
 
 impl<'a> Branch<'a> {
@@ -32,14 +46,7 @@ impl<'a> Branch<'a> {
 
     /// Whether it needs no input and leads back to its own state, and so goes last.
     pub fn is_looping(&self) -> bool {
-        matches!(self.trigger, Trigger::Nothing) && self.comes_back
-    }
-}
-
-impl Target<'_> {
-    /// The innermost state that it enters, whatever a history holds.
-    pub fn surely_entered(self) -> StateId {
-        if self.history { self.state } else { self.leaf }
+        matches!(self.trigger, Trigger::Nothing) && self.comes_back && !self.rule.eager
     }
 }
 
@@ -56,6 +63,10 @@ impl Hierarchy for States<'_> {
 
     fn holds(&self, outer: StateId, inner: StateId) -> bool {
         self.contains(outer, inner)
+    }
+
+    fn is_parallel(&self, state: StateId) -> bool {
+        self[state].is_parallel
     }
 }
 
@@ -159,7 +170,7 @@ impl Rule<'_> {
             places.append(&mut action.rust());
         }
         if let Some(target) = self.target {
-            places.extend_from_slice(target.arguments);
+            places.extend(target.arguments());
         }
         places
     }
@@ -212,38 +223,50 @@ impl<'a> Machine<'a> {
 
     /// Which states a branch with this target leaves and enters.
     pub fn route(&self, branch: &Branch<'_>, target: Target<'_>) -> Route<'_, States<'a>> {
-        Route::new(&self.states, branch.source, target.state, branch.rule.reenters)
+        Route::to_all(&self.states, branch.source, &target.extremes, branch.rule.reenters)
+    }
+
+    /// Each domain that a branch with this target can have, innermost first. Only a teleport has
+    /// several: the first of them that is active, or else the last.
+    pub fn domains(&self, branch: &Branch<'_>, target: Target<'_>) -> Vec<Option<StateId>> {
+        let route = self.route(branch, target);
+        route.sometimes_kept().map(Some).chain([branch.source.and(route.domain())]).collect()
     }
 
     /// What `branch` and its hooks are written to make, if `Capacity:` bounds any of it.
-    pub fn room_needed(&self, branch: &Branch<'_>) -> Room {
+    pub fn room_needed(&self, branch: &Branch<'a>) -> Room {
         let mut room = Room::default();
         if self.capacity.outbox.is_none() && self.capacity.calls.is_none() {
             return room;
         }
-        // Only the hooks that are sure to run, lest a rule wait for room that it does not need.
-        let is_sure = |hook: &&Branch<'_>| {
-            let (Some(target), None) = (branch.rule.target, &hook.guard) else { return false };
-            let route = self.route(branch, target);
-            match (&hook.trigger, hook.source) {
-                (Trigger::Hook(Moment::Exit), Some(state)) => route.always_leaves(state),
-                (Trigger::Hook(Moment::Exit), None) => branch.source.is_some(),
-                (Trigger::Hook(Moment::Entry), state) => {
-                    state.is_none_or(|state| route.always_enters(state, target.surely_entered()))
-                }
-                _ => false,
-            }
-        };
-        let rules = self.hooks.iter().filter(is_sure).chain([branch]).map(|it| &it.rule);
-        for action in rules.flat_map(|rule| &rule.actions) {
-            match action {
-                Action::Output(Verb::Raise, _) => room.raised += 1,
-                Action::Output(..) => room.outputs += 1,
-                Action::Call { .. } => room.calls += 1,
-                Action::Code(_) => {}
-            }
-        }
+        let rules = self.sure_hooks(branch).into_iter().chain([branch]);
+        rules.for_each(|it| room.add(&it.rule));
         room
+    }
+
+    /// The hooks that are sure to run with `branch`, lest it wait for room that it does not need.
+    /// With regions, those for exits are counted when it fires.
+    fn sure_hooks(&self, branch: &Branch<'a>) -> Vec<&Branch<'a>> {
+        let (Some(target), states) = (branch.rule.target, &self.states) else { return Vec::new() };
+        let route = self.route(branch, target);
+        let plan = states.entering(target, route.domain());
+        let ends = plan.iter().map(|it| match *it {
+            Entering::Tip(state) | Entering::Recall { parent: state, .. } => state,
+        });
+        let runs = |hook: &Branch<'_>| match (&hook.trigger, hook.source) {
+            (Trigger::Hook(Moment::Exit), _) if states.has_regions() => 0,
+            (Trigger::Hook(Moment::Exit), Some(state)) => route.always_leaves(state).into(),
+            (Trigger::Hook(Moment::Exit), None) => branch.source.is_some().into(),
+            (Trigger::Hook(Moment::Entry), Some(state)) => {
+                ends.clone().any(|end| route.always_enters(state, end)).into()
+            }
+            (Trigger::Hook(Moment::Entry), None) => {
+                ends.clone().filter(|&end| !states[end].is_parallel).count()
+            }
+            _ => 0,
+        };
+        let sure = self.hooks.iter().filter(|hook| hook.guard.is_none());
+        sure.flat_map(|hook| std::iter::repeat_n(hook, runs(hook))).collect()
     }
 
     /// The parameter or variable that `Key:` names.
@@ -273,9 +296,13 @@ impl<'a> Machine<'a> {
 
     /// Whether `branch` applies in `leaf`.
     pub fn applies(&self, branch: &Branch<'_>, leaf: StateId) -> bool {
-        let is_target =
-            || branch.rule.target.is_some_and(|it| self.states.contains(it.state, leaf));
-        !self.states[leaf].is_final
+        let is_target = || {
+            branch
+                .rule
+                .target
+                .is_some_and(|it| !it.is_fork() && self.states.contains(it.state, leaf))
+        };
+        !self.states[leaf].ends_machine
             && branch
                 .source
                 .map_or_else(|| !is_target(), |source| self.states.contains(source, leaf))

@@ -62,9 +62,9 @@ impl Machine<'_> {
     /// Whether the key is a variable, or code that runs before the first pulse may change it.
     fn computes_key(&self, source: &Source, initiator: &Initiator<'_>) -> bool {
         let Some(key) = self.key_field().map(|key| &key.name.text) else { return false };
+        let started = self.start.map(|it| self.states.may_enter(it, None)).unwrap_or_default();
         let on_entry = self.hooks.iter().filter(|hook| {
-            let is_around =
-                |state| self.start.is_some_and(|it| self.states.contains(state, it.leaf));
+            let is_around = |state| started.iter().any(|&leaf| self.states.contains(state, leaf));
             matches!(hook.trigger, Trigger::Hook(Moment::Entry))
                 && hook.source.is_none_or(is_around)
         });

@@ -2,23 +2,27 @@
 
 use std::rc::Rc;
 
+use fsm_chart::route::Route;
+
 use super::condition::Splitter;
 use super::inputs::bind;
 use super::items::wrong_count;
-use super::{Action, Branch, Guard, ItemId, Moment, Payload, Rule, StateId, Trigger, timers};
+use super::{Action, Branch, Guard, ItemId, Payload, Rule, StateId, Trigger, timers};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Place, Source};
 use crate::syntax::tree::{self, ActionKind, Code, ItemKind, TimerKind, Verb};
 
 const BUILT_IN: &[&str] = &["noFunction", "Defer", "Send", "Reply", "Emit", "Raise", "Publish"];
 /// Each with whether it takes a value.
-const OPTIONS: &[(&str, bool)] = &[("urgent", false), ("name", true), ("reenter", false)];
+const OPTIONS: &[(&str, bool)] =
+    &[("urgent", false), ("eager", false), ("name", true), ("reenter", false)];
 
 pub(super) struct Resolver<'a, 'b> {
     pub source: &'b Source,
     pub splitter: Splitter<'a, 'b>,
     pub has_queue: bool,
     pub has_error_type: bool,
+    pub has_state_data: bool,
 }
 
 impl<'a> Resolver<'a, '_> {
@@ -37,6 +41,7 @@ impl<'a> Resolver<'a, '_> {
             syntax,
             name: None,
             urgent: false,
+            eager: false,
             reenters: false,
             generation,
             attempts: Vec::new(),
@@ -59,6 +64,7 @@ impl<'a> Resolver<'a, '_> {
             // What follows is meant for a target, and would be a second error as a condition.
             return None;
         }
+        self.check_data(&rule, &sources);
         self.rule_actions(&mut rule);
         let ways = self.splitter.split(&syntax.condition)?;
         if self.splitter.diagnostics.errors > errors {
@@ -101,6 +107,7 @@ impl<'a> Resolver<'a, '_> {
             }
             match option.name.text.as_str() {
                 "urgent" => rule.urgent = true,
+                "eager" => rule.eager = true,
                 "name" => rule.name = option.value.as_ref(),
                 _ if syntax.target.is_some() && !syntax.sources.is_empty() => rule.reenters = true,
                 _ => {
@@ -108,6 +115,17 @@ impl<'a> Resolver<'a, '_> {
                     self.push(Diagnostic::error(option.name.place, message));
                 }
             }
+        }
+    }
+
+    fn check_data(&mut self, rule: &Rule<'a>, sources: &[Option<StateId>]) {
+        let states = self.splitter.states;
+        let Some(target) = rule.target.filter(|_| self.has_state_data) else { return };
+        let mut domains = sources.iter().map(|&source| {
+            source.and(Route::to_all(states, source, &target.extremes, rule.reenters).domain())
+        });
+        if let Some(error) = domains.find_map(|domain| states.check_data(target, domain)) {
+            self.push(error);
         }
     }
 
@@ -240,13 +258,11 @@ impl<'a> Resolver<'a, '_> {
     fn check_branch(&mut self, branch: &Branch<'a>) {
         let (rule, syntax) = (&branch.rule, branch.rule.syntax);
         let condition = syntax.condition.place;
-        if let Some(state) = branch.source.map(|source| &self.splitter.states[source])
-            && state.is_final
-            && !matches!(branch.trigger, Trigger::Hook(Moment::Entry))
-        {
-            let message =
-                format!("`{}` is final, so no rule but `Entry` can fire in it", state.name.text);
-            self.push(Diagnostic::error(syntax.sources_place, message));
+        let eager = syntax.options.iter().find(|option| option.name.text == "eager");
+        if let Some(option) = eager.filter(|_| !matches!(branch.trigger, Trigger::Nothing)) {
+            let message = "only a rule without input, timer or hook can be `eager`";
+            let error = Diagnostic::error(option.name.place, message);
+            self.push(error.help("`urgent` puts a rule ahead of others for the same input"));
         }
         match &branch.trigger {
             // `check_calls` has more to say.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use proc_macro2::Ident;
 
 use super::Target;
-use super::items::{needs_type, same_fields, wrong_count};
+use super::items::{needs_type, same_fields};
 use super::names::{Variants, check_fields};
 use super::options::check_state_options;
 use crate::diagnostic::{Diagnostic, Diagnostics};
@@ -27,7 +27,20 @@ pub(crate) struct State<'a> {
     pub depth: usize,
     /// The first state after it that is not inside it.
     pub end: StateId,
+    /// It is under `FinalStates:`.
     pub is_final: bool,
+    /// It is final, and no region or `Done` rule keeps that from finishing the machine.
+    pub ends_machine: bool,
+    /// Whether final states inside it can finish it.
+    pub can_finish: bool,
+    pub has_done_rule: bool,
+    pub is_parallel: bool,
+    /// What it enters by default, unless that is its first child.
+    pub initial: Option<Target<'a>>,
+    /// The slot of its region, or 0 outside all. See the runtime's `Regions`.
+    pub slot: usize,
+    /// How many slots, from that one on, it and the states in it can fill.
+    pub width: usize,
     /// Its own option, or an ancestor's.
     pub blocking: bool,
     pub options: Vec<&'a Setting>,
@@ -35,8 +48,10 @@ pub(crate) struct State<'a> {
 
 #[derive(Default)]
 pub(crate) struct States<'a> {
-    list: Vec<State<'a>>,
+    pub(super) list: Vec<State<'a>>,
     by_name: HashMap<&'a str, StateId>,
+    /// How many a machine needs.
+    pub slots: usize,
 }
 
 impl<'a> std::ops::Index<StateId> for States<'a> {
@@ -139,6 +154,8 @@ impl<'a> States<'a> {
                 );
             }
         }
+        states.lay_out_regions(diagnostics);
+        states.resolve_initials(diagnostics);
         states
     }
 
@@ -175,6 +192,13 @@ impl<'a> States<'a> {
             depth: *depth,
             end: id + 1,
             is_final: false,
+            ends_machine: false,
+            can_finish: false,
+            has_done_rule: false,
+            is_parallel: false,
+            initial: None,
+            slot: 0,
+            width: 1,
             blocking: blocking || parent.is_some_and(|parent| self.list[parent].blocking),
             options,
         });
@@ -188,7 +212,7 @@ impl<'a> States<'a> {
         self.list.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (StateId, &State<'a>)> {
+    pub fn iter(&self) -> impl Iterator<Item = (StateId, &State<'a>)> + Clone {
         self.list.iter().enumerate()
     }
 
@@ -205,11 +229,17 @@ impl<'a> States<'a> {
         (outer..self[outer].end).contains(&inner)
     }
 
-    /// Whether going from `source` to `target` leaves `source` and enters it again.
-    pub fn leads_back(&self, source: StateId, target: Target<'_>, reenters: bool) -> bool {
-        let is_around = self.contains(target.state, source)
-            && (target.history || self.contains(source, target.leaf));
-        is_around || (reenters && self.contains(source, target.state))
+    /// The states directly inside a state, or at the top.
+    pub fn children(&self, parent: Option<StateId>) -> impl Iterator<Item = StateId> + '_ {
+        let inside = self.inside(parent);
+        let is_inside = move |id: &StateId| *id < inside.end;
+        let first = Some(inside.start).filter(is_inside);
+        std::iter::successors(first, move |&id| Some(self[id].end).filter(is_inside))
+    }
+
+    /// The states inside a state, or all.
+    pub fn inside(&self, outer: Option<StateId>) -> std::ops::Range<StateId> {
+        outer.map_or(0..self.len(), |id| id + 1..self[id].end)
     }
 
     /// The leaves in a state, or in the whole machine.
@@ -222,8 +252,10 @@ impl<'a> States<'a> {
         std::iter::successors(Some(id), |&id| self[id].parent)
     }
 
+    /// The first leaf that entering it leads to, history aside.
     pub fn initial_leaf(&self, id: StateId) -> StateId {
-        self.leaves(Some(id)).next().unwrap_or(id)
+        let tips = super::Entering::first_time(&self.by_default(id));
+        tips.into_iter().find(|&tip| self.is_leaf(tip)).unwrap_or(id)
     }
 
     pub fn closest(&self, name: &str, diagnostics: &Diagnostics) -> Option<&'a str> {
@@ -240,41 +272,6 @@ impl<'a> States<'a> {
             });
         }
         found
-    }
-
-    pub(super) fn target(
-        &self,
-        target: &'a tree::Target,
-        diagnostics: &mut Diagnostics,
-    ) -> Option<Target<'a>> {
-        let tree::Target { name, arguments, history, .. } = target;
-        let state = self.resolve(name, diagnostics)?;
-        let leaf = self.initial_leaf(state);
-        let has_data = |&leaf: &StateId| !self[leaf].fields.is_empty();
-        let unfilled = if *history {
-            self.leaves(Some(state)).find(has_data)
-        } else {
-            Some(leaf).filter(has_data)
-        };
-        let error = match unfilled {
-            _ if *history && leaf == state => Diagnostic::error(
-                name.place,
-                format!("`{}` has no children, so it has no history", name.text),
-            ),
-            Some(leaf) if leaf != state => {
-                let message = format!(
-                    "this may enter `{}`, with no value for its data",
-                    self[leaf].name.text
-                );
-                Diagnostic::error(target.place, message)
-            }
-            _ if arguments.len() != self[state].fields.len() => {
-                wrong_count(name, self[state].fields, arguments.len())
-            }
-            _ => return Some(Target { state, leaf, history: *history, arguments }),
-        };
-        diagnostics.push(error);
-        None
     }
 }
 

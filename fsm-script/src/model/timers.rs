@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::{Binding, Branch, StateId, States, Trigger};
+use super::{Binding, Branch, Machine, StateId, States, Trigger};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Kind, Place, Source};
 use crate::syntax::tree::TimerKind;
@@ -31,6 +31,8 @@ pub(crate) struct Timer<'a> {
     pub delay: Delay,
     /// The position of its clock. States that are never active together share positions.
     pub slot: usize,
+    /// If a `Resume` may need the time that it had left, where that is kept.
+    pub paused: Option<usize>,
     /// The names that the argument has for the state's data.
     pub data: Vec<Binding<'a>>,
 }
@@ -99,7 +101,7 @@ pub(super) fn check(
 /// The timers of these branches and hooks, by state, with their clocks.
 pub(super) fn lay_out<'a>(
     source: &Source,
-    states: &States<'_>,
+    machine: &Machine<'_>,
     branches: &[Branch<'a>],
     hooks: &[Branch<'a>],
 ) -> Vec<Timer<'a>> {
@@ -116,6 +118,7 @@ pub(super) fn lay_out<'a>(
                 argument,
                 delay,
                 slot: 0,
+                paused: None,
                 data,
             });
         };
@@ -130,17 +133,39 @@ pub(super) fn lay_out<'a>(
         }
     }
 
-    // In pre-order, so that a state's clocks follow those of its ancestors.
     timers.sort_by_key(|timer| timer.state);
-    let (mut ends, mut teleports_end) = (vec![None; states.len()], 0);
-    for timer in &mut timers {
-        let inherited =
-            timer.state.and_then(|state| states.path(state).find_map(|state| ends[state]));
-        timer.slot = inherited.unwrap_or(teleports_end);
-        match timer.state {
-            Some(state) => ends[state] = Some(timer.slot + timer.width()),
-            None => teleports_end = timer.slot + timer.width(),
+    give_clocks(&machine.states, &mut timers);
+    let resumed: Vec<_> = machine.histories.iter().filter(|it| it.is_resumed).collect();
+    let is_resumed = |state| resumed.iter().any(|it| machine.states.contains(it.parent, state));
+    let paused =
+        timers.iter_mut().filter(|it| it.kind != TimerKind::At && it.state.is_some_and(is_resumed));
+    paused.enumerate().for_each(|(position, timer)| timer.paused = Some(position));
+    timers
+}
+
+/// A state's clocks follow those of the teleports, of its ancestors, and of the regions before it.
+fn give_clocks(states: &States<'_>, timers: &mut [Timer<'_>]) {
+    if timers.is_empty() {
+        return;
+    }
+    let (mut own, mut teleports) = (vec![0; states.len()], 0);
+    for timer in &mut *timers {
+        let count = timer.state.map_or(&mut teleports, |state| &mut own[state]);
+        timer.slot = *count;
+        *count += timer.width();
+    }
+    let mut needed = own.clone();
+    for id in (0..states.len()).rev() {
+        let inner = states.children(Some(id)).map(|child| needed[child]);
+        needed[id] += if states[id].is_parallel { inner.sum() } else { inner.max().unwrap_or(0) };
+    }
+    let mut first = vec![teleports; states.len()];
+    for id in 0..states.len() {
+        let mut next = first[id] + own[id];
+        for child in states.children(Some(id)) {
+            first[child] = next;
+            next += if states[id].is_parallel { needed[child] } else { 0 };
         }
     }
-    timers
+    timers.iter_mut().for_each(|timer| timer.slot += timer.state.map_or(0, |state| first[state]));
 }

@@ -56,9 +56,13 @@ pub(super) fn describe(part: Rule) -> Option<&'static str> {
         }
         Rule::initiator => "`event:`, `msg:`",
         Rule::states | Rule::state | Rule::sources | Rule::start_state => "a state",
-        Rule::target | Rule::header | Rule::names | Rule::name | Rule::ident | Rule::field => {
-            "a name"
-        }
+        Rule::destination
+        | Rule::target
+        | Rule::header
+        | Rule::names
+        | Rule::name
+        | Rule::ident
+        | Rule::field => "a name",
         Rule::derives | Rule::derive => "a trait",
         Rule::option => "an option",
         Rule::condition | Rule::conjunction | Rule::input | Rule::input_verb => "a condition",

@@ -78,10 +78,15 @@ impl Parser<'_> {
         let options = pair.into_inner().filter(|it| it.as_rule() == Rule::option);
         let settings = options.filter_map(|option| {
             let mut parts = option.into_inner().filter(|it| it.as_rule() != Rule::equals);
-            Some(Setting {
-                name: self.name(&parts.next()?),
-                value: parts.next().map(|it| self.name(&it)),
-            })
+            let mut setting =
+                Setting { name: self.name(&parts.next()?), value: None, destination: None };
+            match parts.next() {
+                Some(value) if value.as_rule() == Rule::destination => {
+                    setting.destination = self.destination(value);
+                }
+                value => setting.value = value.map(|it| self.name(&it)),
+            }
+            Some(setting)
         });
         settings.collect()
     }

@@ -189,7 +189,7 @@ impl Parser<'_> {
             Rule::header => scope.header = self.header(part, attributes),
             Rule::states => scope.states.extend(self.states(part)),
             Rule::start_state => {
-                scope.start = part.into_inner().next().and_then(|it| self.target(it))
+                scope.start = part.into_inner().next().and_then(|it| self.destination(it))
             }
             Rule::names => self.names(part, section, scope),
             Rule::variable => match section {

@@ -1,8 +1,8 @@
 //! Rules, with their conditions and actions.
 
 use super::tree::{
-    self, Action, ActionKind, Code, Condition, ConditionKind, Input, ItemKind, Name, Payload,
-    Target, TimerKind, Verb,
+    self, Action, ActionKind, Code, Condition, ConditionKind, Destination, History, HistoryKind,
+    Input, ItemKind, Name, Payload, Target, TimerKind, Verb,
 };
 use super::{Pair, Parser, Patterns, Rule};
 use crate::source::Place;
@@ -28,7 +28,7 @@ impl Parser<'_> {
                 }
                 Rule::condition => condition = self.condition(part),
                 Rule::actions => actions = self.actions(part)?,
-                Rule::target | Rule::history => target = self.target(part),
+                Rule::destination => target = self.destination(part),
                 Rule::rule_end => end = self.place(&part).start,
                 _ => {}
             }
@@ -46,18 +46,38 @@ impl Parser<'_> {
         })
     }
 
-    pub(super) fn target(&mut self, pair: Pair<'_>) -> Option<Target> {
-        let (place, history) = (self.place(&pair), pair.as_rule() == Rule::history);
+    pub(super) fn destination(&mut self, pair: Pair<'_>) -> Option<Destination> {
+        let place = self.place(&pair);
+        let goals = pair.into_inner().filter(|it| it.as_rule() != Rule::close_angle);
+        let goals = goals.map(|goal| match goal.as_rule() {
+            Rule::history => self.history(goal),
+            _ => self.target(goal),
+        });
+        Some(Destination { place, goals: goals.collect::<Option<_>>()? })
+    }
+
+    fn history(&mut self, pair: Pair<'_>) -> Option<Target> {
+        let mut parts = pair.into_inner();
+        let (name, parent) = (self.name(&parts.next()?), self.name(&parts.next()?));
+        let kind = match name.text.as_str() {
+            "History" => HistoryKind::Deep,
+            "Resume" => HistoryKind::Resume,
+            _ => HistoryKind::Shallow,
+        };
+        let default = parts.find(|it| it.as_rule() == Rule::destination);
+        let default = default.and_then(|it| self.destination(it));
+        let arguments = [Some(parent.place), default.as_ref().map(|it| it.place)];
+        let history = Some(Box::new(History { kind, parent, default }));
+        Some(Target { name, arguments: arguments.into_iter().flatten().collect(), history })
+    }
+
+    fn target(&mut self, pair: Pair<'_>) -> Option<Target> {
         let mut parts = pair.into_inner();
         let name = self.name(&parts.next()?);
         let arguments =
             parts.flat_map(Pair::into_inner).filter(|it| it.as_rule() == Rule::argument);
-        Some(Target {
-            place,
-            name,
-            arguments: arguments.map(|it| self.place(&it)).collect(),
-            history,
-        })
+        let arguments = arguments.map(|it| self.place(&it)).collect();
+        Some(Target { name, arguments, history: None })
     }
 
     pub(super) fn condition(&mut self, pair: Pair<'_>) -> Option<Condition> {

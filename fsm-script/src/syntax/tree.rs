@@ -19,7 +19,7 @@ pub(crate) struct Scope {
     pub includes: Vec<Name>,
     pub parents: Vec<Name>,
     pub states: Vec<State>,
-    pub start: Option<Target>,
+    pub start: Option<Destination>,
     pub finals: Vec<Name>,
     pub variables: Vec<Variable>,
     pub parameters: Vec<Variable>,
@@ -78,6 +78,8 @@ pub(crate) struct State {
 pub(crate) struct Setting {
     pub name: Name,
     pub value: Option<Name>,
+    /// The value of `initial`.
+    pub destination: Option<Destination>,
 }
 
 #[derive(Debug)]
@@ -133,16 +135,38 @@ pub(crate) struct Rule {
     pub data: Option<Vec<Field>>,
     pub condition: Condition,
     pub actions: Vec<Action>,
-    pub target: Option<Target>,
+    pub target: Option<Destination>,
+}
+
+/// What a rule enters: one goal, or several in different regions.
+#[derive(Debug)]
+pub(crate) struct Destination {
+    pub place: Place,
+    pub goals: Vec<Target>,
 }
 
 /// A state to enter or an item to make, with the values of its fields.
 #[derive(Debug)]
 pub(crate) struct Target {
-    pub place: Place,
     pub name: Name,
     pub arguments: Vec<Place>,
-    pub history: bool,
+    /// What it means instead, unless a state has the name of that kind of history.
+    pub history: Option<Box<History>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct History {
+    pub kind: HistoryKind,
+    pub parent: Name,
+    pub default: Option<Destination>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum HistoryKind {
+    Deep,
+    Shallow,
+    /// Deep, with the time that the timers had left.
+    Resume,
 }
 
 #[derive(Debug)]

@@ -9,6 +9,7 @@ mod visits;
 
 use core::fmt;
 use core::hash::{Hash, Hasher};
+use core::ops::Range;
 
 pub use self::bound::{AtMost, Bound, Unbounded};
 pub(crate) use self::visits::Mark;
@@ -28,8 +29,8 @@ pub(crate) struct Outstanding<C, S> {
 }
 
 impl<C: Call, S: State> Outstanding<C, S> {
-    fn is_cancelled_by_leaving(&self, kept: &[S]) -> bool {
-        !kept.contains(&self.owner) && !self.call.settles()
+    fn is_cancelled_by_leaving(&self, left: &Range<usize>) -> bool {
+        left.contains(&self.owner.index()) && !self.call.settles()
     }
 }
 
@@ -58,6 +59,12 @@ pub(super) struct Ended<C, S> {
     mark: Option<Mark>,
 }
 
+impl<C, S: Copy> Ended<C, S> {
+    pub fn owner(&self) -> S {
+        self.outstanding.owner
+    }
+}
+
 impl<C: Call, S: State, B: Bound, O: Bound> Calls<C, S, B, O> {
     /// Makes a call on behalf of `owner`.
     pub fn make<P: Protocol<Call = C>, V>(&mut self, owner: S, call: C, cx: &mut Context<P, V>) {
@@ -71,24 +78,37 @@ impl<C: Call, S: State, B: Bound, O: Bound> Calls<C, S, B, O> {
         self.send(cx, |sending| sending == Sending::Unsent);
     }
 
-    /// Ends the visits to all states but the `kept`, and cancels their calls that do not settle.
+    /// As `make`, in a step that leaves `owner` if it has an `heir`.
+    pub fn make_unless_left<P: Protocol<Call = C>, V>(
+        &mut self,
+        (owner, heir): (S, Option<S>),
+        call: C,
+        cx: &mut Context<P, V>,
+    ) {
+        if heir.is_none() || call.settles() {
+            self.make(heir.unwrap_or(owner), call, cx);
+        }
+    }
+
+    /// Ends the visits to the states at the positions `left`, and cancels their calls that do not
+    /// settle.
     #[inline]
-    pub fn leave<P: Protocol<Call = C>, V>(&mut self, kept: &[S], cx: &mut Context<P, V>) {
-        self.visits.keep_only(kept);
+    pub fn leave<P: Protocol<Call = C>, V>(&mut self, left: Range<usize>, cx: &mut Context<P, V>) {
+        self.visits.forget(&left);
         if !self.is_empty() {
-            self.cancel(cx, |it| it.is_cancelled_by_leaving(kept));
+            self.cancel(cx, |it| it.is_cancelled_by_leaving(&left));
         }
     }
 
     /// How many calls [`leave`](Self::leave) would cancel.
-    pub fn cancelled_by_leaving(&self, kept: &[S]) -> usize {
-        self.list.items().filter(|it| it.is_cancelled_by_leaving(kept)).count()
+    pub fn cancelled_by_leaving(&self, left: Range<usize>) -> usize {
+        self.list.items().filter(|it| it.is_cancelled_by_leaving(&left)).count()
     }
 
     /// Gives `heir` the calls that have outlived their states.
-    pub fn hand_over(&mut self, kept: &[S], heir: S) {
+    pub fn hand_over(&mut self, left: Range<usize>, heir: S) {
         self.list.for_each_mut(|it| {
-            if !kept.contains(&it.owner) {
+            if left.contains(&it.owner.index()) {
                 it.owner = heir;
             }
         });

@@ -1,5 +1,7 @@
 //! What has become of the calls of each active state, in its current visit.
 
+use core::ops::Range;
+
 use super::Bound;
 use crate::engine::{State, Storage};
 
@@ -31,11 +33,11 @@ impl<S: State, B: Bound> Visits<S, B> {
         self.iter().find(|&(marked, _)| marked == state).map(|(_, mark)| mark)
     }
 
-    /// Forgets the marks of all other states.
+    /// Forgets the marks of the states at these positions.
     #[inline]
-    pub fn keep_only(&mut self, kept: &[S]) {
+    pub fn forget(&mut self, left: &Range<usize>) {
         for index in (0..self.0.len()).rev() {
-            if self.0.get(index).is_some_and(|(state, _)| !kept.contains(state)) {
+            if self.0.get(index).is_some_and(|(state, _)| left.contains(&state.index())) {
                 self.0.remove(index);
             }
         }

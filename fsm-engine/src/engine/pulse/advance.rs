@@ -3,10 +3,13 @@
 use super::Spot;
 use crate::engine::busy::has_raised_earlier;
 use crate::engine::clock::any_due;
-use crate::engine::firing::Firing;
+use crate::engine::firing::{Firing, Motion};
 use crate::engine::order::{Idle, in_order};
 use crate::engine::parking::recall_after;
-use crate::engine::{ActionError, Choice, Entry, Lane, QueueSlot, Rules, Storage};
+use crate::engine::{
+    ActionError, Active, Choice, Definition, Entry, Lane, Offer, QueueSlot, Rules, Step, StepOf,
+    Storage, choose,
+};
 use crate::{Cause, Context, Error, Host, Item, Protocol};
 
 /// How far a pulse has come.
@@ -28,20 +31,20 @@ pub(super) struct Pace {
 }
 
 impl Pace {
-    /// Notes that `branch` has fired, and tells whether that is past the step limit.
+    /// Notes that `step` has fired, and tells whether that is past the step limit.
     #[inline(always)]
     pub fn fired<M: Rules<I, S>, I: Item, S>(
         &mut self,
         machine: &mut M,
-        branch: usize,
-        moved: bool,
+        step: StepOf<M>,
+        motion: Motion,
         cx: &Context<M::Protocol, S>,
     ) -> bool {
         (self.timers_examined, self.onward_examined) = (false, false);
-        recall_after(machine, branch, moved, cx);
-        if moved {
+        recall_after(machine, step, motion, cx);
+        if motion != Motion::Stayed {
             (self.timer_failed, self.idle_failed) = (None, false);
-            self.halted = M::facts(machine.state()).ends_pulse();
+            self.halted = motion.ends_pulse(M::facts(machine.state()));
         }
         self.steps += 1;
         self.steps > M::LIMITS.steps && !self.halted
@@ -69,22 +72,22 @@ impl Held {
 }
 
 /// The next thing to do, if that is more than firing a rule that succeeds.
-pub(in crate::engine) enum Detour<I, E> {
+pub(in crate::engine) enum Detour<M: Definition, I> {
     /// Offer this item where it is.
     Offer(Spot),
     /// Put this item back, and do with it what the rules chose.
-    Follow(Choice, Spot, Entry<I>),
+    Follow(Choice<StepOf<M>>, Spot, Entry<I>),
     /// A rule failed on the item from this spot, which the error holds apart from its entry.
-    Failed(Spot, Entry<()>, Error<I, E>),
+    Failed(Spot, Entry<()>, Error<I, ActionError<M>>),
     /// A rule without input failed.
-    IdleFailed(Cause<E>),
+    IdleFailed(Cause<ActionError<M>>),
     /// Try the due timers.
     Timers,
     /// This branch has fired past the step limit.
     Spin(usize),
 }
 
-type Advance<M, I, T = ()> = Result<T, Detour<I, ActionError<M>>>;
+type Advance<M, I, T = ()> = Result<T, Detour<M, I>>;
 
 /// Fires rules, in the way of `F`, until the pulse is over or needs a detour.
 #[inline(always)]
@@ -97,6 +100,9 @@ pub(super) fn advance<F: Firing, M: Rules<I, S>, I: Item, S>(
     while !pace.halted && held.can_report(host.context()) {
         in_order! {
             M, machine;
+            eager(rules) => if fire_idle::<F, M, I, S>(machine, host, pace, rules)? {
+                continue;
+            },
             raised => {
                 if has_raised_earlier(machine) {
                     return Err(Detour::Offer(Spot::Queued(Lane::Raised, 0)));
@@ -191,28 +197,28 @@ fn offer<F: Firing, M: Rules<I, S>, I: Item, S>(
     spot: Spot,
     entry: Entry<I>,
 ) -> Advance<M, I> {
-    match machine.select(machine.state(), &entry.item, 0, entry.looked, host.context()) {
-        Choice::Take(branch) => take::<F, M, I, S>(machine, host, pace, branch, (spot, entry)),
+    match choose(machine, Offer::of(&entry), host.context()) {
+        Choice::Take(step) => take::<F, M, I, S>(machine, host, pace, step, (spot, entry)),
         choice => Err(Detour::Follow(choice, spot, entry)),
     }
 }
 
-/// Fires `branch` on an item that has left its spot.
+/// Fires `step` on an item that has left its spot.
 #[inline(always)]
 pub(super) fn take<F: Firing, M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     host: &mut impl Host<M::Protocol, S>,
     pace: &mut Pace,
-    branch: usize,
+    step: StepOf<M>,
     (spot, entry): (Spot, Entry<I>),
 ) -> Advance<M, I> {
     let (stub, item) = entry.replace_item(());
     if !(M::USES.may_raise() && stub.is_raised()) {
         pace.steps = 0;
     }
-    match F::use_up(machine, host, (branch, machine.state()), item) {
-        Ok(moved) if pace.fired(machine, branch, moved, host.context()) => {
-            Err(Detour::Spin(branch))
+    match F::use_up(machine, host, (step, machine.state()), item) {
+        Ok(motion) if pace.fired(machine, step, motion, host.context()) => {
+            Err(Detour::Spin(step.first()))
         }
         Ok(_) => Ok(()),
         Err(error) => Err(Detour::Failed(spot, stub, error)),
@@ -225,28 +231,28 @@ fn fire_idle<F: Firing, M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     host: &mut impl Host<M::Protocol, S>,
     pace: &mut Pace,
-    Idle { onward, looping }: Idle,
+    rules: Idle,
 ) -> Advance<M, I, bool> {
     if pace.idle_failed {
         return Ok(false);
     }
-    let Some(branch) = machine.select_idle(onward, looping, 0, host.context()) else {
+    let Some(step) = machine.state().choose_idle(machine, rules, host.context()) else {
         return Ok(false);
     };
-    fire_idle_branch::<F, M, I, S>(machine, host, pace, branch).map(|()| true)
+    fire_idle_step::<F, M, I, S>(machine, host, pace, step).map(|()| true)
 }
 
-/// Fires `branch`, which has no input.
+/// Fires `step`, which has no input.
 #[inline(always)]
-pub(super) fn fire_idle_branch<F: Firing, M: Rules<I, S>, I: Item, S>(
+pub(super) fn fire_idle_step<F: Firing, M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
     host: &mut impl Host<M::Protocol, S>,
     pace: &mut Pace,
-    branch: usize,
+    step: StepOf<M>,
 ) -> Advance<M, I> {
-    match F::fire(machine, host, (branch, machine.state()), &mut [], None) {
-        Ok(moved) if pace.fired(machine, branch, moved, host.context()) => {
-            Err(Detour::Spin(branch))
+    match F::fire(machine, host, (step, machine.state()), &mut [], None) {
+        Ok(motion) if pace.fired(machine, step, motion, host.context()) => {
+            Err(Detour::Spin(step.first()))
         }
         Ok(_) => Ok(()),
         Err(cause) => Err(Detour::IdleFailed(cause)),

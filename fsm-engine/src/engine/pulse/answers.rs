@@ -7,7 +7,7 @@ use super::advance::{Detour, take};
 use super::{Pulse, Spot};
 use crate::call::has_calls;
 use crate::engine::firing::OutOfLine;
-use crate::engine::{Choice, Rules};
+use crate::engine::{Choice, Offer, Rules, choose};
 use crate::{Cause, Host, Item, Protocol, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
@@ -44,10 +44,11 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             self.hand_back(Spot::Own, Reason::Stale);
             return;
         };
-        let advanced = match machine.select(machine.state(), &entry.item, 0, false, host.context())
-        {
-            Choice::Take(branch) => {
-                take::<OutOfLine, M, I, S>(machine, *host, pace, branch, (Spot::Own, entry))
+        // Another region may have made the same call, and its rules are for its own answer.
+        let offer = Offer { within: Some(ended.owner()), ..Offer::new(&entry.item) };
+        let advanced = match choose(&**machine, offer, host.context()) {
+            Choice::Take(step) => {
+                take::<OutOfLine, M, I, S>(machine, *host, pace, step, (Spot::Own, entry))
             }
             Choice::Refused => Err(Detour::Follow(Choice::Refused, Spot::Own, entry)),
             _ => Err(Detour::Follow(Choice::Unhandled, Spot::Own, entry)),

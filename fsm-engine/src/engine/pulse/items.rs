@@ -3,52 +3,55 @@
 use super::advance::take;
 use super::{Pulse, Spot};
 use crate::engine::deliver::enqueue;
-use crate::engine::firing::{Firing, OutOfLine, show_returned};
-use crate::engine::join::{Incomplete, MOST_JOINED, completed};
+use crate::engine::firing::{Firing, Motion, OutOfLine, show_returned};
+use crate::engine::join::{Incomplete, MOST_IN_A_STEP, MOST_JOINED};
 use crate::engine::parking::park;
-use crate::engine::{ActionError, Choice, Entry, Lane, QueueSlot, Rules};
+use crate::engine::{
+    ActionError, Active, ActiveOf, Choice, Entry, Lane, Offer, QueueSlot, Rules, StepOf, choose,
+};
 use crate::{Cause, Error, Host, Item, Output, Reason};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
     #[inline]
     pub(super) fn offer(&mut self, spot: Spot) {
         let Some(entry) = entry(self.machine, (&self.raised, &self.own), spot) else { return };
-        let state = self.machine.state();
-        let choice = self.machine.select(state, &entry.item, 0, entry.looked, self.host.context());
+        let choice = choose(self.machine, Offer::of(entry), self.host.context());
         self.follow(choice, spot);
     }
 
-    pub(super) fn follow(&mut self, choice: Choice, spot: Spot) {
+    pub(super) fn follow(&mut self, choice: Choice<StepOf<M>>, spot: Spot) {
         match choice {
-            Choice::Take(branch) => self.take(branch, spot),
-            Choice::Glance(branch) if M::USES.looks && M::USES.context => self.glance(branch, spot),
-            Choice::Look(branch) | Choice::Glance(branch) if M::USES.looks => {
-                self.look(branch, spot);
+            Choice::Take(step) => self.take(step, spot),
+            Choice::Glance(step) if M::USES.looks && M::USES.context => self.glance(step, spot),
+            Choice::Look(step) | Choice::Glance(step) if M::USES.looks => {
+                self.look(step, spot);
             }
             Choice::Defer(_) if M::USES.parking => self.defer(spot),
-            Choice::Join(branch) if M::USES.parking => self.join(branch, spot),
+            Choice::Join(step) if M::USES.parking && ActiveOf::<M>::SLOTS > 1 => {
+                self.join::<MOST_IN_A_STEP>(step, spot);
+            }
+            Choice::Join(step) if M::USES.parking => self.join::<MOST_JOINED>(step, spot),
             Choice::Refused => _ = self.hand_back(spot, Reason::Refused),
             _ => _ = self.hand_back(spot, Reason::Unhandled),
         }
     }
 
     #[inline]
-    fn take(&mut self, branch: usize, spot: Spot) {
+    fn take(&mut self, step: StepOf<M>, spot: Spot) {
         let Some(entry) = self.remove(spot) else { return };
         let Self { machine, host, pace, .. } = self;
-        if let Err(detour) = take::<OutOfLine, M, I, S>(machine, *host, pace, branch, (spot, entry))
-        {
+        if let Err(detour) = take::<OutOfLine, M, I, S>(machine, *host, pace, step, (spot, entry)) {
             self.follow_up(Err(detour));
         }
     }
 
-    fn look(&mut self, branch: usize, spot: Spot) {
-        self.fire_on::<1>(branch, &[(spot, true)], spot);
+    fn look(&mut self, step: StepOf<M>, spot: Spot) {
+        self.fire_on::<1>(step, &[(spot, true)], spot);
     }
 
-    /// Fires `branch` on the items at these spots, each with whether it is only looked at.
+    /// Fires `step` on the items at these spots, each with whether it is only looked at.
     #[inline(always)]
-    fn fire_on<const N: usize>(&mut self, branch: usize, spots: &[(Spot, bool)], trigger: Spot) {
+    fn fire_on<const N: usize>(&mut self, step: StepOf<M>, spots: &[(Spot, bool)], trigger: Spot) {
         // From the back, so that taking one item does not move the next.
         let mut order: [usize; N] = core::array::from_fn(|part| part);
         let order = &mut order[..spots.len()];
@@ -66,7 +69,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             }
         }
 
-        let outcome = self.fire(branch, &mut items[..spots.len()], input);
+        let outcome = self.fire(step, &mut items[..spots.len()], input);
         let mut failed = (Entry::new(()), None);
         for &part in order.iter() {
             let ((spot, look), stub, item) = (spots[part], stubs[part].clone(), items[part].take());
@@ -85,7 +88,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             }
         }
         match (outcome, failed) {
-            (Ok(moved), _) => self.fired(branch, moved),
+            (Ok(motion), _) => self.fired(step, motion),
             // The trigger is the newest item, so its spot is valid again now that the rest are back.
             (Err(cause), (stub, item)) => self.recover(trigger, stub, Error { cause, item }),
         }
@@ -94,12 +97,12 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     #[inline]
     pub(super) fn fire(
         &mut self,
-        branch: usize,
+        step: StepOf<M>,
         items: &mut [Option<I>],
         input: Option<&'static str>,
-    ) -> Result<bool, Cause<ActionError<M>>> {
+    ) -> Result<Motion, Cause<ActionError<M>>> {
         let state = self.machine.state();
-        OutOfLine::fire(self.machine, self.host, (branch, state), items, input)
+        OutOfLine::fire(self.machine, self.host, (step, state), items, input)
     }
 
     /// Deals with the failure of any rule that took its trigger from `spot`. For lack of room the
@@ -116,7 +119,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     }
 
     /// Looks at an item that stays in the queue meanwhile, where `event_received` can take it.
-    fn glance(&mut self, branch: usize, mut spot: Spot) {
+    fn glance(&mut self, step: StepOf<M>, mut spot: Spot) {
         if let Some(own) = self.own.take_if(|_| spot == Spot::Own) {
             match enqueue(self.machine, Lane::Delivered, own) {
                 Ok(()) => (spot, self.own_is_queued) = (Spot::Queued(Lane::Delivered, 0), true),
@@ -124,14 +127,14 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
             }
         }
         let Spot::Queued(lane, index) = spot else {
-            return self.look(branch, spot);
+            return self.look(step, spot);
         };
         let Some((input, sender)) = self.set_looked(lane, index, true) else { return };
         if let Some((reply_to, sender)) = self.machine.reply_to_mut().zip(sender) {
             *reply_to = sender;
         }
-        match self.fire(branch, &mut [], Some(input)) {
-            Ok(moved) => self.fired(branch, moved),
+        match self.fire(step, &mut [], Some(input)) {
+            Ok(motion) => self.fired(step, motion),
             Err(cause) => {
                 self.set_looked(lane, index, false);
                 self.abort(cause);
@@ -150,22 +153,18 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         Some((entry.item.name(), entry.item.sender()))
     }
 
-    fn join(&mut self, branch: usize, spot: Spot) {
+    fn join<const N: usize>(&mut self, step: StepOf<M>, spot: Spot) {
         let Some(entry) = entry(self.machine, (&self.raised, &self.own), spot) else { return };
-        let (branch, found) =
-            match completed(self.machine, branch, (spot, entry), self.host.context()) {
-                Ok(completed) => completed,
-                Err(Incomplete { memos }) => {
-                    if let Some(entry) = self.entry_mut(spot) {
-                        entry.marks |= memos;
-                    }
-                    return self.defer(spot);
+        let (state, cx) = (self.machine.state(), self.host.context());
+        match state.complete::<M, I, S, N>(self.machine, step, (spot, entry), cx) {
+            Ok((step, partners)) => self.fire_on::<N>(step, partners.all(), spot),
+            Err(Incomplete { memos }) => {
+                if let Some(entry) = self.entry_mut(spot) {
+                    entry.marks |= memos;
                 }
-            };
-        let parts = M::join(branch).parts;
-        let spots: [_; MOST_JOINED] =
-            core::array::from_fn(|part| (found[part], parts.get(part).is_some_and(|it| it.look)));
-        self.fire_on::<MOST_JOINED>(branch, &spots[..parts.len()], spot);
+                self.defer(spot);
+            }
+        }
     }
 
     fn defer(&mut self, spot: Spot) {

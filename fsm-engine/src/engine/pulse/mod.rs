@@ -34,27 +34,27 @@ use self::advance::{Detour, Held, Pace, advance};
 use super::busy::{Moment, has_work};
 use super::calls::step::show_calls;
 use super::deliver::obstacle;
-use super::firing::{Inlined, OutOfLine, lend_reply_to, show, show_returned};
+use super::firing::{Inlined, Motion, OutOfLine, lend_reply_to, show, show_returned};
 use super::owed::{note_untried, set_untried};
 use super::parking::reconsider;
-use super::{ActionError, Choice, Entry, Lane, Outcome, QueueSlot, Rules, Timer};
+use super::{ActionError, Choice, Entry, Lane, Outcome, QueueSlot, Rules, Step, StepOf, Timer};
 use crate::observe::Happening;
 use crate::{Cause, Cycle, Delivery, Error, Host, Item};
 
 /// Where an item is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Spot {
+pub enum Spot {
     /// At this position of a lane.
     Queued(Lane, usize),
-    /// In [`Pulse::raised`].
+    /// In the pulse, as the raised event whose turn is next.
     JustRaised,
-    /// In [`Pulse::own`].
+    /// In the pulse, as the caller's own.
     Own,
 }
 
 /// What firing a listed transition takes.
-pub(super) enum Step {
-    Item(Choice, Lane, usize),
+pub(super) enum Listed<B> {
+    Item(Choice<B>, Lane, usize),
     Timer(Timer),
     Idle,
 }
@@ -74,7 +74,7 @@ pub fn pulse<M: Rules<I, S>, I: Item, S>(
         return Ok(());
     }
     begin(machine, host);
-    go_on(machine, false, host)
+    go_on(machine, Motion::Stayed, host)
 }
 
 /// What a whole pulse does before any rule.
@@ -90,15 +90,14 @@ fn begin<M: Rules<I, S>, I: Item, S>(machine: &mut M, host: &mut impl Host<M::Pr
     }
 }
 
-/// Runs the rest of a pulse, in which the last rule has `moved` the machine or not.
+/// Runs the rest of a pulse, whose last step made this `motion`.
 #[inline]
 pub(super) fn go_on<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
-    moved: bool,
+    motion: Motion,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
-    let state = machine.state();
-    let halted = if moved { M::facts(state).ends_pulse() } else { M::facts(state).is_final };
+    let halted = motion.ends_pulse(M::facts(machine.state()));
     let mut pace = Pace { halted, ..Pace::default() };
     match advance::<Inlined, M, I, S>(machine, host, &mut pace, Held::default()) {
         Ok(()) if !has_work(Moment::End, machine, host.context()) => {
@@ -115,33 +114,33 @@ pub(super) fn go_on<M: Rules<I, S>, I: Item, S>(
     }
 }
 
-/// Fires `branch`, which is enabled, and no other.
+/// Fires `step`, which is enabled, and no other.
 #[inline(always)]
 pub(super) fn fire_one<M: Rules<I, S>, I: Item, S>(
     machine: &mut M,
-    branch: usize,
-    step: Step,
+    step: StepOf<M>,
+    listed: Listed<StepOf<M>>,
     host: &mut impl Host<M::Protocol, S>,
 ) -> Outcome<M, I> {
     let mut pace = Pace::default();
-    let advanced = match step {
-        Step::Item(Choice::Take(_), lane, index) => {
+    let advanced = match listed {
+        Listed::Item(Choice::Take(_), lane, index) => {
             let entry = machine.queue_mut().get_mut().and_then(|queue| queue.remove(lane, index));
             let taken = (Spot::Queued(lane, index), entry.ok_or(Cause::NotEnabled)?);
-            advance::take::<Inlined, M, I, S>(machine, host, &mut pace, branch, taken)
+            advance::take::<Inlined, M, I, S>(machine, host, &mut pace, step, taken)
         }
-        Step::Idle => {
-            advance::fire_idle_branch::<OutOfLine, M, I, S>(machine, host, &mut pace, branch)
+        Listed::Idle => {
+            advance::fire_idle_step::<OutOfLine, M, I, S>(machine, host, &mut pace, step)
         }
-        Step::Item(choice, lane, index) => {
+        Listed::Item(choice, lane, index) => {
             return in_full(machine, host, move |pulse| {
                 pulse.follow(choice, Spot::Queued(lane, index));
                 pulse.conclude()
             });
         }
-        Step::Timer(timer) => {
+        Listed::Timer(timer) => {
             return in_full(machine, host, move |pulse| {
-                pulse.fire_timer(timer, branch);
+                pulse.fire_timer(timer, step.first());
                 pulse.conclude()
             });
         }
@@ -214,7 +213,11 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     }
 
     /// Runs the rest of a pulse in which `choice` has been made for the caller's item.
-    pub(super) fn go_on_with(&mut self, entry: Entry<I>, choice: Choice) -> Outcome<M, I> {
+    pub(super) fn go_on_with(
+        &mut self,
+        entry: Entry<I>,
+        choice: Choice<StepOf<M>>,
+    ) -> Outcome<M, I> {
         self.own = Some(entry);
         self.follow(choice, Spot::Own);
         self.run()
@@ -245,7 +248,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
 
     /// Takes the detour, if there is one.
     #[inline(always)]
-    fn follow_up(&mut self, advanced: Result<(), Detour<I, ActionError<M>>>) {
+    fn follow_up(&mut self, advanced: Result<(), Detour<M, I>>) {
         match advanced {
             Ok(()) => {}
             Err(Detour::Offer(Spot::Own)) if self.holds_answer() => self.offer_answer(),
@@ -264,11 +267,11 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
         }
     }
 
-    /// Notes that `branch` has fired.
+    /// Notes that `step` has fired.
     #[inline]
-    fn fired(&mut self, branch: usize, moved: bool) {
-        if self.pace.fired(self.machine, branch, moved, self.host.context()) {
-            self.watch_spin(branch);
+    fn fired(&mut self, step: StepOf<M>, motion: Motion) {
+        if self.pace.fired(self.machine, step, motion, self.host.context()) {
+            self.watch_spin(step.first());
         }
     }
 

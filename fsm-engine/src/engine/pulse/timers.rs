@@ -3,7 +3,7 @@
 use super::Pulse;
 use crate::engine::clock::next_due;
 use crate::engine::parking::reconsider;
-use crate::engine::{Clock, Rules, Timer, TimerKind};
+use crate::engine::{Clock, Rules, Step, Timer, TimerKind};
 use crate::{Cause, Host, Item};
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
@@ -61,8 +61,9 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         let before = self.machine.clocks()[timer.slot];
         // Before the rule, which may enter this state again and restart the clock.
         self.pass(timer, Clock::OFF);
-        let cause = match self.fire(branch, &mut [], None) {
-            Ok(moved) => return self.fired(branch, moved),
+        let step = Step::of(branch);
+        let cause = match self.fire(step, &mut [], None) {
+            Ok(motion) => return self.fired(step, motion),
             Err(cause) => cause,
         };
         match (&cause, timer.kind) {

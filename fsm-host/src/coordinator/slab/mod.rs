@@ -5,6 +5,7 @@ mod persist;
 mod prefetch;
 mod timers;
 
+use fsm_engine::__private::Leaves;
 use fsm_engine::{Coordinated, InputOf, KeyOf, Machine, MachineId};
 
 #[cfg(feature = "serde")]
@@ -78,8 +79,8 @@ pub(super) struct Slab<P> {
 }
 
 /// What the indexes know a machine by.
-pub(super) struct Mark {
-    state: usize,
+pub(super) struct Mark<L> {
+    leaves: L,
     key: Option<u64>,
 }
 
@@ -214,7 +215,7 @@ impl<P: Coordinated> Slab<P> {
 }
 
 impl<P: Coordinated> Population<P> for Slab<P> {
-    type Mark = Mark;
+    type Mark = Mark<P::Leaves>;
 
     #[inline]
     fn len(&self) -> usize {
@@ -231,7 +232,7 @@ impl<P: Coordinated> Population<P> for Slab<P> {
         }
     }
 
-    fn has_taken_a_live_key(&self, id: MachineId, mark: &Mark) -> bool {
+    fn has_taken_a_live_key(&self, id: MachineId, mark: &Self::Mark) -> bool {
         let Some(machine) = self.get(id) else { return false };
         let new_key = self.keys.hasher.of_machine(machine).filter(|&key| Some(key) != mark.key);
         let is_other = |other: &P| !std::ptr::eq(other, machine) && other.has_key_of(machine);
@@ -273,7 +274,7 @@ impl<P: Coordinated> Population<P> for Slab<P> {
             return Err(machine);
         }
         let of_script = &mut self.scripts[machine.script_index()];
-        of_script.by_state[machine.state_index()] += 1;
+        machine.visit_states(|leaf| of_script.by_state[leaf] += 1);
         if let Some(all) = &mut of_script.all {
             all.insert(index);
         }
@@ -288,7 +289,7 @@ impl<P: Coordinated> Population<P> for Slab<P> {
     }
 
     #[inline(always)]
-    fn open(&mut self, id: MachineId) -> Option<(&mut P, Mark)> {
+    fn open(&mut self, id: MachineId) -> Option<(&mut P, Self::Mark)> {
         let slot = self.slots.get_mut(slot_of(id) as usize)?;
         // With `filter`, the machine's address would be selected by data that is still on its way
         // from memory, and the processor could not run ahead to the next input.
@@ -296,34 +297,34 @@ impl<P: Coordinated> Population<P> for Slab<P> {
             return stale();
         }
         let machine = slot.machine.as_mut()?;
-        let mark = Mark { state: machine.state_index(), key: self.keys.hasher.of_machine(machine) };
+        let mark = Mark { leaves: Leaves::of(machine), key: self.keys.hasher.of_machine(machine) };
         Some((machine, mark))
     }
 
     #[inline(always)]
-    fn close(&mut self, id: MachineId, mark: Mark) -> Option<P> {
+    fn close(&mut self, id: MachineId, mark: Self::Mark) -> Option<P> {
         let index = slot_of(id);
         let machine = self.slots[index as usize].machine.as_ref()?;
-        let (script, state) = (machine.script_index(), machine.state_index());
+        let (script, leaves) = (machine.script_index(), P::Leaves::of(machine));
         let (polls, deadline) = (machine.polls(), machine.next_timer());
         if self.keys.hasher.of_machine(machine) != mark.key && !self.rekey(index, mark.key) {
             return self.remove(id, mark);
         }
         let by_state = &mut self.scripts[script].by_state;
-        by_state[mark.state] -= 1;
-        by_state[state] += 1;
+        mark.leaves.positions().for_each(|leaf| by_state[leaf] -= 1);
+        leaves.positions().for_each(|leaf| by_state[leaf] += 1);
         self.schedule(index, polls, deadline);
         self.note_change(index);
         None
     }
 
     #[inline(always)]
-    fn remove(&mut self, id: MachineId, mark: Mark) -> Option<P> {
+    fn remove(&mut self, id: MachineId, mark: Self::Mark) -> Option<P> {
         let index = slot_of(id);
         let slot = &mut self.slots[index as usize];
         let machine = slot.machine.take()?;
         let of_script = &mut self.scripts[machine.script_index()];
-        of_script.by_state[mark.state] -= 1;
+        mark.leaves.positions().for_each(|leaf| of_script.by_state[leaf] -= 1);
         if let Some(all) = &mut of_script.all {
             all.remove(index);
         }
