@@ -91,8 +91,8 @@ impl Disk {
         self.platter().syncs
     }
 
-    /// Lets `count` more syncs succeed, and fails all after them. A commit takes two, and
-    /// one more each time that it grows the file.
+    /// Lets `count` more syncs succeed, and fails all after them. A small commit takes one, and a
+    /// large one two. One that grows the file takes two, and one more each time that it does.
     pub fn fail_after(&self, count: usize) {
         self.platter().syncs_left = Some(count);
     }

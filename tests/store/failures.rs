@@ -1,5 +1,6 @@
 //! Each failure is a clear error, and destroys nothing.
 
+use fsm_runtime::store::Archive;
 use fsm_runtime::store::{ErrorKind, Options};
 use fsm_runtime::{Coordinator, Store};
 
@@ -64,12 +65,21 @@ fn tamper(place: &Place, table: &str, key: u64, value: &[u8]) {
 
 #[test]
 fn a_block_that_is_none_or_claims_a_huge_size_is_refused() {
+    let is_refused = |place: &Place| {
+        let error = Archive::open(&place.path).and_then(|it| it.info()).unwrap_err().to_string();
+        assert!(error.ends_with("a block of machines cannot be read"), "{error}");
+    };
+    for block in [&b"abc"[..], &[0; 24], &[0xff; 24]] {
+        let place = filled();
+        tamper(&place, "segments", 0, block);
+        is_refused(&place);
+        assert!(matches!(place.try_open().unwrap_err().kind(), ErrorKind::Damaged(_)));
+    }
     // The last is a sound block of three bytes, which are no record.
     for (key, block) in [(50, &b"\xff\xff\xff"[..]), (u64::MAX, b"\x10a"), (3, b"\x30abc")] {
-        let place = filled();
+        let place = Place::holding(include_bytes!("fixtures/museum-1.redb.zlib"));
         tamper(&place, "machines", key, block);
-        let error = place.try_open().unwrap_err().to_string();
-        assert!(error.ends_with("a block of machines cannot be read"), "{error}");
+        is_refused(&place);
     }
 }
 

@@ -36,10 +36,7 @@ fn tree(museum: &Coordinator<Museum>) -> (BTreeMap<String, Value>, Value) {
 
 #[test]
 fn a_file_of_format_1_opens() {
-    let place = Place::new();
-    let file = include_bytes!("fixtures/museum-1.redb.zlib");
-    let file = miniz_oxide::inflate::decompress_to_vec_zlib(file).unwrap();
-    std::fs::write(&place.path, file).unwrap();
+    let place = Place::holding(include_bytes!("fixtures/museum-1.redb.zlib"));
     let mut store = Store::open(&place.path, Coordinator::<Museum>::new("museum")).unwrap();
 
     let mut model = initial();

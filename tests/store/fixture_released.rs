@@ -30,9 +30,7 @@ fn hall(museum: &Coordinator<Museum>) -> Value {
 }
 
 fn opens_whole_and_goes_on(packed: &[u8]) {
-    let place = Place::new();
-    let file = miniz_oxide::inflate::decompress_to_vec_zlib(packed).unwrap();
-    std::fs::write(&place.path, file).unwrap();
+    let place = Place::holding(packed);
     let mut store = open(&place);
 
     assert_eq!((store.len(), store.shared().visits), (1493, 1494));

@@ -71,6 +71,14 @@ impl Place {
         Self { path: directory.path().join("the bänk.redb"), _directory: directory }
     }
 
+    /// With a file that was compressed.
+    fn holding(packed: &[u8]) -> Self {
+        let place = Self::new();
+        let file = miniz_oxide::inflate::decompress_to_vec_zlib(packed).unwrap();
+        std::fs::write(&place.path, file).unwrap();
+        place
+    }
+
     fn try_open(&self) -> Result<Store<Account>, Error> {
         Store::open(&self.path, Coordinator::new("bank"))
     }

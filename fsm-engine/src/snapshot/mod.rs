@@ -53,6 +53,10 @@ pub trait Load: Sized {
     #[doc(hidden)]
     const NAMES: &'static [&'static str];
 
+    /// For each of its scripts, the parent of each state.
+    #[doc(hidden)]
+    const TREES: &'static [&'static [Option<usize>]];
+
     /// Whether the struct of shared variables is a generated one.
     #[doc(hidden)]
     const LISTS_SHARED: bool;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use fsm_engine::{InputOf, MachineId, Protocol};
 use hashbrown::HashMap;
 
+use super::chronicle::Stepped;
 use super::report::Report;
 
 /// How many buffers wait for reuse between commits.
@@ -25,6 +26,8 @@ pub(crate) trait Saver<P: Protocol>: Send + Sync {
     fn check_finished(&mut self, id: MachineId, machine: &P) -> Result<(), String>;
     fn check_report(&mut self, report: &Report<P>) -> Result<(), String>;
     fn check_published(&mut self, event: &P::Event) -> Result<(), String>;
+    /// Adds a step's entry to history.
+    fn write_step(&mut self, step: Stepped<'_, P>, to: &mut Vec<u8>);
     /// Moves a machine's running timeouts and beats later.
     fn postpone(&self, machine: &mut P, by: Duration);
     /// The saved form of the key that a saved input carries for this script.
@@ -52,6 +55,11 @@ impl<P: Protocol> Checkpoints<P> {
 
     pub fn get(&self, id: MachineId) -> Option<&Checkpoint> {
         self.latest.get(&id)
+    }
+
+    /// As [`get`](Self::get), with the saver lent too.
+    pub fn saver_and(&mut self, id: MachineId) -> (&mut dyn Saver<P>, Option<&Checkpoint>) {
+        (&mut *self.saver, self.latest.get(&id))
     }
 
     /// Makes sure that a machine has a checkpoint, before its step.

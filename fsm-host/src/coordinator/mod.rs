@@ -8,6 +8,8 @@ mod backoff;
 mod batch;
 #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only a store turns it on"))]
 mod checkpoints;
+#[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only a store turns it on"))]
+mod chronicle;
 mod interests;
 mod key_table;
 mod keys;
@@ -39,6 +41,8 @@ use fsm_engine::{
 use self::backoff::Backoff;
 #[cfg(feature = "store")]
 pub(crate) use self::checkpoints::Saver;
+#[cfg(feature = "store")]
+pub(crate) use self::chronicle::{Chronicle, Since, Stepped, Turn};
 #[cfg(feature = "serde")]
 pub(crate) use self::persist::{Common, SlotState};
 pub(crate) use self::population::{Among, Population};
@@ -48,6 +52,8 @@ pub use self::report::{Abort, DeadReason, Report, StartError};
 #[cfg(feature = "tokio")]
 pub(crate) use self::runaway::Growth;
 use self::slab::Slab;
+#[cfg(feature = "store")]
+pub(crate) use self::slab::slot_of;
 pub(crate) use self::step::Router;
 #[cfg(any(feature = "explore", feature = "store", feature = "tokio"))]
 pub(crate) use self::step::panic_message;

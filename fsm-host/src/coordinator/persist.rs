@@ -3,6 +3,8 @@
 use fsm_engine::snapshot::Error;
 use fsm_engine::{Coordinated, MachineId, Observer, Protocol, Time};
 
+#[cfg(feature = "store")]
+use super::chronicle::{Chronicle, Since, Trail, WriteHappening};
 pub(crate) use super::slab::SlotState;
 use super::slab::{Misfit, Slab, slot_of};
 use super::{Coordinator, Report};
@@ -52,19 +54,50 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     pub(crate) fn reset(&mut self, shared: P::Shared) {
         let empty = Coordinator::with_shared(self.agent(), shared).with_limit(self.limit());
         (self.machines, self.router.stage.cx) = (empty.machines, empty.router.stage.cx);
-        self.router.undo = None;
+        (self.router.undo, self.router.stage.trail) = (None, None);
         self.router.published.clear();
     }
 
-    /// From now on, saves each step with `saver`, and undoes one that meets a bug.
+    /// From now on, saves each step with `saver`, and undoes one that meets a bug. History is
+    /// on if there is a way to `write` it.
     pub(crate) fn undo_with(
         &mut self,
         saver: Box<dyn super::Saver<P>>,
-        suspensions: super::Suspensions,
+        (suspensions, chronicle): (super::Suspensions, Chronicle),
+        write: Option<WriteHappening>,
     ) {
-        let mut undo = super::undo::Undo::new(saver);
-        undo.suspensions = suspensions;
-        self.router.undo = Some(Box::new(undo));
+        self.router.undo = Some(Box::new(super::undo::Undo::new(saver, suspensions, chronicle)));
+        self.router.stage.trail = Some(Box::new(Trail::new(write)));
+    }
+
+    pub(crate) fn chronicle_mut(&mut self) -> Option<&mut Chronicle> {
+        Some(&mut self.router.undo.as_mut()?.chronicle)
+    }
+
+    /// Whether a step waits to be committed to history.
+    pub(crate) fn has_new_history(&self) -> bool {
+        self.router.undo.as_ref().is_some_and(|undo| !undo.chronicle.entries.is_empty())
+    }
+
+    /// When a live machine entered its states.
+    #[inline]
+    pub(crate) fn since(&self, id: MachineId) -> Since {
+        self.router.undo.as_ref().map_or(Since::UNKNOWN, |undo| undo.chronicle.since(id))
+    }
+
+    /// Gives its time to each move since [`mark_saved`](Self::mark_saved).
+    pub(crate) fn date_moves(&mut self, now: Since) {
+        let Some(undo) = &mut self.router.undo else { return };
+        for id in self.machines.changes().map(|state| state.id()) {
+            if undo.chronicle.since(id) == Since::UNCOMMITTED {
+                undo.chronicle.set_since(id, now);
+            }
+        }
+    }
+
+    /// The machine in each slot, from slot `first` on.
+    pub(crate) fn slots_from(&self, first: u64) -> impl Iterator<Item = Option<(MachineId, &P)>> {
+        self.machines.slots_from(first)
     }
 
     /// The record of a machine that has had a step since [`mark_saved`](Self::mark_saved).

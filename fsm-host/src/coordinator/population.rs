@@ -56,6 +56,11 @@ pub(crate) trait Population<P: Protocol> {
         false
     }
 
+    /// A machine, to look at.
+    fn peek(&self, _: MachineId) -> Option<&P> {
+        None
+    }
+
     /// Gives a machine no more pulses, until a step ends again.
     fn rest(&mut self, _: MachineId) {}
 }

@@ -3,6 +3,7 @@
 use fsm_engine::{Coordinated, Delivery, InputOf, Item, MachineId, Observer, Reason};
 
 use super::Coordinator;
+use super::chronicle::Turn;
 use super::population::Population;
 use super::report::{Abort, DeadReason, Handled, Report};
 use super::suspension::{ResumeError, Suspended, Suspensions};
@@ -51,7 +52,8 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
             _ = undo.checkpoints.renew((id, standing, machine));
             self.machines.close(id, mark);
         }
-        undo.suspensions.remove(id, true);
+        self.router.tell_between((id, self.machines.get(id)), Turn::Resumed);
+        self.suspensions_mut().and_then(|suspensions| suspensions.remove(id, true));
         self.replay(id, script, inputs);
         Ok(())
     }
@@ -90,6 +92,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         self.machines.rest(id);
         let Some(undo) = &mut self.router.undo else { return };
         undo.suspensions.open(id, cause.clone(), self.router.stage.cx.now()).outputs.extend(output);
+        self.router.tell_between((id, self.machines.get(id)), Turn::Suspended(&cause));
         self.router.reports.push_back(Report::Suspended { id, cause });
     }
 
@@ -101,19 +104,23 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         why: String,
     ) {
         let cause = Abort::Unreadable(why.clone());
+        if let Some(((script, key), suspensions)) = script_and_key.zip(self.suspensions_mut()) {
+            suspensions.stand_in(id, script, key);
+        }
         if self.suspension(id).is_none() {
             self.suspend(id, cause.clone(), None);
         }
         let now = self.now();
         let Some(suspensions) = self.suspensions_mut() else { return };
         suspensions.open(id, cause, now).unreadable = Some(why);
-        if let Some((script, key)) = script_and_key {
-            suspensions.stand_in(id, script, key);
-        }
     }
 
-    /// Forgets a machine's checkpoint, and makes dead letters of what its suspension keeps.
+    /// Notes that a machine is cancelled, forgets its checkpoint, and makes dead letters of what its
+    /// suspension keeps.
     pub(super) fn end_suspension(&mut self, id: MachineId) {
+        if self.get(id).is_some() || self.suspension(id).is_some() {
+            self.router.tell_between((id, self.machines.get(id)), Turn::Cancelled);
+        }
         let Some(undo) = &mut self.router.undo else { return };
         undo.checkpoints.forget(id);
         let Some(suspension) = undo.suspensions.remove(id, false) else { return };
@@ -127,10 +134,18 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         }
     }
 
-    /// As [`handle`](Self::handle), and tells what became of the input.
-    pub(crate) fn handle_telling(&mut self, to: Option<MachineId>, input: InputOf<P>) -> Handled {
+    /// As [`handle`](Self::handle), and tells what became of the input. History shows its `id`.
+    pub(crate) fn handle_telling(
+        &mut self,
+        id: &[u8],
+        to: Option<MachineId>,
+        input: InputOf<P>,
+    ) -> Handled {
         let (first, kind) = (self.router.reports.len(), input.kind());
-        let Some(taker) = self.handle(to, input) else { return Handled::DeadLetter };
+        self.chronicle_mut().into_iter().for_each(|it| it.input_id.extend_from_slice(id));
+        let taker = self.handle(to, input);
+        self.chronicle_mut().into_iter().for_each(|it| it.input_id.clear());
+        let Some(taker) = taker else { return Handled::DeadLetter };
         let is_its_failure = |report: &Report<P>| {
             matches!(report, Report::Failed { id, error }
                 if *id == taker && error.item.as_ref().is_some_and(|item| item.kind() == kind))

@@ -11,6 +11,7 @@ use fsm_engine::{
     MachineId, Mail, Observer, Output, Protocol, Reason, Time,
 };
 
+use super::chronicle::Trail;
 use super::population::Population;
 use super::report::{Abort, DeadReason, Report, StartError};
 use super::runaway::Growth;
@@ -46,6 +47,8 @@ pub(super) struct Stage<P: Protocol, O> {
     pub observer: O,
     /// Set whenever a rule fires.
     pub fired: bool,
+    /// Only under a store.
+    pub trail: Option<Box<Trail>>,
 }
 
 impl<P: Protocol, O: Observer> Host<P> for Stage<P, O> {
@@ -58,6 +61,10 @@ impl<P: Protocol, O: Observer> Host<P> for Stage<P, O> {
     fn show<'a>(&mut self, observation: impl FnOnce(&Context<P>) -> Observation<'a>) {
         let observation = observation(&self.cx);
         self.fired |= matches!(observation.what, Happening::Fired { .. });
+        #[cfg(feature = "store")]
+        if let Some(trail) = &mut self.trail {
+            trail.see(observation.what);
+        }
         self.observer.observe(observation);
     }
 }
@@ -84,7 +91,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     pub fn new(agent: Agent, shared: P::Shared, observer: O) -> Self {
         let mut cx = Context::with_shared(shared);
         cx.set_address(agent);
-        let stage = Stage { cx, observer, fired: false };
+        let stage = Stage { cx, observer, fired: false, trail: None };
         let (published, reports) = (VecDeque::new(), VecDeque::new());
         Self {
             stage,
@@ -98,7 +105,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
 
     pub(super) fn observed_by<T>(self, observer: T) -> Router<P, T> {
         let Self {
-            stage: Stage { cx, fired, .. },
+            stage: Stage { cx, fired, trail, .. },
             published,
             reports,
             echoes,
@@ -106,7 +113,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             undo,
         } = self;
         Router {
-            stage: Stage { cx, observer, fired },
+            stage: Stage { cx, observer, fired, trail },
             published,
             reports,
             echoes,
@@ -160,6 +167,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             machines.insert(id, machine, true).map_err(|_| StartError::KeyInUse)
         });
         if started.is_ok() {
+            self.tell_start(machines, id, false, before);
             self.pulse(machines, id);
         } else {
             // A machine that never started says nothing.
@@ -201,6 +209,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         match built {
             Ok(Some(machine)) => match machines.insert(id, machine, false) {
                 Ok(()) => {
+                    self.tell_start(machines, id, true, before);
                     self.pulse(machines, id);
                     return Ok(id);
                 }

@@ -96,8 +96,8 @@ pub(crate) struct FreedOutput {
 #[derive(Default)]
 pub(crate) struct Suspensions {
     by_id: BTreeMap<MachineId, Suspension>,
-    /// The script of each machine for which a suspension stands in.
-    scripts: BTreeMap<MachineId, usize>,
+    /// The script and the saved key of each machine for which a suspension stands in.
+    scripts: BTreeMap<MachineId, (usize, Option<Vec<u8>>)>,
     /// Those of them that have a key, by their script and their saved key.
     by_key: HashMap<(usize, Vec<u8>), MachineId>,
     pub changes: SuspensionChanges,
@@ -137,7 +137,7 @@ impl Suspensions {
 
     /// Has a suspension take the input of a machine that the coordinator does not hold.
     pub fn stand_in(&mut self, id: MachineId, script: usize, key: Option<Vec<u8>>) {
-        self.scripts.insert(id, script);
+        self.scripts.insert(id, (script, key.clone()));
         self.by_key.extend(key.map(|key| ((script, key), id)));
     }
 
@@ -146,7 +146,11 @@ impl Suspensions {
     }
 
     pub fn stand_ins_of(&self, script: usize) -> impl Iterator<Item = MachineId> {
-        self.scripts.iter().filter(move |&(_, &it)| it == script).map(|(&id, _)| id)
+        self.scripts.iter().filter(move |(_, it)| it.0 == script).map(|(&id, _)| id)
+    }
+
+    pub fn script_and_key(&self, id: MachineId) -> Option<(usize, Option<&[u8]>)> {
+        self.scripts.get(&id).map(|(script, key)| (*script, key.as_deref()))
     }
 
     pub fn with_key(&self, script: usize, key: Vec<u8>) -> Option<MachineId> {

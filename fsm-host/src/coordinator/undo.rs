@@ -5,6 +5,7 @@ use fsm_engine::{
 };
 
 use super::checkpoints::{Checkpoints, Saver};
+use super::chronicle::{Chronicle, Turn};
 use super::interests::{has_many_takers, interests_in};
 use super::keys::carries_key;
 use super::population::Population;
@@ -16,17 +17,17 @@ use super::suspension::{KeptInput, Suspension, Suspensions};
 pub(super) struct Undo<P> {
     pub checkpoints: Checkpoints<P>,
     pub suspensions: Suspensions,
+    pub chronicle: Chronicle,
     /// The input of the step under way, as it was before the step.
-    input: Vec<u8>,
+    pub input: Vec<u8>,
 }
 
 /// How many reports and published events there were before a step.
-type Before = (usize, usize);
+pub(super) type Before = (usize, usize);
 
 impl<P: Protocol> Undo<P> {
-    pub fn new(saver: Box<dyn Saver<P>>) -> Self {
-        let checkpoints = Checkpoints::new(saver);
-        Self { checkpoints, suspensions: Suspensions::default(), input: Vec::new() }
+    pub fn new(saver: Box<dyn Saver<P>>, suspensions: Suspensions, chronicle: Chronicle) -> Self {
+        Self { checkpoints: Checkpoints::new(saver), suspensions, chronicle, input: Vec::new() }
     }
 
     /// Saves the input of a step. Input that cannot be saved does not run.
@@ -98,12 +99,16 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         let (suspension, opened) = (undo.suspensions.get(id), machines.open(id));
         if suspension.is_some_and(|it| opened.is_some() || it.stands_in()) {
             machines.rest(id);
-            return item.map_or(Ok(id), |item| undo.keep_or_decline(id, item, delivery));
+            let Some(item) = item else { return Ok(id) };
+            undo.keep_or_decline(id, item, delivery)?;
+            self.tell(undo, (id, machines.peek(id)), (Turn::Kept, true), self.so_far());
+            return Ok(id);
         }
         let Some((machine, mark)) = opened else {
             return item.map_or(Ok(id), |item| Err(Declined::no_such_machine(id, item)));
         };
-        let (before, has_input) = ((self.reports.len(), self.published.len()), item.is_some());
+        let (before, has_input) = (self.so_far(), item.is_some());
+        self.stage.trail.iter_mut().for_each(|trail| trail.clear());
         let cause = 'step: {
             if let Err(why) = undo.checkpoints.ensure((id, standing, machine)) {
                 break 'step Abort::Unsavable(why);
@@ -121,13 +126,19 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                 break 'step Abort::KeyInUse;
             }
             let Some((machine, _)) = machines.open(id) else { return Ok(id) };
-            match self.save_step(undo, (id, standing, machine), before) {
-                Ok(()) => return self.end_step(machines, id, mark, finished, result),
-                Err(why) => Abort::Unsavable(why),
+            if let Err(why) = self.save_step(undo, (id, standing, machine), before) {
+                break 'step Abort::Unsavable(why);
             }
+            // An offer that a machine turns down is no part of its history.
+            let is_declined = matches!(result, Err(Error { cause: Cause::Returned(_), .. }));
+            let has_fired = self.stage.trail.as_ref().is_some_and(|trail| trail.has_fired);
+            if has_fired || !is_declined || delivery == Delivery::Addressed {
+                self.tell(undo, (id, Some(machine)), (Turn::Ran, has_input), before);
+            }
+            return self.end_step(machines, id, mark, finished, result);
         };
 
-        let suspension = self.undo_step(&mut undo.suspensions, id, cause, before);
+        let suspension = self.undo_step(&mut undo.suspensions, id, &cause, before);
         match (machines.open(id), undo.checkpoints.restore(id)) {
             (Some((machine, _)), Some(restored)) => *machine = restored,
             _ => suspension.unreadable = Some("it cannot be read back as it was".into()),
@@ -137,6 +148,8 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         if has_input {
             undo.keep_input(id, delivery);
         }
+        let turn = (Turn::Suspended(&cause), has_input);
+        self.tell(undo, (id, machines.peek(id)), turn, self.so_far());
         Ok(id)
     }
 
@@ -162,10 +175,11 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             Ok(Err(error)) => return self.sort_error(id, error).map(|()| None),
             Err(message) => Abort::Panicked(message),
         };
-        let suspension = self.undo_step(&mut undo.suspensions, id, cause, before);
+        let suspension = self.undo_step(&mut undo.suspensions, id, &cause, before);
         suspension.unstarted = Some(P::SCRIPTS[script].name.into());
         undo.keep_input(id, Delivery::Addressed);
         undo.suspensions.stand_in(id, script, undo.checkpoints.saver.key_in(script, &undo.input));
+        self.tell(undo, (id, None), (Turn::Suspended(&cause), true), self.so_far());
         Ok(None)
     }
 
@@ -199,6 +213,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         for (id, delivery) in recipients {
             if undo.keep_input(id, delivery) {
                 keeper = keeper.or(Some(id));
+                self.tell(undo, (id, None), (Turn::Kept, true), self.so_far());
             } else if let Ok(item) = undo.checkpoints.saver.load_input(&undo.input) {
                 let reason = DeadReason::Returned(Reason::Full);
                 self.reports.push_back(Report::DeadLetter { id: Some(id), item, reason });
@@ -225,12 +240,8 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         machines.close(id, mark);
         machines.rest(id);
         let cause = Abort::Unsavable(format!("the answer to `{}`", answer.name()));
-        self.undo_step(
-            &mut undo.suspensions,
-            id,
-            cause,
-            (self.reports.len(), self.published.len()),
-        );
+        self.undo_step(&mut undo.suspensions, id, &cause, self.so_far());
+        self.tell(undo, (id, machines.peek(id)), (Turn::Suspended(&cause), false), self.so_far());
     }
 
     /// Saves what a step has left, and makes sure that a commit can save all that it put out.
@@ -257,12 +268,12 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         &mut self,
         suspensions: &'a mut Suspensions,
         id: MachineId,
-        cause: Abort,
+        cause: &Abort,
         (reports, published): Before,
     ) -> &'a mut Suspension {
         self.reports.truncate(reports);
         self.published.truncate(published);
         self.reports.push_back(Report::Suspended { id, cause: cause.clone() });
-        suspensions.open(id, cause, self.stage.cx.now())
+        suspensions.open(id, cause.clone(), self.stage.cx.now())
     }
 }

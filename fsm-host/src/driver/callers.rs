@@ -6,6 +6,8 @@ use tokio::sync::oneshot;
 
 #[cfg(feature = "store")]
 use crate::coordinator::Handled;
+#[cfg(feature = "store")]
+use crate::round::Books;
 use crate::round::Storage;
 use crate::{Abort, Coordinator, Report};
 
@@ -39,6 +41,9 @@ pub(super) trait Desk<P: Protocol, O> {
 
     #[cfg(feature = "store")]
     fn handle_once(&mut self, id: &[u8], to: Option<MachineId>, input: InputOf<P>) -> Handled;
+
+    #[cfg(feature = "store")]
+    fn books(&self) -> Option<(&Coordinator<P, O>, &dyn Books)>;
 }
 
 impl<S: Storage> Desk<S::Protocol, S::Observer> for S {
@@ -54,6 +59,11 @@ impl<S: Storage> Desk<S::Protocol, S::Observer> for S {
         input: InputOf<S::Protocol>,
     ) -> Handled {
         self.submit(id, to, input)
+    }
+
+    #[cfg(feature = "store")]
+    fn books(&self) -> Option<(&Coordinator<S::Protocol, S::Observer>, &dyn Books)> {
+        Some((self.coordinator(), Storage::books(self)?))
     }
 }
 

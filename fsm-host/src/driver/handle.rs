@@ -3,7 +3,10 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use fsm_engine::{Answer, CallId, Context, Input, InputOf, MachineId, Observer, Protocol};
+use fsm_engine::__private::Member;
+use fsm_engine::{
+    Answer, CallId, Context, Input, InputOf, KeyOf, Machine, MachineId, Observer, Protocol,
+};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
 
@@ -150,6 +153,22 @@ impl<P: Drivable, O: Observer + 'static> Handle<P, O> {
     pub async fn cancel(&self, id: MachineId) -> Result<Option<P>, Closed> {
         self.call(move |desk, callers| desk.agent().cancel(id).inspect(|_| callers.cancelled(id)))
             .await
+    }
+
+    /// A clone of the live machine of script `S` with this key, as in `get::<Order>(&17)`.
+    ///
+    /// # Errors
+    ///
+    /// If the driver has stopped.
+    pub async fn get<S>(
+        &self,
+        key: &(impl KeyOf<S> + Clone + Send + 'static),
+    ) -> Result<Option<S>, Closed>
+    where
+        S: Machine<Protocol = P> + Member<P> + Clone + Send + 'static,
+    {
+        let key = key.clone();
+        self.inspect(move |agent| S::of(agent.get(agent.find::<S>(&key)?)?).cloned()).await
     }
 
     /// Looks at the coordinator, once all that this task queued before has run.

@@ -8,6 +8,8 @@ mod drivable;
 mod durable;
 mod handle;
 mod handlers;
+#[cfg(feature = "store")]
+mod inquiry;
 #[cfg(feature = "nats")]
 mod joined;
 mod pace;

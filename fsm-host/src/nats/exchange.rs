@@ -111,7 +111,8 @@ impl<S: Member> Exchange<S> {
                     if !S::IS_DURABLE
                         || is_new(message.envelope.from.agent, message.get(MESSAGE_ID))
                     {
-                        storage.coordinator_mut().handle_message(message.envelope);
+                        let id = message.get(MESSAGE_ID).and_then(Value::as_str).map(String::from);
+                        storage.receive(&id.unwrap_or_default(), message.envelope);
                     }
                 }
                 Err(error) => match error.signal() {

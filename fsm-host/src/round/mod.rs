@@ -8,6 +8,8 @@
 //! nothing; a [`Storage`] and a [`Wire`] plug into it. It has one coordinator, so a process with
 //! several has a round for each.
 
+#[cfg(feature = "store")]
+mod books;
 mod storage;
 mod wire;
 
@@ -15,6 +17,10 @@ use std::time::Duration;
 
 use fsm_engine::Time;
 
+#[cfg(feature = "store")]
+pub use self::books::Books;
+#[cfg(feature = "store")]
+pub use self::storage::Work;
 pub use self::storage::{Commit, Storage};
 #[cfg(feature = "nats")]
 pub use self::wire::EnvelopeOf;

@@ -8,9 +8,12 @@ use fsm_engine::{Coordinated, MachineId, Observer, Time};
 
 use crate::{Abort, Coordinator, Report};
 
-/// The slow part of a commit, which does nothing until it is awaited. It borrows nothing, so the
-/// coordinator can be used meanwhile.
-pub type Commit<E> = Pin<Box<dyn Future<Output = Result<(), E>> + Send>>;
+/// Slow work, which does nothing until it is awaited. It borrows nothing, so the coordinator can be
+/// used meanwhile.
+pub type Work<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+
+/// The slow part of a commit.
+pub type Commit<E> = Work<Result<(), E>>;
 
 /// A coordinator and what keeps it: nothing, for a [`Coordinator`] itself, or a `Store`.
 pub trait Storage {
@@ -52,11 +55,28 @@ pub trait Storage {
     #[cfg(feature = "store")]
     fn submit(
         &mut self,
-        _id: &[u8],
+        id: &[u8],
         to: Option<MachineId>,
         input: fsm_engine::InputOf<Self::Protocol>,
     ) -> crate::coordinator::Handled {
-        self.coordinator_mut().handle_telling(to, input)
+        self.coordinator_mut().handle_telling(id, to, input)
+    }
+
+    /// Runs a message from a network, which history shows under its sender's `id`.
+    #[doc(hidden)]
+    #[cfg(feature = "nats")]
+    fn receive(&mut self, _id: &str, message: super::EnvelopeOf<Self>)
+    where
+        Self: Sized,
+    {
+        self.coordinator_mut().handle_message(message);
+    }
+
+    /// What it can tell an operator, if it is durable.
+    #[doc(hidden)]
+    #[cfg(feature = "store")]
+    fn books(&self) -> Option<&dyn super::Books> {
+        None
     }
 
     /// Stops a machine, since the handler of its item has panicked.

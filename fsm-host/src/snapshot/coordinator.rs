@@ -25,6 +25,7 @@ trait_alias! {
         Event: Serialize + DeserializeOwned,
         Message: Serialize + DeserializeOwned,
         Output: Serialize + DeserializeOwned,
+        Call: Serialize,
         Reply: Serialize + DeserializeOwned,
         Shared: Serialize + DeserializeOwned,
     > + Inspected + Save + Load

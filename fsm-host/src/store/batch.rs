@@ -1,70 +1,80 @@
-//! The changes of one commit, and writing them.
+//! The changes of one commit.
 
 use std::fmt;
 use std::ops::Range;
 
-use redb::Database;
 use serde::Serialize;
 
+use super::Timestamp;
 use super::error::Fault;
-use super::file::{begin_write, commit};
-use super::machines;
+use super::file::machines::Slot;
 use super::records::{Part, encode};
+use crate::coordinator::Since;
 
 #[derive(Default)]
 pub(super) struct Batch {
     bytes: Vec<u8>,
     /// Each record's place in `bytes`, or none to remove it.
-    edits: Vec<(Part, u64, Option<Range<usize>>)>,
+    records: Vec<(Part, u64, Option<Range<usize>>)>,
+    slots: Vec<(u32, Since, Range<usize>)>,
+    /// The entries of the steps, and the time of the commit.
+    pub history: Option<(Vec<u8>, Timestamp)>,
 }
 
 impl Batch {
+    /// Whether it has no record, whatever history it has.
     pub fn is_empty(&self) -> bool {
-        self.edits.is_empty()
+        self.records.is_empty() && self.slots.is_empty()
     }
 
-    /// Gives the bytes that were made of `value`.
-    pub(super) fn put(
+    pub fn put(
         &mut self,
         (part, key): (Part, u64),
         value: &impl Serialize,
         record: impl fmt::Display,
-    ) -> Result<&[u8], Fault> {
+    ) -> Result<(), Fault> {
         let start = self.bytes.len();
         encode(value, &mut self.bytes, record)?;
-        self.edits.push((part, key, Some(start..self.bytes.len())));
-        Ok(&self.bytes[start..])
+        self.records.push((part, key, Some(start..self.bytes.len())));
+        Ok(())
     }
 
-    pub(super) fn put_bytes(&mut self, (part, key): (Part, u64), bytes: &[u8]) {
-        self.edits.push((part, key, Some(self.bytes.len()..self.bytes.len() + bytes.len())));
+    pub fn put_bytes(&mut self, (part, key): (Part, u64), bytes: &[u8]) {
+        let place = self.hold(bytes);
+        self.records.push((part, key, Some(place)));
+    }
+
+    /// Each slot may come once.
+    pub fn put_slot(&mut self, Slot { number, since, bytes }: Slot<'_>) {
+        let place = self.hold(bytes);
+        self.slots.push((number, since, place));
+    }
+
+    fn hold(&mut self, bytes: &[u8]) -> Range<usize> {
         self.bytes.extend_from_slice(bytes);
+        self.bytes.len() - bytes.len()..self.bytes.len()
     }
 
-    pub(super) fn remove(&mut self, part: Part, keys: impl Iterator<Item = u64>) {
-        self.edits.extend(keys.map(|key| (part, key, None)));
+    pub fn remove(&mut self, part: Part, keys: impl Iterator<Item = u64>) {
+        self.records.extend(keys.map(|key| (part, key, None)));
     }
 
-    /// Makes all the changes or none, and waits for the disk.
-    pub(super) fn write(mut self, database: &Database) -> Result<(), Fault> {
-        // In the order of the keys, so that each page is visited once.
-        self.edits.sort_by_key(|&(part, key, _)| (part, key));
-        let transaction = begin_write(database)?;
-        for edits in self.edits.chunk_by(|first, second| first.0 == second.0) {
-            let records = edits.iter().map(|it| (it.1, it.2.clone().map(|at| &self.bytes[at])));
-            let Some(table) = edits[0].0.table() else {
-                let records = records.filter_map(|(slot, bytes)| Some((slot, bytes?)));
-                machines::put(database, &transaction, records)?;
-                continue;
-            };
-            let mut table = transaction.open_table(table)?;
-            for (key, bytes) in records {
-                match bytes {
-                    Some(bytes) => table.insert(key, bytes)?,
-                    None => table.remove(key)?,
-                };
-            }
-        }
-        commit(database, transaction)
+    /// Puts the records and the slots in the order of their keys.
+    pub fn sort(&mut self) {
+        self.records.sort_by_key(|&(part, key, _)| (part, key));
+        self.slots.sort_unstable_by_key(|&(number, ..)| number);
+    }
+
+    /// The records, with nothing for one that is removed.
+    pub fn records(&self) -> impl Iterator<Item = (Part, u64, Option<&[u8]>)> {
+        self.records.iter().map(|it| (it.0, it.1, it.2.clone().map(|at| &self.bytes[at])))
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot<'_>> {
+        self.slots.iter().map(|it| Slot {
+            number: it.0,
+            since: it.1,
+            bytes: &self.bytes[it.2.clone()],
+        })
     }
 }

@@ -32,6 +32,12 @@ impl Clock {
         Reading { agent: self.opened.1 + (steady - self.opened.0), unix }
     }
 
+    /// A reading for a coordinator that has come as far as `now`, which may be ahead of this clock.
+    pub fn read_at(&self, now: Time) -> Reading {
+        let reading = self.read();
+        Reading { agent: now.max(reading.agent), ..reading }
+    }
+
     /// Whether the system's clock was set, or the system has slept, since the last commit.
     pub fn has_drifted(&self, reading: Reading) -> bool {
         let lead = |it: Reading| i128::from(it.unix.as_nanos()) - i128::from(it.agent.as_nanos());

@@ -48,6 +48,8 @@ pub enum ErrorKind {
     },
     /// A write failed earlier. Open the store again, to go on from its last commit.
     Stopped,
+    /// The store was closed before it had been read.
+    Closed,
 }
 
 impl Error {
@@ -85,6 +87,7 @@ impl fmt::Display for Error {
                 write!(f, "cannot save {record}: {cause}")
             }
             ErrorKind::Stopped => f.write_str("failed to write earlier, and must be opened again"),
+            ErrorKind::Closed => f.write_str("has been closed"),
         }
     }
 }

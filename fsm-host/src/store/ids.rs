@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 use siphasher::sip128::SipHasher13;
 
-use super::records::Life;
+use super::records::{Identity, Life, Position};
 use crate::coordinator::Handled;
 
 /// Names one report of one store. It is the same each time that the report is released, and no
@@ -45,6 +45,11 @@ impl fmt::Display for OutputId {
 pub(super) struct Lives(pub Vec<Life>);
 
 impl Lives {
+    pub fn of(position: &Position, identity: &Identity) -> Self {
+        let first = [Life { first_output: 0, number: identity.store }];
+        Self(if position.lives.is_empty() { first.into() } else { position.lives.clone() })
+    }
+
     pub fn id_of(&self, number: u64) -> OutputId {
         let life = self.0.partition_point(|life| life.first_output <= number).saturating_sub(1);
         OutputId { store: self.0.get(life).map_or(0, |life| life.number), number }
@@ -67,6 +72,8 @@ const ANSWERS: [Handled; 4] =
     [Handled::Repeat, Handled::DeadLetter, Handled::Failed, Handled::Suspended];
 /// Ends a group of entries. One of format 1 lacks it, and has more of the hash in place of answers.
 const WITH_ANSWERS: u8 = 1;
+/// So many entries fill a page of the file.
+const MOST_IN_GROUP: usize = 253;
 
 /// The latest ids of input that was consumed.
 pub(super) struct Seen {
@@ -74,7 +81,7 @@ pub(super) struct Seen {
     /// How many to keep.
     window: usize,
     all: HashMap<Digest, u8>,
-    /// The committed ones, in one group for each commit, with the group's key in the file.
+    /// The committed ones, in groups from one commit each, with the group's key in the file.
     groups: VecDeque<(u64, Vec<Entry>)>,
     /// Those since the last commit.
     fresh: Vec<Entry>,
@@ -119,10 +126,14 @@ impl Seen {
         self.groups.push_back((key, group.to_vec()));
     }
 
-    /// The key and the record of the group of fresh ids, if there are any.
-    pub fn fresh_group(&self) -> Option<(u64, Vec<u8>)> {
-        let bytes = || [self.fresh.as_flattened(), &[WITH_ANSWERS]].concat();
-        (!self.fresh.is_empty()).then(|| (self.next_key(), bytes()))
+    /// The key and the record of each group of fresh ids.
+    pub fn fresh_groups(&self) -> impl Iterator<Item = (u64, Vec<u8>)> {
+        let record = |group: &[Entry]| [group.as_flattened(), &[WITH_ANSWERS]].concat();
+        (self.next_key()..).zip(self.fresh.chunks(MOST_IN_GROUP).map(record))
+    }
+
+    pub fn has_fresh(&self) -> bool {
+        !self.fresh.is_empty()
     }
 
     fn next_key(&self) -> u64 {
@@ -146,7 +157,7 @@ impl Seen {
         for entry in self.groups.drain(..expired).flat_map(|(_, group)| group) {
             self.all.remove(&split(entry).0);
         }
-        self.groups.push_back((key, self.fresh.clone()));
+        self.groups.extend((key..).zip(self.fresh.chunks(MOST_IN_GROUP).map(Vec::from)));
         self.fresh.clear();
     }
 }

@@ -11,28 +11,32 @@ use fsm_engine::__private::snapshot::by_name::Extensible;
 use fsm_engine::{Observer, Protocol};
 
 use super::batch::Batch;
+use super::catalog::Catalog;
 use super::clock::Clock;
-use super::disk::Disk;
-use super::error::{Error, FORMAT, Fault};
+use super::error::{Error, Fault};
+use super::file::Disk;
+use super::file::machines::Slot;
+use super::history::stamp;
 use super::ids::{Lives, OutputId, Seen};
 use super::records::{
-    COMMON_KEY, CommonRecord, FORMAT_KEY, PROGRESS_KEY, Part, Progress, Reading, decode,
-    unserializable,
+    COMMON_KEY, CommonRecord, POSITION_KEY, Part, Position, Reading, decode, unserializable,
 };
 use super::saver::{SlotRecord, save};
 use super::shapes::Shapes;
-use crate::coordinator::SlotState;
+use crate::coordinator::{Since, SlotState};
 use crate::snapshot::coordinator::{SavedMachine, Shared, SharedRef};
 use crate::snapshot::{Persistent, report};
 use crate::{Abort, Coordinator, Report};
+
+/// How many bytes are set aside for the history of the next commit, at most.
+const MOST_KEPT_ROOM: usize = 4 << 20;
 
 pub(super) struct Journal<P: Protocol> {
     pub disk: Arc<Disk>,
     /// The number that was drawn when the file was made.
     #[cfg(feature = "tokio")]
     pub store: u64,
-    /// That of the file, until the first commit.
-    pub format: u32,
+    pub catalog: Catalog,
     pub clock: Clock,
     pub lives: Lives,
     pub seen: Seen,
@@ -73,17 +77,24 @@ impl<P: Persistent> Journal<P> {
         self.disk.check()?;
         let reading = self.clock.read();
         let batch = self.free_outputs(agent).and_then(|()| self.gather(agent, reading));
-        let batch = batch.map_err(|fault| self.disk.error(fault.0))?;
+        let mut batch = batch.map_err(|fault| self.disk.error(fault.0))?;
+        let now = reading.wall_time();
+        agent.date_moves(Since(now.unix_millis()));
         agent.mark_saved();
         if batch.is_empty() {
             return Ok(false);
         }
+        batch.history = agent.chronicle_mut().map(|chronicle| {
+            let room = Vec::with_capacity(chronicle.entries.len().min(MOST_KEPT_ROOM));
+            let mut entries = std::mem::replace(&mut chronicle.entries, room);
+            stamp(&mut entries, now);
+            (entries, now)
+        });
         agent.suspensions_mut().into_iter().for_each(|it| it.changes = Default::default());
         self.confirmed.clear();
         self.seen.committed();
         self.common.swap(0, 1);
         self.clock.note(reading);
-        self.format = FORMAT;
         for report in agent.drain() {
             self.output.push_back((self.lives.id_of(self.next_output), report));
             self.next_output += 1;
@@ -122,22 +133,26 @@ impl<P: Persistent> Journal<P> {
         reading: Reading,
     ) -> Result<Batch, Fault> {
         let mut batch = Batch::default();
+        let (now, mut bytes) = (Since(reading.wall_time().unix_millis()), Vec::new());
         for state in agent.changed_slots() {
-            match (&state, agent.checkpoint(state.id())) {
-                (SlotState::Live { .. }, Some(checkpoint)) if !checkpoint.is_new => {}
-                (SlotState::Live { .. }, Some(checkpoint)) => {
-                    batch.put_bytes((Part::Machines, state.slot().into()), &checkpoint.bytes);
-                }
+            let (number, since) = (state.slot(), agent.since(state.id()));
+            let has_moved = since == Since::UNCOMMITTED;
+            let bytes = match (&state, agent.checkpoint(state.id())) {
+                (SlotState::Live { .. }, Some(it)) if it.is_new || has_moved => &it.bytes,
+                (SlotState::Live { .. }, Some(_)) => continue,
                 // What is saved of it is sounder than what is in memory.
-                (SlotState::Live { id, .. }, None) if agent.suspension(*id).is_some() => {}
-                _ => put_slot(&mut batch, &mut self.shapes, state)?,
-            }
+                (SlotState::Live { id, .. }, None) if agent.suspension(*id).is_some() => continue,
+                _ => save_slot(state, &mut self.shapes, &mut bytes).map(|()| &bytes)?,
+            };
+            batch.put_slot(Slot { number, since: if has_moved { now } else { since }, bytes });
         }
         batch.remove(Part::Outbox, self.confirmed.iter().copied());
         put_suspensions(&mut batch, agent)?;
         let next_output = put_reports(&mut batch, &mut self.shapes, agent, self.next_output)?;
-        if let Some((key, group)) = self.seen.fresh_group() {
-            batch.put_bytes((Part::Inputs, key), &group);
+        if self.seen.has_fresh() {
+            self.seen
+                .fresh_groups()
+                .for_each(|(key, it)| batch.put_bytes((Part::Inputs, key), &it));
             batch.remove(Part::Inputs, self.seen.expired());
         }
         let [written, current] = &mut self.common;
@@ -146,33 +161,31 @@ impl<P: Persistent> Journal<P> {
             check_common::<P>(current)?;
             batch.put_bytes((Part::Meta, COMMON_KEY), current);
         }
-        if !batch.is_empty() || next_output != self.next_output || self.clock.has_drifted(reading) {
+        let has_news = next_output != self.next_output || agent.has_new_history();
+        if !batch.is_empty() || has_news || self.clock.has_drifted(reading) {
             let (now, lives) = (agent.now(), self.lives.0.clone());
             let clock = Some(Reading { agent: now.max(reading.agent), ..reading });
-            let progress = Progress { now, next_output, clock, lives };
-            batch.put((Part::Meta, PROGRESS_KEY), &progress, "the time")?;
-            if self.format != FORMAT {
-                batch.put((Part::Meta, FORMAT_KEY), &FORMAT, "its format")?;
-            }
+            let position = Position { now, next_output, clock, lives };
+            batch.put((Part::Meta, POSITION_KEY), &position, "the time")?;
         }
         Ok(batch)
     }
 }
 
-pub(super) fn put_slot<P: Persistent>(
-    batch: &mut Batch,
-    shapes: &mut Shapes,
+/// Replaces `bytes` with the record of a slot.
+pub(super) fn save_slot<P: Persistent>(
     state: SlotState<&P>,
+    shapes: &mut Shapes,
+    bytes: &mut Vec<u8>,
 ) -> Result<(), Fault> {
-    let (id, key) = (state.id(), (Part::Machines, state.slot().into()));
+    let id = state.id();
     let saved = match state {
         SlotState::Live { machine, standing, .. } => {
             SavedMachine { id, standing, machine: Some(ByScript(machine)) }
         }
         SlotState::Spent(_) => SavedMachine { id, standing: false, machine: None },
     };
-    let bytes = batch.put(key, &saved, format_args!("machine {id}"))?;
-    let checked = shapes.check::<SlotRecord<P>>(&saved, bytes);
+    let checked = save(&saved, bytes).and_then(|()| shapes.check::<SlotRecord<P>>(&saved, bytes));
     checked.map_err(|cause| unserializable(format_args!("machine {id}"), cause))
 }
 
@@ -183,7 +196,7 @@ fn put_suspensions<P: Persistent, O: Observer>(
     let Some(suspensions) = agent.suspensions() else { return Ok(()) };
     for &id in &suspensions.changes.machines {
         match suspensions.get(id) {
-            Some(it) => _ = batch.put((Part::Suspensions, id.get()), it, "a suspension")?,
+            Some(it) => batch.put((Part::Suspensions, id.get()), it, "a suspension")?,
             None => batch.remove(Part::Suspensions, [id.get()].into_iter()),
         }
     }

@@ -3,34 +3,52 @@
 //! The host works in rounds: it gives a [`Store`] input, [commits](Store::commit), acknowledges
 //! that input, and then delivers and [confirms](Store::confirm) what the commit has released.
 
+mod archive;
 mod batch;
+mod catalog;
 mod clock;
-mod disk;
 mod error;
 mod file;
+mod findings;
+mod history;
 mod ids;
 mod journal;
-mod machines;
+mod listing;
+mod loader;
 mod open;
+mod packed;
+mod progress;
 mod reader;
 mod records;
-mod rehearsal;
 mod saver;
+mod secrets;
 mod shapes;
 #[cfg(feature = "tokio")]
 mod storage;
+mod survey;
+mod timestamp;
 mod tree;
 
 use std::fmt;
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use fsm_engine::{InputOf, MachineId, Observer, Protocol, Time};
 
+pub use self::archive::Archive;
+pub use self::catalog::ScriptInfo;
 pub use self::error::{Error, ErrorKind};
+pub use self::findings::{Held, Info, RecordKind, StateCount, Unconfirmed};
+pub use self::history::{Act, History, Item, ItemKind, Lookup, Retention, Step};
 pub use self::ids::OutputId;
 use self::journal::Journal;
+pub use self::listing::{Cursor, Filter, Page, Status};
 pub use self::open::Options;
+pub use self::progress::{Progress, Task};
+pub use self::reader::Reader;
+use self::survey::Survey;
+pub use self::timestamp::Timestamp;
 pub use self::tree::Record;
 pub use crate::coordinator::{Handled, ResumeError, Suspended};
 use crate::snapshot::Persistent;
@@ -68,7 +86,7 @@ impl<P: Persistent, O: Observer> Store<P, O> {
         input: impl Into<InputOf<P>>,
     ) -> Handled {
         self.journal.seen.admit(id.as_ref()).unwrap_or_else(|| {
-            let handled = self.agent.handle_telling(to, input.into());
+            let handled = self.agent.handle_telling(id.as_ref(), to, input.into());
             self.journal.seen.conclude(handled);
             handled
         })
@@ -119,6 +137,53 @@ impl<P: Persistent, O: Observer> Store<P, O> {
     pub fn confirm(&mut self, id: OutputId) {
         self.journal.confirm(id);
     }
+
+    /// A live machine's states, since when it has been in them, and its next deadline.
+    pub fn status(&self, id: MachineId) -> Option<Status> {
+        self.survey().status(id)
+    }
+
+    /// A page of the live machines that `filter` admits.
+    pub fn list(&self, filter: &Filter) -> Page {
+        let (survey, mut page, mut rest) = (self.survey(), Page::default(), Some(filter.clone()));
+        while let Some(filter) = rest {
+            rest = page.add(survey.part(&filter), filter);
+        }
+        page
+    }
+
+    /// Runs [`Reader::history`], which knows only what has been committed.
+    ///
+    /// # Errors
+    ///
+    /// As that.
+    pub fn history(&self, lookup: impl Into<Lookup>) -> Result<History, Error> {
+        self.reader().history(lookup)
+    }
+
+    /// Runs [`Reader::back_up`] on this thread. To go on meanwhile, give a [`reader`](Self::reader)
+    /// to another.
+    ///
+    /// # Errors
+    ///
+    /// As that.
+    pub fn back_up(
+        &self,
+        path: impl AsRef<Path>,
+        on_progress: impl FnMut(Progress) + Send,
+    ) -> Result<(), Error> {
+        self.reader().back_up(path, on_progress)
+    }
+
+    /// A way to read history and make backups from other threads.
+    pub fn reader(&self) -> Reader {
+        Reader(Arc::clone(&self.journal.disk))
+    }
+
+    fn survey(&self) -> Survey<'_, P, O> {
+        let (agent, catalog) = (&self.agent, &self.journal.catalog);
+        Survey { agent, catalog, clock: self.journal.clock.read_at(agent.now()) }
+    }
 }
 
 impl<P: Protocol, O> Deref for Store<P, O> {
@@ -133,4 +198,9 @@ impl<P: Persistent, O: Observer> fmt::Debug for Store<P, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Store").field(&self.journal.disk.path()).field(&self.agent).finish()
     }
+}
+
+/// No lock here guards anything that a panic could leave unfit for whoever takes it next.
+fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

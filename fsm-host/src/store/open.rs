@@ -5,22 +5,25 @@ use std::path::Path;
 use std::sync::Arc;
 
 use fsm_engine::{Observer, snapshot};
-use redb::{Database, StorageBackend};
+use redb::{Database, ReadTransaction, StorageBackend};
 
 use super::batch::Batch;
+use super::catalog::Catalog;
 use super::clock::Clock;
-use super::disk::Disk;
-use super::error::{Error, ErrorKind, FORMAT, Fault};
-use super::file::{LockedFile, begin_write};
+use super::error::{Error, ErrorKind, Fault};
+use super::file::machines::{self, Slot};
+use super::file::tables::{meta, optional_meta};
+use super::file::{self, Disk, LockedFile, Writer, rehearsal};
 use super::ids::{Lives, Seen};
-use super::journal::{Journal, check_common, encode_common, put_reports, put_slot};
-use super::reader::{Migration, Reader};
+use super::journal::{Journal, check_common, encode_common, put_reports, save_slot};
+use super::loader::{Loader, Migration, Unconfirmed};
+use super::progress::{Gauge, Listener};
 use super::records::{
-    COMMON_KEY, FORMAT_KEY, IDENTITY_KEY, INPUTS, Identity, Life, OUTBOX, PROGRESS_KEY, Part,
-    Progress, Reading,
+    CATALOG_KEY, COMMON_KEY, IDENTITY_KEY, Identity, Life, POSITION_KEY, Part, Position,
 };
 use super::shapes::Shapes;
-use super::{Record, Store, machines, rehearsal};
+use super::{Progress, Record, Retention, Store, Task, Timestamp};
+use crate::coordinator::Since;
 use crate::snapshot::Persistent;
 use crate::{Coordinator, system};
 
@@ -28,19 +31,35 @@ use crate::{Coordinator, system};
 #[must_use]
 pub struct Options {
     window: usize,
+    retention: Retention,
     migration: Option<Migration>,
+    listener: Listener<'static>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { window: 1_000_000, migration: None }
+        let (retention, listener) = Default::default();
+        Self { window: 1_000_000, retention, migration: None, listener }
     }
 }
 
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Options").field("remembered_inputs", &self.window).finish_non_exhaustive()
+        let mut options = f.debug_struct("Options");
+        options.field("remembered_inputs", &self.window).field("history", &self.retention);
+        options.finish_non_exhaustive()
     }
+}
+
+/// What a file holds beside the coordinator.
+struct Contents<P: Persistent> {
+    identity: Identity,
+    position: Position,
+    reports: Vec<Unconfirmed<P>>,
+    seen: Seen,
+    /// What the opening has to write, and the gauge of a migration if there was one.
+    amendments: Batch,
+    migrating: Option<Gauge<'static>>,
 }
 
 impl Options {
@@ -52,6 +71,16 @@ impl Options {
     /// How many of the latest input ids are sure to be remembered. The default is 1,000,000.
     pub fn remember_inputs(self, count: usize) -> Self {
         Self { window: count.max(1), ..self }
+    }
+
+    /// How much history to keep. The default is the latest 256 MiB.
+    pub fn history(self, retention: Retention) -> Self {
+        Self { retention, ..self }
+    }
+
+    /// Tells `on_progress` how far the opening has come.
+    pub fn on_progress(self, on_progress: impl FnMut(Progress) + Send + 'static) -> Self {
+        Self { listener: Listener::new(on_progress), ..self }
     }
 
     /// Has `edit` change each record that no longer fits the script. The edited records are
@@ -79,8 +108,8 @@ impl Options {
         initial: Coordinator<P, O>,
     ) -> Result<Store<P, O>, Error> {
         let path = path.as_ref();
-        let file = LockedFile::open(path, |database| create(database, &initial));
-        let store = file.and_then(|file| self.open_file(path, &file, initial));
+        let file = LockedFile::open(path, |database| self.create(database, &initial));
+        let store = file.and_then(|file| self.open_file(path, file, initial));
         store.map_err(|fault| Error::new(path, fault.0))
     }
 
@@ -92,102 +121,122 @@ impl Options {
         initial: Coordinator<P, O>,
     ) -> Result<Store<P, O>, Error> {
         let path = Path::new("in memory");
-        let file = LockedFile::stand_in(backend, |database| create(database, &initial));
-        let store = file.and_then(|file| self.open_file(path, &file, initial));
+        let file = LockedFile::stand_in(backend, |database| self.create(database, &initial));
+        let store = file.and_then(|file| self.open_file(path, file, initial));
         store.map_err(|fault| Error::new(path, fault.0))
     }
 
     fn open_file<P: Persistent, O: Observer>(
-        self,
+        mut self,
         path: &Path,
-        file: &LockedFile,
+        file: LockedFile,
         mut agent: Coordinator<P, O>,
     ) -> Result<Store<P, O>, Fault> {
-        let (contents, database) = rehearsal::open(file, |transaction| {
-            let mut reader =
-                Reader { transaction, migration: self.migration, migrated: Batch::default() };
-            let format = reader.meta(FORMAT_KEY, "its format")?;
-            if !(1..=FORMAT).contains(&format) {
-                return Err(Fault(ErrorKind::UnknownFormat(format)));
-            }
-            let identity: Identity = reader.meta(IDENTITY_KEY, "its identity")?;
-            if identity.agent != agent.agent() {
-                return Err(Fault(ErrorKind::OtherAgent(identity.agent)));
-            }
-            let progress: Progress = reader.meta(PROGRESS_KEY, "the time")?;
-            reader.refill(&mut agent, progress.now)?;
-            let reports = reader.reports(&mut agent)?;
-            let mut seen = Seen::new(identity.digest_key, self.window);
-            reader.recall_inputs(&mut seen)?;
-            Ok((format, identity, progress, reports, seen, reader.migrated))
-        })?;
-        let (
-            format,
-            identity,
-            Progress { now, next_output, clock, mut lives },
-            reports,
-            seen,
-            migrated,
-        ) = contents;
-        if !migrated.is_empty() {
-            migrated.write(&database)?;
+        let rehearsal = rehearsal::open(file, &self.listener)?;
+        let Contents { identity, position, reports, seen, amendments, migrating } =
+            self.load(rehearsal.transaction(), &mut agent)?;
+        let (file, database) = rehearsal.into_writable()?;
+        let mut writer = Writer::new((file, &database), self.retention, &self.listener)?;
+        if !amendments.is_empty() {
+            writer.write(&database, amendments)?;
         }
+        migrating.into_iter().for_each(Gauge::finish);
+
         let mut common = [Vec::new(), Vec::new()];
-        let shapes = Shapes::default();
         encode_common(&agent, &mut common[0])?;
-        if lives.is_empty() {
-            lives.push(Life { first_output: 0, number: identity.store });
-        }
-        let mut lives = Lives(lives);
+        let (mut lives, next_output) = (Lives::of(&position, &identity), position.next_output);
         let life = Life { first_output: next_output, number: system::draw() };
         lives.begin(life, reports.iter().map(|(number, _)| *number));
         let released = |(number, report): (u64, Option<_>)| Some((lives.id_of(number), report?));
-        let made = Reading { agent: identity.made_at, unix: identity.made_at_unix };
         let journal = Journal {
-            disk: Arc::new(Disk::new(path, database, next_output)),
+            disk: Arc::new(Disk::new(path, (database, writer), next_output)),
             #[cfg(feature = "tokio")]
             store: identity.store,
-            format,
-            clock: Clock::resume(clock.unwrap_or(made), now),
+            catalog: Catalog::of::<P>(),
+            clock: Clock::resume(position.clock.unwrap_or(identity.made()), position.now),
             output: reports.into_iter().filter_map(released).collect(),
             lives,
             seen,
-            shapes,
+            shapes: Shapes::default(),
             next_output,
             confirmed: Vec::new(),
             common,
         };
         Ok(Store { agent, journal })
     }
-}
 
-/// Writes all of `agent` to an empty database.
-fn create<P: Persistent, O: Observer>(
-    database: &Database,
-    agent: &Coordinator<P, O>,
-) -> Result<(), Fault> {
-    let transaction = begin_write(database)?;
-    [OUTBOX, INPUTS].into_iter().try_for_each(|table| transaction.open_table(table).map(drop))?;
-    machines::clear(&transaction)?;
-    transaction.commit()?;
+    /// Replaces the contents of `agent` with those of the file.
+    fn load<P: Persistent, O: Observer>(
+        &mut self,
+        transaction: &ReadTransaction,
+        agent: &mut Coordinator<P, O>,
+    ) -> Result<Contents<P>, Fault> {
+        let identity: Identity = meta(transaction, IDENTITY_KEY)?;
+        if identity.agent != agent.agent() {
+            return Err(Fault(ErrorKind::OtherAgent(identity.agent)));
+        }
+        let position: Position = meta(transaction, POSITION_KEY)?;
+        let bytes = machines::plain_bytes(transaction)?;
+        let mut loader = Loader {
+            transaction,
+            migration: self.migration.take(),
+            migrated: Batch::default(),
+            gauge: self.listener.begin(Task::Loading, bytes),
+        };
+        loader.refill(agent, (position.now, bytes), self.retention)?;
+        let reports = loader.reports(agent)?;
+        let mut seen = Seen::new(identity.digest_key, self.window);
+        loader.recall_inputs(&mut seen)?;
 
-    let identity = Identity {
-        agent: agent.agent(),
-        store: system::draw(),
-        digest_key: [system::draw(), system::draw()],
-        made_at: agent.now(),
-        made_at_unix: system::clocks().1,
-    };
-    let (mut batch, mut common) = (Batch::default(), Vec::new());
-    let shapes = &mut Shapes::default();
-    agent.slots().try_for_each(|state| put_slot(&mut batch, shapes, state))?;
-    let next_output = put_reports(&mut batch, shapes, agent, 0)?;
-    let progress = Progress { now: agent.now(), next_output, clock: None, lives: Vec::new() };
-    encode_common(agent, &mut common)?;
-    check_common::<P>(&common)?;
-    batch.put((Part::Meta, FORMAT_KEY), &FORMAT, "its format")?;
-    batch.put((Part::Meta, IDENTITY_KEY), &identity, "its identity")?;
-    batch.put((Part::Meta, PROGRESS_KEY), &progress, "the time")?;
-    batch.put_bytes((Part::Meta, COMMON_KEY), &common);
-    batch.write(database)
+        let (mut amendments, mut migrating) = (loader.migrated, Some(loader.gauge));
+        migrating.take_if(|_| amendments.is_empty()).into_iter().for_each(Gauge::finish);
+        let catalog = Catalog::of::<P>();
+        if optional_meta(transaction, CATALOG_KEY)?.as_ref() != Some(&catalog) {
+            amendments.put((Part::Meta, CATALOG_KEY), &catalog, "the names of the scripts")?;
+        }
+        Ok(Contents { identity, position, reports, seen, amendments, migrating })
+    }
+
+    /// Writes all of `agent` to an empty database.
+    fn create<P: Persistent, O: Observer>(
+        &self,
+        database: &Database,
+        agent: &Coordinator<P, O>,
+    ) -> Result<(), Fault> {
+        let identity = Identity {
+            agent: agent.agent(),
+            store: system::draw(),
+            digest_key: [system::draw(), system::draw()],
+            made_at: agent.now(),
+            made_at_unix: system::clocks().1,
+        };
+        let since = Since(Timestamp::of_unix(identity.made_at_unix).unix_millis());
+        let mut gauge = self.listener.begin(Task::Creating, agent.len() as u64);
+        file::create(database, |filler| {
+            let (mut batch, mut bytes) = (Batch::default(), Vec::new());
+            let shapes = &mut Shapes::default();
+            for state in agent.slots() {
+                let number = state.slot();
+                save_slot(state, shapes, &mut bytes)?;
+                filler.push(Slot { number, since, bytes: &bytes });
+                gauge.advance(1);
+            }
+            let next_output = put_reports(&mut batch, shapes, agent, 0)?;
+            let position =
+                Position { now: agent.now(), next_output, clock: None, lives: Vec::new() };
+            encode_common(agent, &mut bytes)?;
+            check_common::<P>(&bytes)?;
+            batch.put_bytes((Part::Meta, COMMON_KEY), &bytes);
+            batch.put((Part::Meta, IDENTITY_KEY), &identity, "its identity")?;
+            batch.put((Part::Meta, POSITION_KEY), &position, "the time")?;
+            batch.put(
+                (Part::Meta, CATALOG_KEY),
+                &Catalog::of::<P>(),
+                "the names of the scripts",
+            )?;
+            Ok(batch)
+        })?;
+        gauge.finish();
+        Ok(())
+    }
 }

@@ -1,59 +1,34 @@
-//! The tables of the file and their records, which are MessagePack with everything by name.
-//!
-//! The machines have [tables of their own](super::machines).
+//! A store's records, which are MessagePack with everything by name.
 
 use std::fmt;
 use std::panic::catch_unwind;
 
 use fsm_engine::__private::snapshot::by_name;
 use fsm_engine::{Agent, Time, snapshot};
-use redb::TableDefinition;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Timestamp;
 use super::error::{ErrorKind, Fault};
 use crate::coordinator::panic_message;
 
-pub(super) type Table = TableDefinition<'static, u64, &'static [u8]>;
-
-/// The records below.
-pub(super) const META: Table = TableDefinition::new("meta");
-/// The reports that have not been confirmed, by number.
-pub(super) const OUTBOX: Table = TableDefinition::new("outbox");
-/// The digests of the latest input ids, end to end, in one record for each commit.
-pub(super) const INPUTS: Table = TableDefinition::new("inputs");
-
-/// The suspension of each machine that has one, by its id. A file of format 1 lacks it.
-pub(super) const SUSPENSIONS: Table = TableDefinition::new("suspensions");
-
-/// Where a record belongs.
+/// Where a record belongs that is no machine's.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Part {
     Meta,
-    Machines,
     Outbox,
     Inputs,
     Suspensions,
 }
 
-impl Part {
-    /// The table that holds each of its records under that record's key.
-    pub fn table(self) -> Option<Table> {
-        match self {
-            Self::Meta => Some(META),
-            Self::Machines => None,
-            Self::Outbox => Some(OUTBOX),
-            Self::Inputs => Some(INPUTS),
-            Self::Suspensions => Some(SUSPENSIONS),
-        }
-    }
-}
-
-/// The keys in [`META`]: of a number, an [`Identity`], a [`Progress`] and a [`CommonRecord`].
+/// The keys in [`Part::Meta`]: of a number, an [`Identity`], a [`Position`] and a [`CommonRecord`].
 pub(super) const FORMAT_KEY: u64 = 0;
 pub(super) const IDENTITY_KEY: u64 = 1;
-pub(super) const PROGRESS_KEY: u64 = 2;
+pub(super) const POSITION_KEY: u64 = 2;
 pub(super) const COMMON_KEY: u64 = 3;
+/// Likewise of a number and a [`Catalog`](super::catalog::Catalog), which format 1 lacks.
+pub(super) const COMMITS_KEY: u64 = 4;
+pub(super) const CATALOG_KEY: u64 = 5;
 
 /// What never changes.
 #[derive(Serialize, Deserialize)]
@@ -66,8 +41,15 @@ pub(super) struct Identity {
     pub made_at_unix: Time,
 }
 
+impl Identity {
+    pub fn made(&self) -> Reading {
+        Reading { agent: self.made_at, unix: self.made_at_unix }
+    }
+}
+
+/// How far the agent has come.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Progress {
+pub(super) struct Position {
     pub now: Time,
     pub next_output: u64,
     /// Absent in a new file and in format 1, for which that of the [`Identity`] serves.
@@ -83,6 +65,21 @@ pub(super) struct Progress {
 pub(super) struct Reading {
     pub agent: Time,
     pub unix: Time,
+}
+
+impl Reading {
+    /// The moment at which the agent's clock says `agent`, if both clocks go on at one pace.
+    pub fn at(self, agent: Time) -> Self {
+        Self { agent, unix: self.unix + (agent - self.agent) - (self.agent - agent) }
+    }
+
+    pub fn wall_time(self) -> Timestamp {
+        Timestamp::of_unix(self.unix)
+    }
+
+    pub fn wall_time_of(self, agent: Time) -> Timestamp {
+        self.at(agent).wall_time()
+    }
 }
 
 /// One opening of the store.

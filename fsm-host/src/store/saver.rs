@@ -11,10 +11,12 @@ use fsm_engine::{InputOf, MachineId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::catalog::Catalog;
+use super::history::Recorder;
 use super::records::{decode, write};
 use super::shapes::Shapes;
 use super::tree::Record;
-use crate::coordinator::{Saver, panic_message};
+use crate::coordinator::{Saver, Stepped, panic_message};
 use crate::snapshot::Persistent;
 use crate::snapshot::coordinator::SavedMachine;
 use crate::snapshot::report::{self, SavedReport};
@@ -23,10 +25,10 @@ use crate::{DeadReason, Report};
 /// A record of the table of machines.
 pub(super) type SlotRecord<P> = SavedMachine<Option<ByScript<P>>>;
 
-#[derive(Default)]
 pub(super) struct Records {
     shapes: Shapes,
     scratch: Vec<u8>,
+    recorder: Recorder,
 }
 
 /// Replaces `bytes` with `value`. A `Serialize` of the user's may panic, as on a borrowed cell.
@@ -44,6 +46,10 @@ fn as_dead_letter<P: Persistent>(
 }
 
 impl Records {
+    pub fn new(catalog: Catalog) -> Self {
+        Self { shapes: Shapes::default(), scratch: Vec::new(), recorder: Recorder::new(catalog) }
+    }
+
     fn check<T: DeserializeOwned>(&mut self, value: &impl Serialize) -> Result<(), String> {
         save(value, &mut self.scratch)?;
         self.shapes.check::<T>(value, &self.scratch)
@@ -94,6 +100,10 @@ impl<P: Persistent> Saver<P> for Records {
         self.check::<report::Owned<P>>(&as_dead_letter::<P>(SavedInput::Event(Extensible(event))))
     }
 
+    fn write_step(&mut self, step: Stepped<'_, P>, to: &mut Vec<u8>) {
+        self.recorder.write(step, to);
+    }
+
     fn postpone(&self, machine: &mut P, by: Duration) {
         let mut slots = BTreeSet::new();
         let clocks = machine.inside().timers_and_clocks(&mut |timer| {
@@ -116,6 +126,6 @@ pub(super) fn script_and_key<P: Persistent>(machine: &[u8]) -> Option<(usize, Op
     let record = Record::from_bytes(machine).ok()?;
     let script =
         P::SCRIPTS.iter().position(|it| record.contains(&format!("machine.{}", it.name)))?;
-    let (name, key) = (P::SCRIPTS[script].name, P::SCRIPTS[script].key);
+    let (name, key) = (P::SCRIPTS[script].name, P::SCRIPTS[script].saved_key);
     Some((script, key.and_then(|key| record.bytes_at(&format!("machine.{name}.variables.{key}")))))
 }

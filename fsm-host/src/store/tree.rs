@@ -1,21 +1,21 @@
-//! A record as a tree that a migration edits.
+//! A record as a tree, which a migration edits and an operator reads.
 
 use std::fmt;
 
 use rmpv::Value;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
 
 use super::records::{decode, write};
 use fsm_engine::snapshot::Error;
 
-/// A record of a store, or a snapshot, to be edited. What an edit does not touch stays exactly as
+/// A saved value of any type: a record of a store, a part of one, or a snapshot. What an edit does not touch stays exactly as
 /// it was saved.
 ///
 /// A path is written as in errors: names, keys and positions with dots between them, such as
 /// `machine.Order.timers.0.clock`. The empty path is the whole.
-#[derive(Clone, Debug)]
-pub struct Record(Value);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record(pub(super) Value);
 
 impl Record {
     /// The tree of a value, such as a machine or a coordinator.
@@ -45,6 +45,28 @@ impl Record {
                 entries => Some(&entries[position(value, step)?].1),
             })?;
         bytes_of(value).ok().filter(|_| !value.is_nil())
+    }
+
+    /// The tree at `path`.
+    pub fn part(&self, path: &str) -> Option<Self> {
+        self.find(path).cloned().map(Self)
+    }
+
+    /// The value as a person would type it: as it is displayed, but a text without its quotes.
+    pub fn text(&self) -> String {
+        self.0.as_str().map_or_else(|| self.to_string(), Into::into)
+    }
+
+    /// The name of an enum's variant, and what that holds.
+    pub(super) fn into_variant(self) -> Option<(String, Option<Self>)> {
+        match self.0 {
+            Value::String(name) => Some((name.into_str()?, None)),
+            Value::Map(mut entries) => {
+                let (name, value) = entries.pop()?;
+                Some((name.as_str()?.into(), Some(Self(value))))
+            }
+            _ => None,
+        }
     }
 
     /// Whether there is a value at `path`.
@@ -139,6 +161,36 @@ impl Record {
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
+    }
+}
+
+/// In a form that JSON can hold: each key of a map is its [text](Record::text).
+impl Serialize for Record {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        Plain(&self.0).serialize(to)
+    }
+}
+
+struct Plain<'a>(&'a Value);
+
+impl Serialize for Plain<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Nil => to.serialize_unit(),
+            Value::Boolean(truth) => to.serialize_bool(*truth),
+            Value::Integer(number) => match number.as_u64() {
+                Some(number) => to.serialize_u64(number),
+                None => to.serialize_i64(number.as_i64().unwrap_or_default()),
+            },
+            Value::F32(number) => to.serialize_f32(*number),
+            Value::F64(number) => to.serialize_f64(*number),
+            Value::String(text) => to.serialize_str(&String::from_utf8_lossy(text.as_bytes())),
+            Value::Binary(bytes) | Value::Ext(_, bytes) => to.serialize_bytes(bytes),
+            Value::Array(items) => to.collect_seq(items.iter().map(Plain)),
+            Value::Map(entries) => {
+                to.collect_map(entries.iter().map(|it| (Record(it.0.clone()).text(), Plain(&it.1))))
+            }
+        }
     }
 }
 

@@ -301,7 +301,8 @@ impl MachineExpander<'_> {
             )
         };
         let names = script_names(types, self.machine);
-        let implementations = load_impls(types, this, &names, &quote!(_), &body);
+        let parents = [quote!(<Self as fsm_rt::snapshot::Layout>::PARENTS)];
+        let implementations = load_impls(types, this, (&names, &parents), &quote!(_), &body);
         quote!(#initials #derive #mirror #implementations)
     }
 }
@@ -320,16 +321,17 @@ pub(super) fn of_machine_enum(types: &Types<'_>) -> TokenStream {
         save_impls(types, this, &name, &save)
     });
     let load = all(|it| it.loads).then(|| {
-        let (mut names, mut arms) = (Vec::new(), Vec::new());
+        let (mut names, mut parents, mut arms) = (Vec::new(), Vec::new(), Vec::new());
         for machine in machines {
             let (first, variant, ty) = (names.len(), &machine.name, machine_type(types, machine));
             names.extend(script_names(types, machine));
+            parents.push(quote!(<#ty as fsm_rt::snapshot::Layout>::PARENTS));
             let positions = (first..names.len()).map(number);
             let load = quote!(<#ty as fsm_rt::snapshot::Load>::load(0, from));
             arms.push(quote!(#(#positions)|* => #load.map(Self::#variant),));
         }
         let body = quote!(match name { #(#arms)* _ => fsm_rt::mismatch() });
-        load_impls(types, this, &names, &quote!(name), &body)
+        load_impls(types, this, (&names, &parents), &quote!(name), &body)
     });
     quote!(#save #load)
 }
@@ -360,7 +362,7 @@ fn save_impls(types: &Types<'_>, ty: &Type, name: &TokenStream, save: &TokenStre
 fn load_impls(
     types: &Types<'_>,
     ty: &Type,
-    names: &[String],
+    (names, parents): (&[String], &[TokenStream]),
     name: &TokenStream,
     load: &TokenStream,
 ) -> TokenStream {
@@ -371,6 +373,7 @@ fn load_impls(
     let lists_shared = types.shared_struct.is_some();
     let hidden = quote! {
         const NAMES: &'static [&'static str] = &[#(#names),*];
+        const TREES: &'static [&'static [fsm_rt::Option<usize>]] = &[#(#parents),*];
         const LISTS_SHARED: bool = #lists_shared;
         fn load<'fsm, #from>(#name: usize, from: FsmFrom) -> #result { #load }
     };

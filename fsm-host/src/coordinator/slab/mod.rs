@@ -93,7 +93,7 @@ fn id_of(slot: u32, generation: u32) -> MachineId {
 
 /// The slot of an id. Each holds one machine at a time.
 #[inline(always)]
-pub(super) fn slot_of(id: MachineId) -> u32 {
+pub(crate) fn slot_of(id: MachineId) -> u32 {
     (id.get() as u32).wrapping_sub(1)
 }
 
@@ -224,6 +224,10 @@ impl<P: Coordinated> Population<P> for Slab<P> {
 
     fn is_standing(&self, id: MachineId) -> bool {
         self.slots.get(slot_of(id) as usize).is_some_and(|slot| slot.flags & STANDING != 0)
+    }
+
+    fn peek(&self, id: MachineId) -> Option<&P> {
+        self.get(id)
     }
 
     fn rest(&mut self, id: MachineId) {

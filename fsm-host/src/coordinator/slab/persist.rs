@@ -61,6 +61,15 @@ impl<P: Coordinated> Slab<P> {
         })
     }
 
+    /// The machine in each slot, from slot `first` on.
+    #[cfg(feature = "store")]
+    pub fn slots_from(&self, first: u64) -> impl Iterator<Item = Option<(MachineId, &P)>> {
+        (first..self.slots.len() as u64).map(|index| {
+            let slot = &self.slots[index as usize];
+            Some((id_of(index as u32, slot.generation), slot.machine.as_ref()?))
+        })
+    }
+
     /// The slots that have changed since [`mark_saved`](Self::mark_saved), each once.
     #[cfg(feature = "store")]
     pub fn changes(&self) -> impl Iterator<Item = SlotState<&P>> {

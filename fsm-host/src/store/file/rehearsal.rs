@@ -1,35 +1,78 @@
 //! Opening and checking a file without changing it, which redb by itself would.
 
-use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::{fmt, io};
 
 use redb::{BackendError, Database, ReadTransaction, ReadableDatabase, StorageBackend};
 
-use super::error::{ErrorKind, Fault};
-use super::file::{LockedFile, builder};
+use super::lock::{LockedFile, builder};
+use super::spare::SparedFile;
+use super::writer::redo;
 use crate::coordinator::panic_message;
+use crate::store::error::{ErrorKind, Fault};
+use crate::store::lock;
+use crate::store::progress::{Gauge, Listener, Task};
 
-/// Gives `read` the database with all its checksums verified. Nothing reaches the file until all
-/// has gone well; then it is opened for writing.
-pub(super) fn open<T>(
-    file: &LockedFile,
-    read: impl FnOnce(&ReadTransaction) -> Result<T, Fault>,
-) -> Result<(T, Database), Fault> {
+/// A database as of its last commit, with all its checksums verified. Nothing has reached its file.
+pub(in crate::store) struct Rehearsed {
+    file: SparedFile,
+    len: u64,
+    /// Taken to be closed.
+    open: Option<(ReadTransaction, Database)>,
+}
+
+pub(in crate::store) fn open(
+    file: LockedFile,
+    listener: &Listener<'static>,
+) -> Result<Rehearsed, Fault> {
+    let (len, file) = (file.len()?, SparedFile::new(file)?);
+    let gauge = Arc::new(Mutex::new(Some(listener.begin(Task::Checking, len))));
     let edits = Mutex::new(Edits { len: file.len()?, visible: file.len()?, writes: Vec::new() });
-    let (transaction, checked) = guarded(|| {
-        let rehearsal = Rehearsal { file: file.clone(), edits };
+    let open = guarded(|| {
+        let rehearsal = Rehearsal { file: file.clone(), edits, gauge: Arc::clone(&gauge) };
         let database =
             builder().set_check_integrity_on_open(true).create_with_backend(rehearsal)?;
+        redo(&file, &database)?;
         Ok((database.begin_read()?, database))
     })?;
-    let value = read(&transaction);
-    // redb commits as it closes.
-    guarded(|| {
-        drop((transaction, checked));
-        Ok(())
-    })?;
-    Ok((value?, guarded(|| file.database())?))
+    lock(&gauge).take().into_iter().for_each(Gauge::finish);
+    Ok(Rehearsed { file, len, open: Some(open) })
+}
+
+impl Rehearsed {
+    pub fn transaction(&self) -> &ReadTransaction {
+        &self.open.as_ref().expect("it is open until it is dropped").0
+    }
+
+    /// That of the whole file.
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// Opens the file for writing, now that all has gone well.
+    pub fn into_writable(mut self) -> Result<(SparedFile, Database), Fault> {
+        self.close()?;
+        guarded(|| {
+            let database = builder().create_with_backend(self.file.clone())?;
+            redo(&self.file, &database)?;
+            Ok((self.file.clone(), database))
+        })
+    }
+
+    fn close(&mut self) -> Result<(), Fault> {
+        // redb commits as it closes.
+        guarded(|| {
+            drop(self.open.take());
+            Ok(())
+        })
+    }
+}
+
+impl Drop for Rehearsed {
+    fn drop(&mut self) {
+        _ = self.close();
+    }
 }
 
 /// redb does not promise to find every kind of damage before it panics on it.
@@ -38,14 +81,20 @@ fn guarded<T>(call: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
         .unwrap_or_else(|panic| Err(Fault(ErrorKind::Damaged(panic_message(panic)))))
 }
 
-/// A file whose changes stay in memory. They are few: redb's header and its map of free pages.
-#[derive(Debug)]
+/// A file whose changes stay in memory. They are few: redb's own, and a commit that is redone.
 struct Rehearsal {
-    file: LockedFile,
+    file: SparedFile,
     edits: Mutex<Edits>,
+    /// Counts what is read, until the check is over.
+    gauge: Arc<Mutex<Option<Gauge<'static>>>>,
 }
 
-#[derive(Debug)]
+impl fmt::Debug for Rehearsal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Rehearsal").field(&self.file).finish()
+    }
+}
+
 struct Edits {
     len: u64,
     /// How much of the file has not been cut off.
@@ -55,7 +104,7 @@ struct Edits {
 
 impl Rehearsal {
     fn edits(&self) -> MutexGuard<'_, Edits> {
-        self.edits.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.edits)
     }
 }
 
@@ -73,6 +122,7 @@ impl StorageBackend for Rehearsal {
         if !in_file.is_empty() {
             self.file.read(offset, in_file)?;
         }
+        lock(&self.gauge).iter_mut().for_each(|gauge| gauge.advance(in_file.len() as u64));
         past_it.fill(0);
         for (start, data) in &edits.writes {
             let (from, to) = (offset.max(*start), end.min(start + data.len() as u64));

@@ -1,0 +1,122 @@
+//! What a store says of its scripts, and what can be told of a saved machine without them.
+
+use fsm_engine::{Coordinated, MachineId, Time};
+use rmpv::Value;
+use serde::{Deserialize, Serialize};
+
+use super::packed;
+use super::records::decode;
+use super::secrets::Secrets;
+use super::tree::Record;
+use crate::snapshot::Persistent;
+
+/// A script, as a store describes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ScriptInfo {
+    /// Its name.
+    pub name: String,
+    /// The variable that is its `Key:`, by the name under which it is saved.
+    pub key: Option<String>,
+    /// Its states, each parent before its children.
+    pub states: Vec<String>,
+    /// For each state, the position of its parent.
+    pub parents: Vec<Option<usize>>,
+}
+
+impl ScriptInfo {
+    /// Whether the state at `position` is the one named `state`, or is inside it.
+    pub(super) fn is_within(&self, position: usize, state: &str) -> bool {
+        // A parent comes first, so even a damaged list leads to no cycle.
+        let parent = |&child: &usize| (*self.parents.get(child)?).filter(|&parent| parent < child);
+        let mut path = std::iter::successors(Some(position), parent);
+        path.any(|it| self.states.get(it).is_some_and(|name| name == state))
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Catalog {
+    pub scripts: Vec<ScriptInfo>,
+    pub secrets: Secrets,
+}
+
+impl Catalog {
+    pub fn of<P: Persistent>() -> Self {
+        let scripts = P::SCRIPTS.iter().zip(P::TREES).map(|(script, parents)| ScriptInfo {
+            name: script.name.into(),
+            key: script.saved_key.map(Into::into),
+            states: script.states.iter().map(|&it| it.into()).collect(),
+            parents: parents.to_vec(),
+        });
+        Self { scripts: scripts.collect(), secrets: Secrets::of::<P>() }
+    }
+
+    pub fn script(&self, name: &str) -> Option<&ScriptInfo> {
+        self.scripts.iter().find(|it| it.name == name)
+    }
+
+    /// The tree of a record, or of a part of one, without its secrets.
+    pub fn show(&self, bytes: &[u8]) -> Option<Record> {
+        let mut record = Record::from_bytes(bytes).ok()?;
+        self.secrets.hide(&mut record.0);
+        Some(record)
+    }
+}
+
+/// Visits the positions of a machine's active leaves among its script's states.
+pub(super) fn visit_leaves<P: Coordinated>(machine: &P, mut visit: impl FnMut(usize)) {
+    visit(machine.state_index());
+}
+
+/// The record of a live machine.
+#[derive(Clone, Copy)]
+pub(super) struct Saved<'a> {
+    pub script: &'a str,
+    /// The machine under the name of its script.
+    pub whole: &'a [u8],
+    record: &'a [u8],
+}
+
+impl<'a> Saved<'a> {
+    /// Nothing, if the record is of an id that was spent.
+    pub fn new(record: &'a [u8]) -> Option<Self> {
+        let whole = packed::find(record, &["machine"])?;
+        let mut entry = whole;
+        rmp::decode::read_map_len(&mut entry).ok()?;
+        Some(Self { script: packed::text(packed::values(entry).next()?)?, whole, record })
+    }
+
+    pub fn id(self) -> Option<MachineId> {
+        decode(packed::find(self.record, &["id"])?).ok()
+    }
+
+    /// The names of its active leaves.
+    pub fn states(self) -> impl Iterator<Item = &'a str> {
+        let leaves = packed::find(self.whole, &["*", "leaves"])
+            .and_then(|mut list| rmp::decode::read_array_len(&mut list).ok().map(|_| list));
+        let names = leaves.or_else(|| packed::find(self.whole, &["*", "state"]));
+        packed::values(names.unwrap_or_default()).filter_map(packed::text)
+    }
+
+    /// The saved form of its key, unless it has none yet.
+    pub fn key(self, script: &ScriptInfo) -> Option<&'a [u8]> {
+        let key = packed::find(self.whole, &["*", "variables", script.key.as_deref()?])?;
+        (key != [rmp::Marker::Null.to_u8()]).then_some(key)
+    }
+}
+
+/// The parameters and variables in the tree of a machine.
+pub(super) fn variables(machine: &Record) -> Record {
+    let mut variables = machine.part("variables").unwrap_or(Record(Value::Map(Vec::new())));
+    // It lists those that are `None`, for formats that leave them out.
+    _ = variables.remove("fsm_none");
+    variables
+}
+
+/// The earliest deadline in the tree of a machine, or of a child of its.
+pub(super) fn deadline(machine: &Value) -> Option<Time> {
+    let list = |name: &str| machine[name].as_array().into_iter().flatten();
+    let own = list("timers").filter_map(|timer| timer["clock"]["at"].as_u64());
+    let children = list("children").filter_map(|child| child["machine"].as_map()?.first());
+    own.map(Time::from_nanos).chain(children.filter_map(|(_, child)| deadline(child))).min()
+}
