@@ -1,14 +1,15 @@
 //! A script as a statechart, with its states and its branches in the same order.
 
-use fsm_chart::{Statechart, Timer, Transition};
+use fsm_chart::{History, Statechart, Timer, Transition};
 
 use crate::Compilation;
 use crate::diagnostic::Diagnostics;
 use crate::model::{
-    self, Branch, Guard, InputUse, Item, ItemId, Items, Machine, Moment, StateId, Trigger,
+    self, Branch, Guard, InputUse, Item, ItemId, Items, Machine, Moment, Precedence, StateId,
+    Target, Trigger,
 };
 use crate::source::{Place, Source};
-use crate::syntax::tree::{Code, ItemKind, TimerKind};
+use crate::syntax::tree::{Code, HistoryKind, ItemKind, TimerKind};
 
 /// About as long as a piece of Rust may be in a label.
 const LONGEST_TEXT: usize = 40;
@@ -42,7 +43,8 @@ impl Compilation {
         let Some(protocol) = protocol.filter(|_| self.errors() == 0) else { return Vec::new() };
         let (source, items) = (&self.source, &protocol.items);
         let charts = protocol.machines.iter().filter_map(|machine| {
-            let charter = Charter { source, items, machine, labels: true };
+            let precedence = &Precedence::new(source, machine);
+            let charter = Charter { source, items, machine, precedence, labels: true };
             let is_policy = !machine.policy.is_empty();
             Some(ScriptChart { chart: charter.chart()?, is_policy, calls: charter.calls() })
         });
@@ -54,17 +56,18 @@ pub(crate) struct Charter<'a> {
     pub source: &'a Source,
     pub items: &'a Items<'a>,
     pub machine: &'a Machine<'a>,
+    pub precedence: &'a Precedence<'a>,
     /// Whether to spell out guards, actions and hooks, which the checks do not read.
     pub labels: bool,
 }
 
-impl Charter<'_> {
+impl<'a> Charter<'a> {
     /// `None` only for a machine with errors.
     pub fn chart(&self) -> Option<Statechart> {
         let machine = self.machine;
         let mut states: Vec<_> = machine.states.iter().map(|(id, _)| self.state(id)).collect();
         states[machine.start?.state].initial = true;
-        let has_final = states.iter().any(|state| state.is_final);
+        let has_final = machine.states.can_end_machine();
         for given in machine.policy {
             let state = &mut states[machine.states.get(&given.name)?];
             (state.action, state.verdict) = (given.action.clone(), given.verdict);
@@ -82,7 +85,8 @@ impl Charter<'_> {
                 state.notes.push(note);
             }
         }
-        let chart = Statechart::builder(&machine.written.text);
+        let chart =
+            Statechart::builder(&machine.written.text).starts_in(self.goals(machine.start?));
         let chart = states.into_iter().fold(chart, fsm_chart::Builder::state);
         let transitions = machine.branches.iter().map(|branch| self.transition(branch));
         transitions.fold(chart, fsm_chart::Builder::transition).build().ok()
@@ -105,6 +109,9 @@ impl Charter<'_> {
         let (state, mut charted) = (&self.machine.states[id], fsm_chart::State::new(self.name(id)));
         charted.parent = state.parent.map(|parent| self.name(parent));
         charted.is_final = state.is_final;
+        charted.parallel = state.is_parallel;
+        charted.awaited = state.has_done_rule;
+        charted.starts_in = state.initial.map(|target| self.goals(target)).unwrap_or_default();
         charted.blocking = state.blocking;
         // Which answer comes is not the machine's choice.
         charted.environment =
@@ -114,16 +121,36 @@ impl Charter<'_> {
         charted
     }
 
-    fn transition(&self, branch: &Branch<'_>) -> Transition {
+    fn goals(&self, target: Target<'a>) -> Vec<fsm_chart::Goal> {
+        self.machine.states.goals(target).into_iter().map(|goal| self.goal(goal)).collect()
+    }
+
+    fn goal(&self, goal: model::Goal<'a>) -> fsm_chart::Goal {
+        let kind = match goal.history {
+            None => return self.name(goal.state).into(),
+            Some(HistoryKind::Deep) => History::Deep,
+            Some(HistoryKind::Shallow) => History::Shallow,
+            Some(HistoryKind::Resume) => History::Resume,
+        };
+        let defaults = self.machine.states.defaults(goal).into_iter().map(|it| self.goal(it));
+        fsm_chart::Goal::history(self.name(goal.state), kind).or(defaults)
+    }
+
+    fn transition(&self, branch: &Branch<'a>) -> Transition {
         let rule = &branch.rule;
         let source = branch.source.map(|source| fsm_chart::Source::State(self.name(source)));
-        let target = match rule.target {
-            Some(target) if target.history => fsm_chart::Target::History(self.name(target.state)),
-            Some(target) => fsm_chart::Target::State(self.name(target.state)),
-            None => fsm_chart::Target::Internal,
+        let (source, event) = (source.unwrap_or(fsm_chart::Source::Anywhere), self.trigger(branch));
+        let mut transition = match rule.target {
+            Some(it) if it.history || it.is_fork() => {
+                Transition::to_all(source, event, self.goals(it))
+            }
+            Some(it) => {
+                Transition::between(source, event, fsm_chart::Target::State(self.name(it.state)))
+            }
+            None => Transition::between(source, event, fsm_chart::Target::Internal),
         };
-        let source = source.unwrap_or(fsm_chart::Source::Anywhere);
-        let mut transition = Transition::between(source, self.trigger(branch), target);
+        transition.eager = rule.eager;
+        transition.raised = self.precedence.may_be_raised(branch);
         transition.urgent = rule.urgent;
         transition.reenters = rule.reenters;
         transition.defers = rule.defers;
@@ -133,7 +160,9 @@ impl Charter<'_> {
             let any = input.item.map(|_| any_of(input.kind));
             transition.part_of = whole.into_iter().chain(any).collect();
         }
-        transition.guard = branch.guard.as_ref().map(|guard| self.guard(guard, false));
+        if let Some(guard) = &branch.guard {
+            self.add_guard(&mut transition, branch, guard);
+        }
         transition.action = self.actions(branch);
         if let Trigger::Timer(kind, _) = branch.trigger {
             transition.timer = Some(match kind {
@@ -147,6 +176,30 @@ impl Charter<'_> {
             }
         }
         transition
+    }
+
+    /// The chart itself can tell when a `Done` about regions or final states holds.
+    fn add_guard(&self, transition: &mut Transition, branch: &Branch<'_>, guard: &Guard<'_>) {
+        let mut rest = guard.conjuncts();
+        rest.retain(|it| {
+            let awaited = self.awaited(branch, it);
+            transition.awaits.extend(awaited.map(|state| self.name(state)));
+            awaited.is_none()
+        });
+        let texts = rest.iter().map(|it| self.guard(it, true));
+        transition.guard = match transition.awaits.is_empty() {
+            true => Some(self.guard(guard, false)),
+            false => texts.reduce(|first, next| format!("{first} AND {next}")),
+        };
+        // A rule that uses up its `Done` fires once, and so is no loop.
+        if !transition.awaits.is_empty() && branch.uses_up_done() {
+            transition.event.clear();
+        }
+    }
+
+    fn awaited(&self, branch: &Branch<'_>, guard: &Guard<'_>) -> Option<StateId> {
+        let Guard::Done(state, _) = guard else { return None };
+        state.or(branch.source).filter(|&state| self.machine.states.finishes_by_states(state))
     }
 
     /// Equal texts hide each other, so they differ wherever one rule leaves the other its turn.

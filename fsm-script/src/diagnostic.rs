@@ -22,6 +22,7 @@ impl Lint {
     pub const UNUSED_INPUT: Self = Self("unused_input");
     pub const CANNOT_FINISH: Self = Self("cannot_finish");
     pub const NO_PROGRESS: Self = Self("no_progress");
+    pub const PARTLY_CHECKED: Self = Self("partly_checked");
     pub const UNRECEIVED_MESSAGE: Self = Self("unreceived_message");
     pub const NEVER_CALLED: Self = Self("never_called");
     pub const SIMILAR_NAME: Self = Self("similar_name");
@@ -35,6 +36,7 @@ impl Lint {
         Self::UNUSED_INPUT,
         Self::CANNOT_FINISH,
         Self::NO_PROGRESS,
+        Self::PARTLY_CHECKED,
         Self::UNRECEIVED_MESSAGE,
         Self::NEVER_CALLED,
         Self::SIMILAR_NAME,

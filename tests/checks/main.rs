@@ -6,6 +6,7 @@ mod messages;
 mod patterns;
 mod policies;
 mod progress;
+mod regions;
 
 use fsm_script::{Compilation, Goal};
 

@@ -49,3 +49,30 @@ fn calls_are_listed_with_their_states_and_their_bound() {
     assert_eq!(findings("a.script", ORDER)["calls"], json!({ "most": 1, "running": running }));
     assert_eq!(findings("a.script", DOOR)["calls"], json!(null));
 }
+
+#[test]
+fn regions_are_followed_together_until_they_combine_in_too_many_ways() {
+    let script = |count: usize| {
+        let regions: String =
+            (0..count).map(|r| format!("r{r}[environment]<a{r} b{r} c{r}> ")).collect();
+        let finals: String = (0..count).map(|r| format!("c{r} ")).collect();
+        let rule = |r| format!("a{r} | go({r}) | b{r}\nb{r} | go({r}) | c{r}\n");
+        let rules: String = (0..count).map(rule).collect();
+        format!(
+            "Script: Wide States: <p[parallel]<{regions}> end> StartState: p \
+             FinalStates: <{finals} end>\nRules: {rules} p | Done | end\nb1 | again() | a1"
+        )
+    };
+    for (count, by_region) in [(2, false), (20, true)] {
+        let found = findings("a.script", &script(count));
+        assert_eq!(
+            (&found["by_region"], &found["progress"]["by_region"]),
+            (&json!(by_region), &json!(by_region))
+        );
+        let steps = found["progress"]["counterexample"]["loop"].as_array().unwrap();
+        assert!(
+            steps.contains(&json!({ "from": "b1", "event": "", "guard": "again()", "to": "a1" }))
+        );
+        assert_eq!(fsmc("analyze", &script(count)).stdout.contains("too many ways"), by_region);
+    }
+}

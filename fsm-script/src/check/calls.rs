@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use super::View;
 use crate::diagnostic::{Diagnostic, Lint};
-use crate::model::{Branch, Stranded};
+use crate::model::{Branch, StateId, Stranded};
+use crate::source::Place;
 
 pub(super) fn check(view: &View<'_>) -> Vec<Diagnostic> {
     // A rule with an error may be the one that makes the call, or takes its answer.
@@ -25,7 +26,7 @@ fn stranded(view: &View<'_>, stranded: &Stranded) -> Diagnostic {
     let state = &leaf.name.text;
     let add_rule = format!("add a rule such as `{state} | Answered({call}(..))`");
     let error = |place, message| Diagnostic::error(place, message);
-    match (stranded.handed, leaf.is_final) {
+    match (stranded.handed, leaf.ends_machine) {
         (handed, true) => {
             let message = format!(
                 "`{call}` must settle, but may still be running in the final state `{state}`"
@@ -63,7 +64,7 @@ fn waiting_in_vain(view: &View<'_>) -> Vec<Diagnostic> {
     {
         // What is unreachable or shadowed has a warning already.
         let mut leaves = machine.states.leaves(branch.source);
-        let has_turn = |leaf| view.reached[leaf] && view.precedence.winner(index, leaf).is_none();
+        let has_turn = |leaf| view.reached[leaf] && view.winner(index, leaf).is_none();
         if let Some(answer @ (_, place)) = answer(branch)
             && leaves.any(has_turn)
             && settled.insert(answer)
@@ -77,7 +78,11 @@ fn waiting_in_vain(view: &View<'_>) -> Vec<Diagnostic> {
     for branch in machine.branches.iter().chain(&machine.hooks).filter(|it| it.rule.generation == 0)
     {
         for (state, place) in branch.dones() {
-            if view.reached[state] && !calls.is_owner(state) {
+            if !view.reached[state] {
+                continue;
+            } else if machine.states.finishes_by_states(state) {
+                warnings.extend(never_finishes(view, state, place));
+            } else if !calls.is_owner(state) {
                 let name = &machine.states[state].name.text;
                 let message = format!("`{name}` owns no call, so it is never `Done`");
                 warnings.push(Diagnostic::warning(Lint::NEVER_CALLED, place, message).help(
@@ -88,4 +93,16 @@ fn waiting_in_vain(view: &View<'_>) -> Vec<Diagnostic> {
         }
     }
     warnings
+}
+
+/// For a `Done` about a state that has regions or final states.
+fn never_finishes(view: &View<'_>, state: StateId, place: Place) -> Option<Diagnostic> {
+    let states = &view.machine.states;
+    let mut regions = states.children(Some(state)).filter(|_| states[state].is_parallel);
+    let region = &states[regions.find(|&region| !states[region].can_finish)?].name.text;
+    let name = &states[state].name.text;
+    let message = format!("the region `{region}` never finishes, so `{name}` is never `Done`");
+    Some(Diagnostic::warning(Lint::NEVER_CALLED, place, message).help(
+        "give each region a final state, or write the rule for the one region that it waits for",
+    ))
 }

@@ -2,8 +2,10 @@
 
 mod attributes;
 mod calls;
+mod coupling;
 mod key;
 mod misspelt;
+mod overruled;
 mod progress;
 mod reach;
 mod room;
@@ -15,7 +17,7 @@ mod unused;
 use std::collections::HashSet;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Lint};
-use crate::model::{Items, Machine, Precedence, Protocol, StateId};
+use crate::model::{Branch, Items, Machine, Precedence, Protocol, StateId};
 use crate::source::{Kind, Place, Source, composed};
 use crate::syntax::Unit;
 
@@ -65,6 +67,10 @@ struct View<'a> {
     /// Whether each state can be active.
     reached: Vec<bool>,
     precedence: Precedence<'a>,
+    /// The branches that leave a parallel state from inside one of its regions.
+    crossings: Vec<&'a Branch<'a>>,
+    /// Whether a region has a blocking state, which changes the order of a pulse in the others.
+    has_blocking_region: bool,
 }
 
 impl<'a> View<'a> {
@@ -80,7 +86,21 @@ impl<'a> View<'a> {
             states.get(&name).or_else(|| states.get(states.closest(&name, diagnostics)?))
         });
         let excused = excused.collect();
+        let crosses = |branch: &&Branch<'_>| {
+            let Some((source, target)) = branch.source.zip(branch.rule.target) else {
+                return false;
+            };
+            states[source].slot > 0 && {
+                let route = machine.route(branch, target);
+                states
+                    .path(source)
+                    .skip(1)
+                    .any(|it| states[it].is_parallel && route.always_leaves(it))
+            }
+        };
         Self {
+            crossings: machine.branches.iter().filter(crosses).collect(),
+            has_blocking_region: states.iter().any(|(_, it)| it.blocking && it.slot > 0),
             source,
             items,
             machine,
@@ -98,9 +118,54 @@ impl<'a> View<'a> {
         self.machine.states.path(state).any(|state| self.excused.contains(&state))
     }
 
-    /// Whether no rule can lead out of `leaf`, or go on firing in it.
+    /// Whether `leaf` is not final, and no rule can lead out of it, or go on firing in it.
     fn is_dead_end(&self, leaf: StateId) -> bool {
-        self.machine.branches_in(leaf).all(|(_, it)| it.rule.defers || it.only_collects())
+        let states = &self.machine.states;
+        // A leaf that is a whole region has nowhere to go.
+        let is_region = states[leaf].parent.is_some_and(|parent| states[parent].is_parallel);
+        let is_no_move =
+            |it: &Branch<'_>| it.rule.defers || it.only_collects() || self.awaits_states(it);
+        !states[leaf].is_final
+            && !is_region
+            && self.machine.branches_in(leaf).all(|(_, it)| is_no_move(it))
+            && self.exits_beside(leaf).next().is_none()
+    }
+
+    /// Whether `branch` needs the final states inside some state.
+    fn awaits_states(&self, branch: &Branch<'_>) -> bool {
+        branch.awaited().into_iter().any(|state| self.machine.states.finishes_by_states(state))
+    }
+
+    /// The branches of other regions that leave `leaf`.
+    fn exits_beside(&self, leaf: StateId) -> impl Iterator<Item = &'a Branch<'a>> {
+        let (machine, states) = (self.machine, &self.machine.states);
+        self.crossings.iter().copied().filter(move |branch| {
+            branch.source.zip(branch.rule.target).is_some_and(|(source, target)| {
+                states.are_concurrent(source, leaf)
+                    && states.inside(machine.route(branch, target).domain()).contains(&leaf)
+            })
+        })
+    }
+
+    /// Whether it takes other regions to tell if a teleport applies.
+    fn rests_on_regions(&self, branch: &Branch<'_>) -> bool {
+        let states = &self.machine.states;
+        branch.source.is_none() && branch.rule.target.is_some_and(|it| states[it.state].slot > 0)
+    }
+
+    /// A branch that goes before the one at `index` in `leaf`, whatever the other regions are in.
+    fn winner(&self, index: usize, leaf: StateId) -> Option<usize> {
+        let is_in_region = self.machine.states[leaf].slot > 0;
+        self.precedence.winner(index, leaf).filter(|&winner| {
+            let [winner, branch] = [winner, index].map(|it| &self.machine.branches[it]);
+            let may_wait = self.has_blocking_region
+                && winner.inputs().is_empty()
+                && !branch.inputs().is_empty();
+            // Having fired once, it leaves the `Done` of final states to a rule with a target.
+            let steps_aside =
+                winner.uses_up_done() && !branch.uses_up_done() && self.awaits_states(winner);
+            !(steps_aside || (is_in_region && (may_wait || self.rests_on_regions(winner))))
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Rules that never get their turn, because another always goes first.
 
-use super::View;
+use super::{View, overruled};
 use crate::diagnostic::{Diagnostic, Lint};
 use crate::model::InputUse;
 
@@ -10,9 +10,10 @@ pub(super) fn check(view: &View<'_>) -> Vec<Diagnostic> {
     for (index, branch) in machine.branches.iter().enumerate() {
         let leaves =
             machine.states.leaves(branch.source).filter(|&leaf| machine.applies(branch, leaf));
-        let mut winners = leaves.map(|leaf| view.precedence.winner(index, leaf));
+        let mut winners = leaves.map(|leaf| view.winner(index, leaf));
         let first = winners.next().flatten().filter(|_| winners.all(|winner| winner.is_some()));
-        let Some(winner) = first else { continue };
+        let overruled = first.is_none().then(|| overruled::by_region(view, index)).flatten();
+        let Some(winner) = first.or(overruled.map(|it| it.winner)) else { continue };
         // A join that lacks its other inputs leaves the turn to later joins.
         let both_join = branch.is_join() && machine.branches[winner].is_join();
         let (rule, winner) = (&branch.rule, &machine.branches[winner].rule);
@@ -41,10 +42,15 @@ pub(super) fn check(view: &View<'_>) -> Vec<Diagnostic> {
             };
             (format!("this rule can never fire{trigger}{within}"), "this one always goes first")
         };
-        warnings.push(
-            Diagnostic::warning(Lint::SHADOWED_RULE, rule.syntax.place, message)
-                .note(winner.syntax.place, label),
-        );
+        let warning = Diagnostic::warning(Lint::SHADOWED_RULE, rule.syntax.place, message)
+            .note(winner.syntax.place, label);
+        warnings.push(match overruled {
+            Some(it) => warning.help(format!(
+                "in every state, the region `{}` has a rule that wins over it; `[urgent]` puts a rule first",
+                machine.states[it.region].name.text
+            )),
+            None => warning,
+        });
     }
     warnings
 }

@@ -55,18 +55,35 @@ fn forced_step<'a>(view: &View<'a>, leaf: StateId) -> Option<(&'a Branch<'a>, St
         .machine
         .branches_in(leaf)
         .filter(|(_, branch)| matches!(branch.trigger, Trigger::Nothing));
-    let (index, branch) = idle.min_by_key(|(index, branch)| (branch.is_looping(), *index))?;
-    let target = branch
-        .rule
-        .target
-        .filter(|it| !it.history && branch.guard.is_none() && branch.rule.attempts.is_empty())?;
-    let can_go_first =
-        |other: &Branch<'_>| branch.is_looping() || view.precedence.may_be_raised(other);
+    let (index, branch) =
+        idle.min_by_key(|(index, it)| (!it.rule.eager, it.is_looping(), *index))?;
+    let next = branch.rule.target.filter(|target| !target.history).map(|target| target.leaf);
+    // The rule of one region may overrule that of a state around several.
+    let is_own = branch
+        .source
+        .map_or(!view.machine.states.has_regions(), |it| view.machine.states[it].width == 1);
+    let next =
+        next.filter(|_| is_own && branch.guard.is_none() && branch.rule.attempts.is_empty())?;
+    let can_go_first = |other: &Branch<'_>| {
+        branch.is_looping() || (!branch.rule.eager && view.precedence.may_be_raised(other))
+    };
     let has_way_out = view
         .machine
         .branches_in(leaf)
         .any(|(other, it)| other != index && it.rule.target.is_some() && can_go_first(it));
-    (!has_way_out).then_some((branch, target.leaf))
+    let is_interrupted =
+        may_be_interrupted(view, leaf, |it| it.inputs().is_empty() || can_go_first(it));
+    (!has_way_out && !is_interrupted).then_some((branch, next))
+}
+
+/// Whether another region may end the pulse, or leave `leaf` by a rule that `gets_a_turn`.
+fn may_be_interrupted(
+    view: &View<'_>,
+    leaf: StateId,
+    gets_a_turn: impl Fn(&Branch<'_>) -> bool,
+) -> bool {
+    let is_in_region = view.machine.states[leaf].slot > 0;
+    is_in_region && (view.has_blocking_region || view.exits_beside(leaf).any(gets_a_turn))
 }
 
 fn raises_its_own_trigger(view: &View<'_>, branch: &Branch<'_>) -> bool {
@@ -81,7 +98,7 @@ fn raises_its_own_trigger(view: &View<'_>, branch: &Branch<'_>) -> bool {
     let has_rival = || {
         let mut others =
             view.machine.branches_in(source).filter(|(_, other)| !std::ptr::eq(*other, branch));
-        others.any(|(_, other)| view.precedence.may_be_raised(other))
+        others.any(|(_, other)| other.rule.eager || view.precedence.may_be_raised(other))
     };
     rule.actions.iter().any(raises)
         && input.is_total()
@@ -91,4 +108,7 @@ fn raises_its_own_trigger(view: &View<'_>, branch: &Branch<'_>) -> bool {
             .is_none_or(|target| target.state == source && !view.machine.states[source].blocking)
         && view.machine.states.is_leaf(source)
         && !has_rival()
+        && !may_be_interrupted(view, source, |it| {
+            it.rule.eager || view.precedence.may_be_raised(it)
+        })
 }
