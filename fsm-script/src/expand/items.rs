@@ -52,7 +52,25 @@ fn item_enum(types: &Types<'_>, kind: ItemKind) -> Parts {
     }
     .expand(types);
     parts.implementations.extend(into_input(types, kind).into_iter().chain(debug));
+    parts.implementations.extend((is_plain && kind == ItemKind::Event).then(|| from_name(types)));
     parts
+}
+
+/// It is no `FromStr`, which is the user's to implement.
+fn from_name(types: &Types<'_>) -> TokenStream {
+    let events = types.protocol.items.of_kind(ItemKind::Event).map(|(_, item)| &item.variant);
+    let visibility = &types.visibility;
+    types.enum_of(ItemKind::Event).implement(
+        &quote!(),
+        &quote! {
+            /// The event that has this name in the script.
+            #[inline]
+            #visibility fn from_name(name: &str) -> ::core::option::Option<Self> {
+                let all: &[Self] = &[#(Self::#events),*];
+                all.iter().copied().find(|event| event.name() == name)
+            }
+        },
+    )
 }
 
 fn reply_enum(types: &Types<'_>, ty: &Type) -> Parts {
