@@ -3,26 +3,69 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use fsm_chart::diagram::{Diagram, Format};
 
 use crate::input::{Input, Machine};
 use crate::output::{Failure, print, report};
+use crate::scxml;
+
+#[derive(Clone, Copy)]
+pub enum Notation {
+    Picture(Format),
+    Scxml,
+}
+
+impl Notation {
+    pub fn parser() -> impl TypedValueParser<Value = Self> {
+        let names = Format::ALL.map(Format::name).into_iter().chain(["scxml"]);
+        PossibleValuesParser::new(names).try_map(|name| Self::named(&name).ok_or("no such format"))
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        match &*name.to_ascii_lowercase() {
+            "scxml" => Some(Self::Scxml),
+            "gv" => Some(Self::Picture(Format::Dot)),
+            "mmd" => Some(Self::Picture(Format::Mermaid)),
+            name => name.parse().ok().map(Self::Picture),
+        }
+    }
+
+    fn of(path: &Path) -> Result<Self, Failure> {
+        Self::named(&path.extension().unwrap_or_default().to_string_lossy()).ok_or_else(|| {
+            let path = path.display();
+            Failure::Message(format!("the name `{path}` gives no format; add `--format`"))
+        })
+    }
+}
 
 pub fn run(
     input: &Input,
-    format: Option<Format>,
+    notation: Option<Notation>,
     output: Option<&Path>,
     horizontal: bool,
 ) -> Result<(), Failure> {
-    let format = format.map_or_else(|| output.map_or(Ok(Format::Dot), format_of), Ok)?;
-    let is_binary = matches!(format, Format::Png | Format::Pdf);
-    if is_binary && output.is_none() && std::io::stdout().is_terminal() {
+    let implied = || output.map_or(Ok(Notation::Picture(Format::Dot)), Notation::of);
+    let notation = notation.map_or_else(implied, Ok)?;
+    if let Notation::Picture(format @ (Format::Png | Format::Pdf)) = notation
+        && output.is_none()
+        && std::io::stdout().is_terminal()
+    {
         return Err(Failure::Message(format!("{format} is not text; name a file with `--output`")));
     }
     if output.is_some_and(|path| is_same_file(path, &input.file)) {
         return Err(Failure::Message("the diagram would overwrite its own source".to_owned()));
     }
+    let bytes = match notation {
+        Notation::Picture(format) => picture(input, format, horizontal)?,
+        Notation::Scxml => scxml::export(input)?,
+    };
+    let Some(path) = output else { return print(&bytes) };
+    std::fs::write(path, bytes)
+        .map_err(|error| Failure::Message(format!("cannot write `{}`: {error}", path.display())))
+}
 
+fn picture(input: &Input, format: Format, horizontal: bool) -> Result<Vec<u8>, Failure> {
     let mut diagram = match &input.machines()?[..] {
         [machine] => draw(machine)?,
         machines => {
@@ -40,23 +83,7 @@ pub fn run(
     {
         report(format_args!("warning: {warning}; `--format dot` has no limit\n"));
     }
-    let bytes = diagram.render(format)?;
-    let Some(path) = output else { return print(&bytes) };
-    std::fs::write(path, bytes)
-        .map_err(|error| Failure::Message(format!("cannot write `{}`: {error}", path.display())))
-}
-
-fn format_of(path: &Path) -> Result<Format, Failure> {
-    match &*path.extension().unwrap_or_default().to_string_lossy() {
-        "gv" => Ok(Format::Dot),
-        "mmd" => Ok(Format::Mermaid),
-        extension => extension.parse().map_err(|_| {
-            Failure::Message(format!(
-                "the name `{}` gives no format; add `--format`",
-                path.display()
-            ))
-        }),
-    }
+    Ok(diagram.render(format)?)
 }
 
 fn is_same_file(first: &Path, second: &Path) -> bool {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use fsm_behaviour::Definition;
 use fsm_chart::Statechart;
+use fsm_script::tools::Outline;
 use fsm_script::{CallSummary, Compilation, Goal};
 
 use crate::check::Tally;
@@ -30,7 +31,7 @@ pub struct Machine {
 impl Input {
     /// At least one. What is wrong with the file is reported.
     pub fn machines(&self) -> Result<Vec<Machine>, Failure> {
-        let mut machines = if behaviour::is_json(&self.file) {
+        let machines = if behaviour::is_json(&self.file) {
             let loaded = behaviour::load(&self.file, &mut Tally::default());
             let (definition, chart) = loaded.ok_or(Failure::Reported)?;
             vec![Machine {
@@ -50,10 +51,30 @@ impl Input {
                 })
                 .collect()
         };
-        let Some(wanted) = &self.script else { return Ok(machines) };
-        let names: Vec<_> = machines.iter().map(|machine| machine.chart.name()).collect();
+        self.chosen(machines, |machine| machine.chart.name())
+    }
+
+    /// That of the one script that is meant.
+    pub fn outline(&self) -> Result<Outline, Failure> {
+        if behaviour::is_json(&self.file) {
+            return Err(Failure::Message("only a script can be written as SCXML".to_owned()));
+        }
+        let outlines = compile(&self.file, Goal::Check)?.outlines();
+        let [outline] =
+            self.chosen(outlines, |it| &it.name)?.try_into().map_err(|all: Vec<_>| {
+                let names = Vec::from_iter(all.into_iter().map(|it: Outline| it.name)).join("`, `");
+                Failure::Message(format!(
+                    "SCXML holds one script; choose among `{names}` with `--script`"
+                ))
+            })?;
+        Ok(outline)
+    }
+
+    fn chosen<T>(&self, mut all: Vec<T>, name: fn(&T) -> &str) -> Result<Vec<T>, Failure> {
+        let Some(wanted) = &self.script else { return Ok(all) };
+        let names: Vec<_> = all.iter().map(name).collect();
         match names.iter().position(|name| name == wanted) {
-            Some(index) => Ok(vec![machines.swap_remove(index)]),
+            Some(index) => Ok(vec![all.swap_remove(index)]),
             None => Err(Failure::Message(format!(
                 "`{}` has no script `{wanted}` that can run; it has `{}`",
                 self.file.display(),

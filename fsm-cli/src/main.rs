@@ -8,14 +8,14 @@ mod expand;
 mod input;
 mod output;
 mod rust;
+mod scxml;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use fsm_chart::diagram::Format;
 
+use crate::diagram::Notation;
 use crate::input::Input;
 use crate::output::Failure;
 
@@ -50,8 +50,8 @@ enum Command {
         #[command(flatten)]
         input: Input,
         /// svg, png and pdf need Graphviz [default: as the output's name says, or else dot]
-        #[arg(long, short, ignore_case = true, value_parser = formats())]
-        format: Option<Format>,
+        #[arg(long, short, ignore_case = true, value_parser = Notation::parser())]
+        format: Option<Notation>,
         /// Write to this file, not to standard output
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
@@ -59,10 +59,11 @@ enum Command {
         #[arg(long)]
         horizontal: bool,
     },
-}
-
-fn formats() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| name.parse())
+    /// Print the script for an SCXML document
+    Import {
+        /// The document
+        file: PathBuf,
+    },
 }
 
 impl Command {
@@ -74,6 +75,7 @@ impl Command {
             Self::Diagram { input, format, output, horizontal } => {
                 diagram::run(&input, format, output.as_deref(), horizontal)
             }
+            Self::Import { file } => scxml::import(&file),
         }
     }
 }

@@ -17,6 +17,8 @@ mod model;
 mod policy;
 mod source;
 mod syntax;
+#[cfg(feature = "tools")]
+pub mod tools;
 
 pub use chart::{CallSummary, ScriptChart};
 pub use compile::{Compilation, Goal};

@@ -35,6 +35,7 @@ pages! {
     persistence "docs/persistence.md"
     runner "docs/runner.md"
     running "docs/running.md"
+    scxml "docs/scxml.md"
     simulation "docs/simulation.md"
     statecharts "docs/statecharts.md"
     tutorial "docs/tutorial.md"

@@ -5,6 +5,7 @@ mod behaviours;
 mod check;
 mod diagram;
 mod expand;
+mod scxml;
 
 use std::path::Path;
 use std::process::Command;

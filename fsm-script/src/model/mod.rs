@@ -45,6 +45,8 @@ pub(crate) use self::generics::Generics;
 pub(crate) use self::histories::History;
 pub(crate) use self::inputs::{Binding, InputUse};
 pub(crate) use self::items::{Item, ItemId, Items};
+#[cfg(feature = "tools")]
+pub(crate) use self::names::camel_case;
 pub(crate) use self::names::{field_ident, method_ident};
 pub(crate) use self::parking::{Kinds, Parking, SHARED_BIT};
 pub(crate) use self::precedence::Precedence;

@@ -17,22 +17,28 @@ pub(super) fn camel_ident(
     keep_capitals: bool,
 ) -> Result<Ident, Diagnostic> {
     let text = &name.text;
-    let is_camel = text.starts_with(char::is_uppercase)
-        && text.chars().all(char::is_alphanumeric)
-        && (keep_capitals || text.contains(char::is_lowercase));
-    let mut camel = if is_camel { text.clone() } else { text.to_upper_camel_case() };
-    if camel.starts_with(|first: char| first.is_ascii_digit()) {
-        camel.insert(0, '_');
-    }
+    let Some(camel) = camel_case(text, keep_capitals) else {
+        let message = format!("no Rust name can be made from `{}`", text.escape_debug());
+        return Err(Diagnostic::error(name.place, message).help("use letters and digits"));
+    };
     if camel == "Self" {
         let message = format!("`{text}` would be `Self` in Rust, where that is a keyword");
         return Err(Diagnostic::error(name.place, message).help("choose another name"));
     }
-    if camel.is_empty() || (!camel.is_ascii() && syn::parse_str::<Ident>(&camel).is_err()) {
-        let message = format!("no Rust name can be made from `{}`", text.escape_debug());
-        return Err(Diagnostic::error(name.place, message).help("use letters and digits"));
-    }
     Ok(Ident::new(&camel, source.generated_span(name.place.start)))
+}
+
+/// `None` if that gives no identifier.
+pub(crate) fn camel_case(text: &str, keep_capitals: bool) -> Option<String> {
+    let is_camel = text.starts_with(char::is_uppercase)
+        && text.chars().all(char::is_alphanumeric)
+        && (keep_capitals || text.contains(char::is_lowercase));
+    let mut camel = if is_camel { text.to_owned() } else { text.to_upper_camel_case() };
+    if camel.starts_with(|first: char| first.is_ascii_digit()) {
+        camel.insert(0, '_');
+    }
+    let is_valid = camel.is_ascii() || syn::parse_str::<Ident>(&camel).is_ok();
+    (is_valid && !camel.is_empty()).then_some(camel)
 }
 
 /// The variants of one enum, no two of which may get the same Rust name.
