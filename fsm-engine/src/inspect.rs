@@ -37,6 +37,9 @@ pub trait Inside<P: Protocol> {
     /// Visits the timers of the active states, and gives their clocks.
     fn timers_and_clocks(&mut self, visit: &mut dyn FnMut(Timer)) -> &mut [Clock];
 
+    /// What tells the timer with this clock from all others, if a `Resume` may go on with it.
+    fn resumable(&self, slot: usize) -> Option<usize>;
+
     /// Visits the rules that keep the parked items parked.
     fn deferring_rules(&self, cx: &Context<P>, visit: &mut dyn FnMut(&'static str));
 }
@@ -45,6 +48,10 @@ impl<P: Protocol, M: Definition<Protocol = P> + Rules<InputOf<P>, P::Shared>> In
     fn timers_and_clocks(&mut self, visit: &mut dyn FnMut(Timer)) -> &mut [Clock] {
         self.timers(visit);
         self.clocks_mut()
+    }
+
+    fn resumable(&self, slot: usize) -> Option<usize> {
+        self.paused_position(slot)
     }
 
     fn deferring_rules(&self, cx: &Context<P>, visit: &mut dyn FnMut(&'static str)) {

@@ -1,14 +1,17 @@
 //! The explorer: known verdicts, seeded bugs, and agreement with a naive search.
 
 mod calls;
+mod covering;
 mod emits;
 mod environment;
+mod fairness;
 mod limits;
 mod naive;
 mod payments;
 mod problems;
 mod project;
 mod published;
+mod regions;
 mod timers;
 
 use fsm_runtime::Context;

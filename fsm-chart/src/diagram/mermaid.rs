@@ -56,7 +56,7 @@ impl Display for Mermaid<'_> {
                 Visit::Open(NodeId(index)) => {
                     let label = Quoted(&diagram.nodes[index].label);
                     writeln!(f, "{indent}subgraph node{index} [{label}]")?;
-                    if diagram.entries[index].is_some() {
+                    if diagram.entries[index].is_some() || self.is_met_inside(NodeId(index)) {
                         writeln!(f, "{indent}    start{index}{DOT}")?;
                     }
                 }
@@ -82,6 +82,12 @@ impl Display for Mermaid<'_> {
 }
 
 impl Mermaid<'_> {
+    /// Whether an edge joins a frame to its own inside.
+    fn is_met_inside(&self, frame: NodeId) -> bool {
+        let joins = |end, other| end == frame && self.0.holds(frame, other);
+        self.0.edges.iter().any(|edge| joins(edge.from, edge.to) || joins(edge.to, edge.from))
+    }
+
     fn leaf(&self, f: &mut Formatter<'_>, indent: &str, NodeId(index): NodeId) -> fmt::Result {
         let node = &self.0.nodes[index];
         let (open, close) = match node.shape {
@@ -110,7 +116,7 @@ impl Mermaid<'_> {
     fn edge(&self, f: &mut Formatter<'_>, index: usize, edge: &Edge) -> fmt::Result {
         // Mermaid cannot join a frame to its own inside, so the frame's entry dot stands in.
         let end = |end: NodeId, other| {
-            let is_around = self.0.entries[end.0].is_some() && self.0.holds(end, other);
+            let is_around = self.0.is_frame(end) && self.0.holds(end, other);
             format!("{}{}", if is_around { "start" } else { "node" }, end.0)
         };
         write!(f, "    {} {}", end(edge.from, edge.to), if edge.dashed { "-.->" } else { "-->" })?;

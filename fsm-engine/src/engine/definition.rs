@@ -301,6 +301,11 @@ pub trait Definition: Sized {
     #[inline(always)]
     fn timers(&self, _visit: impl FnMut(Timer)) {}
 
+    /// Where the running timer with this clock keeps the time that it has left for a `Resume`.
+    fn paused_position(&self, _slot: usize) -> Option<usize> {
+        None
+    }
+
     /// The outstanding calls, if the script makes any.
     #[inline(always)]
     fn outstanding(&self) -> Option<&CallsOf<Self, impl Bound, impl Bound>> {

@@ -174,7 +174,7 @@ impl Step {
         }
     }
 
-    fn write(&self, f: &mut fmt::Formatter<'_>, number: &str) -> fmt::Result {
+    pub(super) fn write(&self, f: &mut fmt::Formatter<'_>, number: &str) -> fmt::Result {
         writeln!(f, "{number:>4} {}", self.label)?;
         self.effects.iter().try_for_each(|effect| match effect {
             Effect::Fired { rule, change, .. } => writeln!(f, "       {change}, by `{rule}`"),
@@ -208,10 +208,15 @@ impl fmt::Display for Counterexample {
         if self.steps.is_empty() {
             return Ok(());
         }
-        writeln!(f, "\n\nTo replay it:\n\n.replay(&[")?;
-        self.steps.iter().try_for_each(|step| writeln!(f, "    {:?},", step.label))?;
-        write!(f, "])")
+        writeln!(f, "\n")?;
+        write_replay(f, &self.steps)
     }
+}
+
+pub(super) fn write_replay(f: &mut fmt::Formatter<'_>, steps: &[Step]) -> fmt::Result {
+    writeln!(f, "To replay it:\n\n.replay(&[")?;
+    steps.iter().try_for_each(|step| writeln!(f, "    {:?},", step.label))?;
+    write!(f, "])")
 }
 
 impl fmt::Display for Problem {

@@ -113,6 +113,8 @@ impl fmt::Display for Report {
     }
 }
 
+impl std::error::Error for Report {}
+
 impl fmt::Display for Limit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

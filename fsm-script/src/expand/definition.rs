@@ -87,6 +87,7 @@ impl MachineExpander<'_> {
             self.joins(),
             self.releasing(),
             self.timers(),
+            self.paused_positions(),
             self.call_access(),
             self.holds_done(),
             super::key::shown(self.types, machine),

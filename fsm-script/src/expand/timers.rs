@@ -49,6 +49,22 @@ impl<'a> MachineExpander<'a> {
         })
     }
 
+    pub(super) fn paused_positions(&self) -> Option<TokenStream> {
+        let arms = self.machine.timers.iter().filter_map(|timer| {
+            let ([slot, paused], state) =
+                ([timer.slot, timer.paused?].map(number), self.state(timer.state?));
+            Some(quote!(#slot if self.fsm_state.is_in(#state) => fsm_rt::Some(#paused),))
+        });
+        let arms: TokenStream = arms.collect();
+        (!arms.is_empty()).then(|| {
+            quote! {
+                fn paused_position(&self, slot: usize) -> fsm_rt::Option<usize> {
+                    match slot { #arms _ => fsm_rt::None }
+                }
+            }
+        })
+    }
+
     fn visit(&self, timer: &Timer<'_>) -> TokenStream {
         let branch = option_of(timer.branch.map(|index| self.branch(index)));
         let kind = match timer.kind {

@@ -10,8 +10,9 @@ use fsm_engine::{Agent, Context, InputOf};
 use super::counterexample::{Counterexample, ImpossibleStep};
 use super::explorable::Explorable;
 use super::report::Report;
+use super::run::Run;
 use super::scenario::Scenario;
-use super::search::{self, Limits, Setting};
+use super::search::{self, Limits, Setting, Told};
 use super::system::Agents;
 use super::world::World;
 use crate::DeadReason;
@@ -54,6 +55,7 @@ impl<P: Explorable> Explorer<P> {
                 duplicates: 0,
                 reorderings: 0,
                 must_terminate: false,
+                fair_retries: false,
             },
             limits: Limits { states: usize::MAX, bytes: 1 << 30, time: Duration::MAX },
         }
@@ -160,9 +162,18 @@ impl<P: Explorable> Explorer<P> {
         self
     }
 
-    /// No run may go on forever, however unfair its choices.
+    /// No run may go on forever, however unfair its choices, unless retries are
+    /// [fair](Self::fair_retries).
     pub fn must_terminate(mut self) -> Self {
         self.setting.must_terminate = true;
+        self
+    }
+
+    /// For [`must_terminate`](Self::must_terminate): what is retried for ever gets through in the
+    /// end. If a run keeps coming back to a state, each message and each answer that can arrive
+    /// there sometimes does so next. Timers and optional input need never come.
+    pub fn fair_retries(mut self) -> Self {
+        self.setting.fair_retries = true;
         self
     }
 
@@ -226,7 +237,24 @@ impl<P: Explorable> Explorer<P> {
         search::search(&mut agents, &self.setting, &cast, self.limits)
     }
 
-    /// Follows one run, from a counterexample's [steps](Counterexample::steps) or their labels,
+    /// A few runs that together fire every rule that can fire, to drive against real services or
+    /// to keep as tests. Each goes on to where it may stop, if it can get there.
+    ///
+    /// # Errors
+    ///
+    /// With the report of [`check`](Self::check), unless that passes.
+    pub fn covering_runs(&self) -> Result<Vec<Run<P>>, Box<Report>> {
+        let (mut agents, cast) = Agents::new(&self.scenario);
+        let runs = search::cover(&mut agents, &self.setting, &cast, self.limits)?;
+        let run = |Told { steps, moves, rules }| Run {
+            steps,
+            rules,
+            cues: moves.iter().map(|action| agents.cue(action)).collect(),
+        };
+        Ok(runs.into_iter().map(run).collect())
+    }
+
+    /// Follows one run, from a counterexample's or a [`Run`]'s steps, or their labels,
     /// and gives the first thing that goes wrong in it.
     ///
     /// # Errors
@@ -238,6 +266,6 @@ impl<P: Explorable> Explorer<P> {
     ) -> Result<Option<Counterexample>, ImpossibleStep> {
         let (mut agents, cast) = Agents::new(&self.scenario);
         let mut labels = steps.iter().map(|step| step.as_ref().into());
-        search::replay(&mut agents, &self.setting, &cast, &mut labels)
+        search::replay(&mut agents, &self.setting, &cast, self.limits, &mut labels)
     }
 }

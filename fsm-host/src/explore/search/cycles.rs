@@ -7,14 +7,27 @@ use super::numbers::Id;
 const UNSEEN: Id = 0;
 const DONE: Id = Id::MAX;
 
-/// The lowest of `count` states that lies on a cycle. All are reachable from state zero, and
-/// `successors` appends those of a state, or gives up with an error.
-///
-/// This is the path-based search for strongly connected components, without recursion.
+/// The lowest of `count` states that lies on a cycle. `successors` appends those of a state, or
+/// gives up with an error.
 pub(super) fn lowest_on_a_cycle<E>(
     count: usize,
-    mut successors: impl FnMut(Id, &mut Vec<Id>) -> Result<(), E>,
+    successors: impl FnMut(Id, &mut Vec<Id>) -> Result<(), E>,
 ) -> Result<Option<Id>, E> {
+    let mut lowest = None;
+    cyclic_components(count, successors, |members| {
+        lowest = members.iter().copied().chain(lowest).min();
+    })?;
+    Ok(lowest)
+}
+
+/// Gives `found` each set of states that lead to each other by at least one step.
+///
+/// This is the path-based search for strongly connected components, without recursion.
+pub(super) fn cyclic_components<E>(
+    count: usize,
+    mut successors: impl FnMut(Id, &mut Vec<Id>) -> Result<(), E>,
+    mut found: impl FnMut(&[Id]),
+) -> Result<(), E> {
     // For a state in `open`, its position there, counted from one.
     let mut marks = vec![UNSEEN; count];
     let mut open = Vec::new();
@@ -22,21 +35,18 @@ pub(super) fn lowest_on_a_cycle<E>(
     let mut components: Vec<(Id, bool)> = Vec::new();
     // For each state on the path, its mark and how much of `untried` belongs to those before it.
     let mut path: Vec<(Id, usize)> = Vec::new();
-    let mut untried = vec![0];
-    let mut lowest = None;
+    let (mut untried, mut roots) = (Vec::new(), 0..count as Id);
     loop {
         if let Some((mark, _)) = path.pop_if(|&mut (_, earlier)| earlier == untried.len()) {
             if let Some((_, cyclic)) = components.pop_if(|&mut (start, _)| start == mark) {
-                for state in open.drain(mark as usize - 1..) {
-                    marks[state as usize] = DONE;
-                    if cyclic && lowest.is_none_or(|lowest| state < lowest) {
-                        lowest = Some(state);
-                    }
+                if cyclic {
+                    found(&open[mark as usize - 1..]);
                 }
+                open.drain(mark as usize - 1..).for_each(|state| marks[state as usize] = DONE);
             }
             continue;
         }
-        let Some(state) = untried.pop() else { return Ok(lowest) };
+        let Some(state) = untried.pop().or_else(|| roots.next()) else { return Ok(()) };
         match marks[state as usize] {
             DONE => {}
             UNSEEN => {

@@ -23,12 +23,13 @@ pub(super) struct Meter {
     /// When the line is next drawn, if there is a terminal.
     next_refresh: Option<Duration>,
     drawn: bool,
+    counted: usize,
 }
 
 impl Meter {
     pub fn start(limits: Limits) -> Self {
         let next_refresh = io::stderr().is_terminal().then_some(2 * REFRESH);
-        Self { limits, start: Instant::now(), next_refresh, drawn: false }
+        Self { limits, start: Instant::now(), next_refresh, drawn: false, counted: 0 }
     }
 
     pub fn check_size(&self, states: usize, bytes: usize) -> Result<(), Limit> {
@@ -39,6 +40,15 @@ impl Meter {
             Err(Limit::Memory(self.limits.bytes))
         } else {
             Ok(())
+        }
+    }
+
+    /// Counts a state that is expanded again, and ticks for every so many.
+    pub fn count(&mut self, task: &str) -> Result<(), Limit> {
+        self.counted += 1;
+        match self.counted {
+            counted if counted % 64 == 0 => self.tick(format_args!("{task}, {counted} states")),
+            _ => Ok(()),
         }
     }
 

@@ -4,7 +4,9 @@
 //! test's.
 
 mod channel;
+mod cover;
 mod cycles;
+mod fairness;
 mod graph;
 mod memory;
 mod meter;
@@ -17,6 +19,7 @@ mod trace;
 mod walk;
 
 pub(super) use self::channel::Source;
+pub(super) use self::cover::{Told, cover};
 pub(super) use self::meter::Limits;
 pub(super) use self::numbers::{Id, Interner};
 pub(super) use self::terms::{

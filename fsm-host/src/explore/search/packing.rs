@@ -144,3 +144,8 @@ pub(super) fn widen(states: &mut Vec<u64>, from: usize, to: usize) {
         states[index * to + from..(index + 1) * to].fill(0);
     }
 }
+
+/// A state without the zeros that widening has added.
+pub(super) fn significant(state: &[u64]) -> Vec<u64> {
+    state[..state.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)].to_vec()
+}

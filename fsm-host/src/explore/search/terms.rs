@@ -32,6 +32,8 @@ pub(in crate::explore) trait System {
     /// A line for each machine and each message on its way.
     fn describe(&self, position: Position<'_>) -> Vec<String>;
     fn unfired_rules(&self) -> Vec<Rule>;
+    /// Runs the user's code again, to tell which rules it fires.
+    fn rules(&mut self, local: Id, action: &Move) -> &[Rule];
     fn bytes(&self) -> usize;
 }
 
@@ -45,6 +47,7 @@ pub(in crate::explore) struct Setting {
     pub duplicates: u32,
     pub reorderings: u32,
     pub must_terminate: bool,
+    pub fair_retries: bool,
 }
 
 /// Who takes part, and the input from outside.

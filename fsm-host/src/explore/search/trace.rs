@@ -1,7 +1,10 @@
 //! Following one run, and telling its steps.
 
+use super::fairness;
 use super::graph::Graph;
+use super::meter::{Limits, Meter};
 use super::numbers::Id;
+use super::packing::significant;
 use super::terms::{Cast, Finding, Move, Setting, System};
 use crate::explore::counterexample::{Counterexample, ImpossibleStep, Problem, Step};
 
@@ -46,10 +49,16 @@ impl<'g, 'a> Trace<'g, 'a> {
     }
 
     /// Makes a move that has a successor.
-    pub fn take(&mut self, choice: usize) {
+    pub fn take(&mut self, choice: usize) -> Move {
+        let action = self.choices[choice].0;
         self.tell(choice);
         let next = self.successor(choice).to_vec();
         self.enter(&next);
+        action
+    }
+
+    pub fn into_steps(self) -> Vec<Step> {
+        self.steps
     }
 
     /// Ends with what is wrong with the current state, or else with a move from it.
@@ -116,6 +125,7 @@ pub(in crate::explore) fn replay(
     system: &mut dyn System,
     setting: &Setting,
     cast: &Cast,
+    limits: Limits,
     labels: &mut dyn Iterator<Item = String>,
 ) -> Result<Option<Counterexample>, ImpossibleStep> {
     let mut graph = Graph::new(system, setting, cast);
@@ -124,6 +134,7 @@ pub(in crate::explore) fn replay(
         Err(fault) => return Ok(Some(Trace::failed_opening(&mut graph, fault))),
     };
     let mut trace = Trace::begin(&mut graph, &root);
+    let mut meter = Meter::start(limits);
     let mut visited = vec![significant(&root)];
     loop {
         if let Some(finding) = trace.graph.judge(trace.may_stop) {
@@ -140,15 +151,16 @@ pub(in crate::explore) fn replay(
         let next = significant(trace.successor(choice));
         trace.take(choice);
         if setting.must_terminate {
-            if let Some(since) = visited.iter().rev().position(|state| *state == next) {
+            let since = visited.iter().rev().position(|state| *state == next);
+            let is_excused = since.is_some() && setting.fair_retries && {
+                let is_doomed = fairness::is_doomed(trace.graph, &next, &mut meter);
+                trace.enter(&next);
+                !is_doomed
+            };
+            if let Some(since) = since.filter(|_| !is_excused) {
                 return Ok(Some(trace.into_endless(since + 1)));
             }
             visited.push(next);
         }
     }
-}
-
-/// A state without the zeros that widening has added.
-fn significant(state: &[u64]) -> Vec<u64> {
-    state[..state.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)].to_vec()
 }

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use super::cycles;
 use super::graph::Graph;
 use super::meter::{Limits, Meter};
 use super::numbers::Id;
@@ -10,16 +9,17 @@ use super::sleep::Sleeping;
 use super::store::Store;
 use super::terms::{Cast, Setting, System};
 use super::trace::Trace;
+use super::{cycles, fairness};
 use crate::explore::counterexample::Counterexample;
 use crate::explore::report::{Limit, Report, Verdict};
 
 /// States expanded before their successors are looked up together.
 const BATCH: usize = 64;
 
-struct Walk<'a> {
-    graph: Graph<'a>,
-    store: Store,
-    meter: Meter,
+pub(super) struct Walk<'a> {
+    pub graph: Graph<'a>,
+    pub store: Store,
+    pub meter: Meter,
     depth: usize,
 }
 
@@ -29,29 +29,39 @@ pub(in crate::explore) fn search(
     cast: &Cast,
     limits: Limits,
 ) -> Report {
-    let meter = Meter::start(limits);
-    let mut graph = Graph::new(system, setting, cast);
-    let store = match graph.open() {
-        Ok(root) => Store::new(&root),
-        Err(fault) => return Report::of(Verdict::Failed(Trace::failed_opening(&mut graph, fault))),
-    };
-    let mut walk = Walk { graph, store, meter, depth: 0 };
-    let verdict = match walk.counterexample() {
-        Ok(None) => Verdict::Passed,
-        Ok(Some(counterexample)) => Verdict::Failed(counterexample),
-        Err(limit) => Verdict::Incomplete(limit),
-    };
-    let passed = matches!(verdict, Verdict::Passed);
-    Report {
-        verdict,
-        states: walk.store.len(),
-        depth: walk.depth,
-        bytes: walk.bytes(),
-        unfired_rules: if passed { walk.graph.system.unfired_rules() } else { Vec::new() },
+    match Walk::passing(Graph::new(system, setting, cast), limits) {
+        Ok(walk) => walk.report(Verdict::Passed),
+        Err(report) => *report,
     }
 }
 
 impl<'a> Walk<'a> {
+    /// Reaches every state, unless something is wrong or a limit is hit.
+    pub fn passing(mut graph: Graph<'a>, limits: Limits) -> Result<Self, Box<Report>> {
+        let meter = Meter::start(limits);
+        let root = graph.open().map_err(|fault| {
+            Report::of(Verdict::Failed(Trace::failed_opening(&mut graph, fault)))
+        })?;
+        let mut walk = Self { graph, store: Store::new(&root), meter, depth: 0 };
+        let verdict = match walk.counterexample() {
+            Ok(None) => return Ok(walk),
+            Ok(Some(counterexample)) => Verdict::Failed(counterexample),
+            Err(limit) => Verdict::Incomplete(limit),
+        };
+        Err(Box::new(walk.report(verdict)))
+    }
+
+    pub fn report(&self, verdict: Verdict) -> Report {
+        let passed = matches!(verdict, Verdict::Passed);
+        Report {
+            verdict,
+            states: self.store.len(),
+            depth: self.depth,
+            bytes: self.bytes(),
+            unfired_rules: if passed { self.graph.system.unfired_rules() } else { Vec::new() },
+        }
+    }
+
     fn counterexample(&mut self) -> Result<Option<Counterexample>, Limit> {
         if let Some(state) = self.first_failure()? {
             return Ok(self.trace(&self.store.path_to(state)).into_first_problem());
@@ -62,16 +72,17 @@ impl<'a> Walk<'a> {
         let Self { graph, store, meter, .. } = self;
         // The search for components keeps a mark for each state.
         meter.check_size(store.len(), store.bytes() + graph.bytes() + 4 * store.len())?;
-        let mut seen = 0;
-        let start = cycles::lowest_on_a_cycle(store.len(), |state, found| {
-            successors(graph, store, state, found);
-            seen += 1;
-            if seen % BATCH != 0 {
-                return Ok(());
-            }
-            meter.tick(format_args!("looking for cycles, {seen} of {} states", store.len()))
-        })?;
-        Ok(start.map(|start| self.lasso(start)))
+        let cycle = if graph.setting.fair_retries {
+            fairness::cycle(graph, store, meter)?
+        } else {
+            let start = cycles::lowest_on_a_cycle(store.len(), |state, found| {
+                successors(graph, store, state, found);
+                meter.count("looking for cycles")
+            })?;
+            let onward = |state, found: &mut _| _ = successors(graph, store, state, found);
+            start.map(|start| cycles::shortest_cycle(store.len(), start, onward))
+        };
+        Ok(cycle.map(|cycle| self.lasso(&cycle)))
     }
 
     /// The state that is wrong, or has a move that goes wrong, after the fewest steps.
@@ -126,18 +137,14 @@ impl<'a> Walk<'a> {
         ))
     }
 
-    fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.store.bytes() + self.graph.bytes()
     }
 
-    /// The shortest way to `start`, and then the shortest way round to it.
-    fn lasso(&mut self, start: Id) -> Counterexample {
-        let Self { graph, store, .. } = self;
-        let mut path = store.path_to(start);
-        let cycle = cycles::shortest_cycle(store.len(), start, |state, found| {
-            successors(graph, store, state, found);
-        });
-        path.extend(&cycle);
+    /// The shortest way to the last state of `cycle`, and then round to it.
+    fn lasso(&mut self, cycle: &[Id]) -> Counterexample {
+        let mut path = self.store.path_to(cycle[cycle.len() - 1]);
+        path.extend(cycle);
         self.trace(&path).into_endless(cycle.len())
     }
 
@@ -153,8 +160,15 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn successors(graph: &mut Graph<'_>, store: &Store, state: Id, found: &mut Vec<Id>) {
+/// Appends the successors of a state, and tells whether a run may stop there.
+pub(super) fn successors(
+    graph: &mut Graph<'_>,
+    store: &Store,
+    state: Id,
+    found: &mut Vec<Id>,
+) -> bool {
     graph.clear();
-    graph.expand(store.state(state), 0);
+    let may_stop = graph.expand(store.state(state), 0);
     found.extend(store.numbers(graph.packer.successors()).flatten());
+    may_stop
 }

@@ -1,20 +1,21 @@
 //! Timers without absolute time.
 //!
-//! Between steps a running clock reads [`PENDING`], so one that reads anything else was started in
-//! the last step. What stays known of it is its delay, and which of the same machine's timers
-//! cannot be later.
+//! Between steps a running clock reads [`PENDING`], which is centuries away, so one that reads
+//! anything sooner was started in the last step. What stays known of it is its delay, and which of
+//! the same machine's timers cannot be later. A `Resume` brings a clock back as far away as it was.
 
 use std::time::Duration;
 
 use fsm_engine::__private::{Clock, Inspected, TimerKind};
 use fsm_engine::Time;
 
-const PENDING: Clock = Clock::at(Time::MAX);
+const PENDING: Clock = Clock::at(Time::from_nanos(1 << 63));
 
 /// The running timers of one machine.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(in crate::explore) struct Timers {
-    running: Vec<Running>,
+    /// Those that run, and after them those that a `Resume` may go on with.
+    timers: Vec<Running>,
     /// The earliest time of an `At`.
     alarm: Option<Time>,
 }
@@ -22,6 +23,9 @@ pub(in crate::explore) struct Timers {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Running {
     slot: usize,
+    /// What tells it from the other timers of its slot, if it can be resumed.
+    name: Option<u32>,
+    is_paused: bool,
     delay: Duration,
     /// The clocks that were started no later, with a shorter delay.
     after: Vec<usize>,
@@ -39,41 +43,73 @@ pub(in crate::explore) enum Expiry {
 impl Timers {
     /// Takes note of what a step at time `now` has done to the machine's clocks.
     pub fn update(&mut self, machine: &mut impl Inspected, now: Time) {
-        let mut timers = Vec::new();
-        let clocks = machine.inside().timers_and_clocks(&mut |timer| timers.push(timer));
+        let (machine, mut timers) = (machine.inside(), Vec::new());
+        machine.timers_and_clocks(&mut |timer| timers.push((timer, None)));
+        for (timer, name) in &mut timers {
+            *name = machine.resumable(timer.slot).map(|it| it as u32);
+        }
+        let clocks = machine.timers_and_clocks(&mut |_| {});
         let (mut kept, mut started) = (Vec::new(), Vec::new());
         self.alarm = None;
-        for timer in timers {
-            let reading = timer.reading(clocks);
+        for &(timer, name) in &timers {
+            let (reading, slot) = (timer.reading(clocks), timer.slot);
             let Some(deadline) = reading.deadline() else { continue };
-            match timer.kind {
-                TimerKind::At(_) => self.alarm = self.alarm.into_iter().chain([deadline]).min(),
-                _ if reading == PENDING => kept.push(timer.slot),
-                _ => started.push((timer.slot, deadline - now)),
+            let known = || self.timers.iter().position(|it| (it.slot, it.name) == (slot, name));
+            if let TimerKind::At(_) = timer.kind {
+                self.alarm = self.alarm.into_iter().chain([deadline]).min();
+                continue;
             }
-        }
-
-        self.running.retain(|running| kept.contains(&running.slot));
-        for running in &mut self.running {
-            running.after.retain(|slot| kept.contains(slot));
-            running.with.retain(|slot| kept.contains(slot));
-        }
-        let mut all: Vec<_> = self.running.iter().map(|it| (it.slot, it.delay)).collect();
-        all.extend(&started);
-        all.sort_unstable();
-        for &(slot, delay) in &started {
-            let after = all.iter().filter(|it| it.1 < delay).map(|it| it.0).collect();
-            let with = started.iter().filter(|it| it.1 == delay).map(|it| it.0).collect();
-            self.running.push(Running { slot, delay, after, with });
-            if !delay.is_zero() {
+            match known().filter(|_| reading >= PENDING) {
+                Some(index) => kept.push(index),
+                None => started.push((slot, name, deadline - now)),
+            }
+            if deadline > now {
                 clocks[slot] = PENDING;
             }
         }
-        self.running.sort_unstable_by_key(|running| running.slot);
+        self.settle(&kept, |name| timers.iter().any(|it| it.1 == name));
+
+        let mut all: Vec<_> = self.running().map(|it| (it.slot, it.delay)).collect();
+        all.extend(started.iter().map(|&(slot, _, delay)| (slot, delay)));
+        all.sort_unstable();
+        for &(slot, name, delay) in &started {
+            let after = all.iter().filter(|it| it.1 < delay).map(|it| it.0).collect();
+            let with = started.iter().filter(|it| it.2 == delay).map(|it| it.0).collect();
+            self.timers.push(Running { slot, name, is_paused: false, delay, after, with });
+        }
+        self.timers.sort_unstable_by_key(|it| (it.is_paused, it.slot, it.name));
+    }
+
+    /// Of the timers from before a step, lets those at the positions `kept` run, pauses those that
+    /// can be resumed, and drops the rest.
+    fn settle(&mut self, kept: &[usize], is_active: impl Fn(Option<u32>) -> bool) {
+        let fate = |(index, timer): (usize, &Running)| {
+            let pauses = timer.name.is_some() && !is_active(timer.name);
+            let is_paused =
+                if kept.contains(&index) { Some(false) } else { pauses.then_some(true) };
+            (timer.slot, (timer.is_paused, is_paused))
+        };
+        if kept.is_empty() && self.timers.iter().all(|timer| timer.name.is_none()) {
+            return self.timers.clear();
+        }
+        let fates: Vec<_> = self.timers.iter().enumerate().map(fate).collect();
+        let mut each = fates.iter();
+        self.timers.retain_mut(|timer| {
+            let Some(&(_, fate @ (_, Some(is_paused)))) = each.next() else { return false };
+            // Timers keep their order only while they stop and go on together.
+            timer.after.retain(|&slot| fates.contains(&(slot, fate)));
+            timer.with.retain(|&slot| fates.contains(&(slot, fate)));
+            timer.is_paused = is_paused;
+            true
+        });
+    }
+
+    fn running(&self) -> impl Iterator<Item = &Running> {
+        self.timers.iter().filter(|timer| !timer.is_paused)
     }
 
     pub fn next(&self) -> impl Iterator<Item = Expiry> {
-        let first = self.running.iter().filter(|it| it.after.is_empty() && it.with[0] == it.slot);
+        let first = self.running().filter(|it| it.after.is_empty() && it.with[0] == it.slot);
         let clocks = first.map(|&Running { slot, delay, .. }| Expiry::Clock { slot, delay });
         clocks.chain(self.alarm.map(Expiry::Alarm))
     }
@@ -84,7 +120,7 @@ impl Timers {
             Expiry::Alarm(time) => now.max(time),
             Expiry::Clock { slot, .. } => {
                 let clocks = machine.inside().timers_and_clocks(&mut |_| {});
-                for running in self.running.iter().filter(|it| it.with.contains(&slot)) {
+                for running in self.running().filter(|it| it.with.contains(&slot)) {
                     clocks[running.slot] = Clock::at(now);
                 }
                 now

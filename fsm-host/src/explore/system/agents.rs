@@ -1,7 +1,6 @@
 //! The agents of one search.
 
-use hashbrown::HashSet;
-
+use super::tally::Tally;
 use crate::explore::explorable::Explorable;
 use crate::explore::scenario::Scenario;
 use crate::explore::search::Cast;
@@ -10,8 +9,7 @@ use crate::explore::state::{Known, Stimulus};
 pub(in crate::explore) struct Agents<'a, P: Explorable> {
     pub(super) scenario: &'a Scenario<P>,
     pub(super) known: Known<P>,
-    /// For each script, the names of the rules that have not fired.
-    pub(super) unfired: Vec<HashSet<&'static str>>,
+    pub(super) tally: Tally,
 }
 
 impl<'a, P: Explorable> Agents<'a, P> {
@@ -25,7 +23,6 @@ impl<'a, P: Explorable> Agents<'a, P> {
         let optional = optional.map(|(to, it, most)| (to, known.number(Stimulus::Offer(it)), most));
         let cast =
             Cast { agents: scenario.shared.len(), start, given, optional: optional.collect() };
-        let unfired = P::SCRIPTS.iter().map(|it| it.rules.iter().copied().collect()).collect();
-        (Self { scenario, known, unfired }, cast)
+        (Self { scenario, known, tally: Tally::new::<P>() }, cast)
     }
 }

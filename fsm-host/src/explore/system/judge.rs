@@ -68,7 +68,7 @@ pub(super) fn end<P: Explorable>(scenario: &Scenario<P>, world: &World<'_, P>) -
             let Some(machine) = berth.live() else { continue };
             let who = || tell::machine(agent, local, index);
             if !scenario.waiters.iter().any(|may_wait| may_wait(machine)) {
-                stuck.push(format!("{} is in `{}`", who(), machine.state_name()));
+                stuck.push(format!("{} is in {}", who(), tell::states(machine)));
             } else if parked.is_none() {
                 let mut waiting = tell::waiting(machine);
                 let item = waiting.find(|item| {

@@ -2,9 +2,11 @@
 
 mod agents;
 mod calls;
+mod cues;
 mod harvest;
 mod judge;
 mod react;
+mod tally;
 mod tell;
 mod witness;
 
@@ -12,9 +14,7 @@ pub(super) use self::agents::Agents;
 use super::counterexample::Step;
 use super::explorable::Explorable;
 use super::report::Rule;
-use super::search::{
-    Finding, Id, Interner, Manner, Move, Outcome, Outlook, Position, Reaction, System,
-};
+use super::search::{Finding, Id, Manner, Move, Outcome, Outlook, Position, Reaction, System};
 use super::state::{Progress, Stimulus, fingerprint};
 use super::world::World;
 
@@ -89,11 +89,12 @@ impl<P: Explorable> System for Agents<'_, P> {
     }
 
     fn unfired_rules(&self) -> Vec<Rule> {
-        let rules = P::SCRIPTS.iter().zip(&self.unfired).flat_map(|(script, unfired)| {
-            let names = script.rules.iter().filter(|&name| unfired.contains(name));
-            names.map(|name| Rule { script: script.name, name })
-        });
-        rules.collect::<Interner<_>>().into_iter().collect()
+        self.tally.unfired()
+    }
+
+    fn rules(&mut self, local: Id, action: &Move) -> &[Rule] {
+        self.run(local, action, None);
+        &self.tally.last
     }
 
     fn bytes(&self) -> usize {

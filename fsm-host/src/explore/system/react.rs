@@ -24,7 +24,7 @@ impl<P: Explorable> Agents<'_, P> {
         action: &Move,
         mut effects: Option<&mut Vec<Effect>>,
     ) -> Reaction {
-        let (&Move { agent, spare, .. }, Self { scenario, known, unfired }) = (action, self);
+        let (&Move { agent, spare, .. }, Self { scenario, known, tally }) = (action, self);
         let name = known.agents.name(agent);
         let stimulus = known.stimulus(action.stimulus).clone();
         let consumes =
@@ -32,12 +32,8 @@ impl<P: Explorable> Agents<'_, P> {
         let Local { shared, now, published, berths, calls } = known.local(agent, before).clone();
         let mut berths = Berths { agent, berths, spare, started_machine: false };
         let mut calls = Calls::identify(calls, &berths);
-        let witness = Witness {
-            scripts: P::SCRIPTS,
-            unfired,
-            saw_deferral: false,
-            effects: effects.as_deref_mut(),
-        };
+        tally.last.clear();
+        let witness = Witness { tally, saw_deferral: false, effects: effects.as_deref_mut() };
         let mut router = Router::new(name, shared, witness);
         router.resume(now, published);
 
@@ -84,9 +80,9 @@ impl<P: Explorable> Agents<'_, P> {
         for berth in &mut berths.berths {
             let Berth::Live { machine, timers, .. } = berth else { continue };
             timers.update(machine, now);
-            let unfired = &mut witness.unfired[machine.script_index()];
-            if witness.saw_deferral && !unfired.is_empty() {
-                machine.inside().deferring_rules(&cx, &mut |rule| _ = unfired.remove(rule));
+            if witness.saw_deferral {
+                let script = machine.script().name;
+                machine.inside().deferring_rules(&cx, &mut |name| witness.tally.note(script, name));
             }
         }
 

@@ -33,6 +33,13 @@ pub(super) fn machine<P: Explorable>(agent: Agent, local: &Local<P>, berth: usiz
     }
 }
 
+/// The active leaves.
+pub(super) fn states<P: Explorable>(machine: &P) -> String {
+    let mut names = Vec::new();
+    machine.visit_states(|index| names.push(machine.script().states[index]));
+    format!("`{}`", names.join("`, `"))
+}
+
 fn machine_with_id<P: Explorable>(agent: Agent, local: &Local<P>, id: MachineId) -> String {
     machine(agent, local, locate(id.get()).map_or(0, |(_, berth)| berth))
 }
@@ -156,7 +163,7 @@ pub(super) fn standing<P: Explorable>(world: &World<'_, P>) -> Vec<String> {
             let Some(held) = berth.machine() else { continue };
             let verb = if berth.live().is_some() { "is" } else { "has finished" };
             let who = machine(agent, local, index);
-            lines.push(format!("{who} {verb} in `{}`", held.state_name()));
+            lines.push(format!("{who} {verb} in {}", states(held)));
             lines.extend(waiting(held).map(|item| "  and holds ".to_string() + &input::<P>(&item)));
         }
         lines.extend(

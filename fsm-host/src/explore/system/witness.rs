@@ -1,15 +1,14 @@
 //! Watching the rules of a step.
 
+use fsm_engine::Observer;
 use fsm_engine::observe::{Happening, Observation};
-use fsm_engine::{Observer, Script};
-use hashbrown::HashSet;
 
+use super::tally::Tally;
 use crate::explore::counterexample::Effect;
 
-/// Strikes off the rules that fire, and tells of them if that is wanted.
+/// Notes the rules that fire, and tells of them if that is wanted.
 pub(super) struct Witness<'a> {
-    pub scripts: &'static [&'static Script],
-    pub unfired: &'a mut [HashSet<&'static str>],
+    pub tally: &'a mut Tally,
     pub saw_deferral: bool,
     pub effects: Option<&'a mut Vec<Effect>>,
 }
@@ -18,9 +17,7 @@ impl Observer for Witness<'_> {
     fn observe(&mut self, Observation { script, what, .. }: Observation<'_>) {
         match what {
             Happening::Fired { rule, from, to, .. } => {
-                if let Some(index) = self.scripts.iter().position(|known| known.name == script) {
-                    self.unfired[index].remove(rule);
-                }
+                self.tally.note(script, rule);
                 note(&mut self.effects, || {
                     let change = match to {
                         Some(to) => format!("{script} goes from {from} to {to}"),

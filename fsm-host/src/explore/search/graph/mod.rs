@@ -30,6 +30,8 @@ pub(super) struct Graph<'a> {
     pub moves: Option<Vec<Move>>,
     /// The moves that go wrong, and have no successor.
     pub faults: Vec<(Move, Finding)>,
+    /// How many of the successors so far end with the last state's deliveries, pulses and answers.
+    pub arrivals: usize,
     cast: &'a Cast,
     /// The field for the state that the host keeps.
     kept: Field,
@@ -53,6 +55,7 @@ impl<'a> Graph<'a> {
             sleep: Sleep::new(agents),
             moves: None,
             faults: Vec::new(),
+            arrivals: 0,
             cast,
             kept: agents,
             spent: Spent { losses: agents + 1, duplicates: agents + 2, reorderings: agents + 3 },

@@ -26,6 +26,7 @@ impl Graph<'_> {
         if self.memory.has_jobs {
             self.jobs(|jobs| &jobs.sure);
         }
+        self.arrivals = self.sleep.successors.len();
         if !(self.setting.slow_timers && self.can_move) {
             self.unprompted(|outlook| &outlook.timers);
         }
