@@ -35,7 +35,8 @@ impl Reason {
         }
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    /// The reason in one word, such as "full", which is what it displays.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Unhandled => "unhandled",
             Self::Refused => "refused",

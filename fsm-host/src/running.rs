@@ -25,13 +25,23 @@ pub(crate) struct Running<S: Storage, W> {
     sleep: Pin<Box<Sleep>>,
     /// The commit under way, which outlives a dropped future.
     writing: Option<Commit<S::Error>>,
+    #[cfg(feature = "metrics")]
+    began: std::time::Instant,
 }
 
 impl<S: Storage, W: Wire<S>> Running<S, W> {
     pub fn new(round: Round<S, W>) -> Self {
         let origin = (Instant::now(), round.storage.clock());
         let sleep = Box::pin(sleep_until(origin.0));
-        Self { round, is_receiving: true, origin, sleep, writing: None }
+        Self {
+            round,
+            is_receiving: true,
+            origin,
+            sleep,
+            writing: None,
+            #[cfg(feature = "metrics")]
+            began: origin.0.into_std(),
+        }
     }
 
     pub fn now(&self) -> Time {
@@ -51,6 +61,8 @@ impl<S: Storage, W: Wire<S>> Running<S, W> {
         self.save().await?;
         self.permit().await?;
         self.round.release(to_host);
+        #[cfg(feature = "metrics")]
+        self.record_metrics();
         Ok(())
     }
 
@@ -58,14 +70,27 @@ impl<S: Storage, W: Wire<S>> Running<S, W> {
     pub async fn save(&mut self) -> Result<(), W::Error> {
         self.finish_writing().await?;
         self.permit().await?;
+        #[cfg(feature = "metrics")]
+        if S::IS_DURABLE {
+            self.began = std::time::Instant::now();
+        }
         self.writing = self.round.prepare().map_err(W::storage_failed)?;
         self.finish_writing().await
+    }
+
+    #[cfg(feature = "metrics")]
+    fn record_metrics(&mut self) {
+        let (agent, outgoing) = (self.round.storage.coordinator_mut(), self.round.wire.backlog());
+        agent.record_load(crate::coordinator::Load::Outgoing, outgoing);
+        agent.record_metrics();
     }
 
     async fn finish_writing(&mut self) -> Result<(), W::Error> {
         let Some(commit) = &mut self.writing else { return Ok(()) };
         let written = commit.await;
         self.writing = None;
+        #[cfg(feature = "metrics")]
+        self.round.storage.coordinator_mut().record_commit(self.began);
         written.map_err(W::storage_failed)
     }
 

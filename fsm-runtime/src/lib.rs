@@ -12,6 +12,7 @@
 //! | `tokio` | `driver`, which runs a coordinator as a task |
 //! | `explore` | `explore`, which checks every interleaving |
 //! | `serde`, `store` | `snapshot`; `store`, for machines that survive a crash |
+//! | `tracing`, `metrics` | `observe::Tracer` and spans; an agent's metrics, for the `metrics` facade |
 //! | `kqml`, `nats` | `kqml` and `nats`, for agents in other processes |
 //! | `behaviour` | `behaviour`, for machines that are loaded at run time |
 //!

@@ -212,7 +212,7 @@ pub mod keyed {
 pub mod operated {
     fsm_runtime::fsm_script! {
         Script: Till
-        Derive: Debug, Serialize, Deserialize
+        Derive: Debug
         States: <open(#[secret] pin: u16) shut>
         StartState: open(0)
         FinalStates: <shut>

@@ -13,6 +13,7 @@ mod fixture_released;
 mod guarantees;
 mod identity;
 mod keys;
+mod metrics;
 mod migration;
 #[path = "../snapshot/museum.rs"]
 mod museum;

@@ -13,6 +13,8 @@ mod chronicle;
 mod interests;
 mod key_table;
 mod keys;
+#[cfg(feature = "metrics")]
+mod meter;
 #[cfg(feature = "serde")]
 mod persist;
 mod population;
@@ -43,6 +45,8 @@ use self::backoff::Backoff;
 pub(crate) use self::checkpoints::Saver;
 #[cfg(feature = "store")]
 pub(crate) use self::chronicle::{Chronicle, Since, Stepped, Turn};
+#[cfg(all(feature = "metrics", feature = "tokio"))]
+pub(crate) use self::meter::Load;
 #[cfg(feature = "serde")]
 pub(crate) use self::persist::{Common, SlotState};
 pub(crate) use self::population::{Among, Population};
@@ -77,6 +81,8 @@ pub struct Coordinator<P: Protocol, O = ()> {
     /// Empty between calls, and kept for their memory.
     batch: Vec<(Option<MachineId>, InputOf<P>)>,
     round: Vec<(Time, MachineId)>,
+    #[cfg(feature = "metrics")]
+    meter: Option<Box<meter::Meter>>,
 }
 
 /// How many live machines are in one state.
@@ -109,14 +115,30 @@ impl<P: Coordinated> Coordinator<P> {
     pub fn with_shared(agent: impl Into<Agent>, shared: P::Shared) -> Self {
         let router = Router::new(agent.into(), shared, ());
         let (machines, backoff) = (Slab::new(), Backoff::default());
-        Self { router, machines, backoff, batch: Vec::new(), round: Vec::new() }
-            .with_life(system::draw())
+        Self {
+            router,
+            machines,
+            backoff,
+            batch: Vec::new(),
+            round: Vec::new(),
+            #[cfg(feature = "metrics")]
+            meter: None,
+        }
+        .with_life(system::draw())
     }
 
     /// This coordinator with an observer, which sees all that its machines do.
     pub fn observed_by<O: Observer>(self, observer: O) -> Coordinator<P, O> {
-        let Self { router, machines, backoff, batch, round } = self;
-        Coordinator { router: router.observed_by(observer), machines, backoff, batch, round }
+        let Self { router, machines, backoff, batch, round, .. } = self;
+        Coordinator {
+            router: router.observed_by(observer),
+            machines,
+            backoff,
+            batch,
+            round,
+            #[cfg(feature = "metrics")]
+            meter: self.meter,
+        }
     }
 }
 
@@ -245,6 +267,8 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     /// Takes the oldest report.
     #[inline]
     pub fn next_report(&mut self) -> Option<Report<P>> {
+        #[cfg(feature = "metrics")]
+        self.router.reports.front().inspect(|report| self.record_report(report));
         self.router.reports.pop_front()
     }
 

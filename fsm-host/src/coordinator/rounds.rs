@@ -45,7 +45,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
 
     /// A round, which leaves out the machines that only poll unless `poll` says otherwise.
     pub(crate) fn run_round(&mut self, now: Time, poll: bool) -> bool {
-        self.router.stage.fired = false;
+        let fired = self.router.stage.fired;
         self.router.route_published(&mut self.machines);
         self.set_now(now);
         let mut round = std::mem::take(&mut self.round);
@@ -61,7 +61,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
             self.backoff.retain(|id| self.machines.get(id).is_some_and(P::polls));
         }
         self.router.route_published(&mut self.machines);
-        self.router.stage.fired
+        self.router.stage.fired > fired
     }
 
     #[inline]
@@ -71,6 +71,8 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         if may_wait && self.get(id).is_some_and(|it| self.backoff.holds_back(id, it, now)) {
             return;
         }
+        #[cfg(feature = "metrics")]
+        self.record_lateness(id);
         self.router.pulse(&mut self.machines, id);
         let has_failed =
             self.router.reports.range(first..).any(|it| matches!(it, Report::Failed { .. }));

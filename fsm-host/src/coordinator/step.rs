@@ -45,8 +45,8 @@ pub(crate) struct Router<P: Protocol, O = ()> {
 pub(super) struct Stage<P: Protocol, O> {
     pub cx: Context<P>,
     pub observer: O,
-    /// Set whenever a rule fires.
-    pub fired: bool,
+    /// How many rules have fired.
+    pub fired: u64,
     /// Only under a store.
     pub trail: Option<Box<Trail>>,
 }
@@ -60,7 +60,7 @@ impl<P: Protocol, O: Observer> Host<P> for Stage<P, O> {
     #[inline(always)]
     fn show<'a>(&mut self, observation: impl FnOnce(&Context<P>) -> Observation<'a>) {
         let observation = observation(&self.cx);
-        self.fired |= matches!(observation.what, Happening::Fired { .. });
+        self.fired += u64::from(matches!(observation.what, Happening::Fired { .. }));
         #[cfg(feature = "store")]
         if let Some(trail) = &mut self.trail {
             trail.see(observation.what);
@@ -91,7 +91,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     pub fn new(agent: Agent, shared: P::Shared, observer: O) -> Self {
         let mut cx = Context::with_shared(shared);
         cx.set_address(agent);
-        let stage = Stage { cx, observer, fired: false, trail: None };
+        let stage = Stage { cx, observer, fired: 0, trail: None };
         let (published, reports) = (VecDeque::new(), VecDeque::new());
         Self {
             stage,

@@ -113,6 +113,11 @@ impl Suspensions {
         self.by_id.iter().map(|(&id, suspension)| (id, suspension))
     }
 
+    #[cfg(feature = "metrics")]
+    pub fn count(&self) -> usize {
+        self.by_id.len()
+    }
+
     /// The suspension of a machine, which keeps its first cause and time.
     pub fn open(&mut self, id: MachineId, cause: Abort, since: Time) -> &mut Suspension {
         self.changes.machines.insert(id);

@@ -16,13 +16,14 @@ use tokio::time::Instant;
 
 use super::drivable::Drivable;
 use super::pace::{Paces, is_quick};
+use super::span::Span;
 use super::tasks::Tasks;
 use crate::coordinator::panic_message;
 use crate::{Abort, Coordinator};
 
 type Asker = (MachineId, CallId);
 type Work<P> = Pin<Box<dyn Future<Output = <P as Protocol>::Reply> + Send>>;
-type Service<P> = Box<dyn Fn(CallInfo, <P as Protocol>::Call) -> Work<P> + Send>;
+type Service<P> = Box<dyn Fn(Span, CallInfo, <P as Protocol>::Call) -> Work<P> + Send>;
 /// A reply, or the message of a panic.
 type Outcome<P> = Result<<P as Protocol>::Reply, String>;
 
@@ -59,9 +60,9 @@ impl<P: Drivable> Calls<P> {
         P: ServedBy<S>,
     {
         let service = Arc::new(service);
-        self.service = Some(Box::new(move |info, call| {
+        self.service = Some(Box::new(move |span, info, call| {
             let service = Arc::clone(&service);
-            Box::pin(async move { P::serve(&service, info, call).await })
+            Box::pin(span.around(async move { P::serve(&service, info, call).await }))
         }));
     }
 
@@ -83,6 +84,11 @@ impl<P: Drivable> Calls<P> {
         self.running.is_empty() && self.ready.is_empty()
     }
 
+    #[cfg(feature = "metrics")]
+    pub fn in_flight(&self) -> usize {
+        self.running.len()
+    }
+
     #[inline]
     pub fn take(&mut self, machine: MachineId, info: CallInfo, call: P::Call) {
         self.made.push((machine, info, call));
@@ -94,7 +100,7 @@ impl<P: Drivable> Calls<P> {
     }
 
     /// Starts this round's calls, except for repeats of those that still run.
-    pub fn start(&mut self) {
+    pub fn start<O: Observer>(&mut self, agent: &Coordinator<P, O>) {
         let has_repeats = self.made.iter().any(|(_, info, _)| info.is_repeat);
         let mut clock = None;
         let Some(service) = &self.service else { return };
@@ -107,7 +113,8 @@ impl<P: Drivable> Calls<P> {
             if is_skipped {
                 continue;
             }
-            let (kind, mut work) = (call.kind(), service(info, call));
+            let (kind, mut work) =
+                (call.kind(), service(Span::of(agent, machine, call.name()), info, call));
             if self.paces.expects_ready(kind) {
                 let began = clock.take().unwrap_or_else(Instant::now);
                 // A task polls it again, with a waker that works.

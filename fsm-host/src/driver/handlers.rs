@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::task::Context;
 
-use fsm_engine::{MachineId, Protocol};
+use fsm_engine::{Item, MachineId, Observer, Protocol};
 
 use super::drivable::Drivable;
+use super::span::Span;
 use super::tasks::Tasks;
-use crate::Abort;
 use crate::round::Storage;
+use crate::{Abort, Coordinator};
 
 /// How many handlers run at once, unless set otherwise.
 const MOST_RUNNING: usize = 1024;
@@ -17,7 +18,7 @@ const MOST_RUNNING: usize = 1024;
 /// An emitted item, with its id and its machine.
 pub(super) type Emitted<P, Id> = (Id, MachineId, <P as Protocol>::Output);
 type Handling<P, Id> = Tasks<(Id, MachineId), Option<<P as Protocol>::Event>>;
-type Spawn<P, Id> = Box<dyn Fn(&mut Handling<P, Id>, Emitted<P, Id>) + Send>;
+type Spawn<P, Id> = Box<dyn Fn(&mut Handling<P, Id>, Span, Emitted<P, Id>) + Send>;
 
 pub(super) struct Handlers<P: Protocol, Id> {
     /// Whether a storage keeps each item until it has been handled.
@@ -52,9 +53,10 @@ impl<P: Drivable, Id: Copy + Send + 'static> Handlers<P, Id> {
         F: Future<Output = Option<P::Event>> + Send + 'static,
     {
         let handler = Arc::new(handler);
-        self.spawn = Some(Box::new(move |tasks, (id, machine, item)| {
+        self.spawn = Some(Box::new(move |tasks, span, (id, machine, item)| {
             let handler = Arc::clone(&handler);
-            tasks.spawn((id, machine), async move { handler(id, machine, item).await });
+            tasks
+                .spawn((id, machine), span.around(async move { handler(id, machine, item).await }));
         }));
     }
 
@@ -67,6 +69,11 @@ impl<P: Drivable, Id: Copy + Send + 'static> Handlers<P, Id> {
         self.running.jobs().len() == 0 && self.waiting.is_empty()
     }
 
+    #[cfg(feature = "metrics")]
+    pub fn in_flight(&self) -> usize {
+        self.running.jobs().len()
+    }
+
     /// How many items have been started, and how many have been taken in all.
     pub fn progress(&self) -> (u64, u64) {
         (self.started, self.started + self.waiting.len() as u64)
@@ -77,12 +84,13 @@ impl<P: Drivable, Id: Copy + Send + 'static> Handlers<P, Id> {
     }
 
     /// Starts the oldest items that wait, as far as the bound allows.
-    pub fn start(&mut self) {
+    pub fn start<O: Observer>(&mut self, agent: &Coordinator<P, O>) {
         while self.running.jobs().len() < self.most_running
             && let Some(spawn) = &self.spawn
             && let Some(emitted) = self.waiting.pop_front()
         {
-            spawn(&mut self.running, emitted);
+            let span = Span::of(agent, emitted.1, emitted.2.name());
+            spawn(&mut self.running, span, emitted);
             self.started += 1;
         }
     }
@@ -126,7 +134,9 @@ impl<P: Protocol, Id> Drop for Handlers<P, Id> {
             return;
         }
         if let (Some(spawn), Ok(_)) = (&self.spawn, tokio::runtime::Handle::try_current()) {
-            self.waiting.drain(..).for_each(|emitted| spawn(&mut self.running, emitted));
+            self.waiting
+                .drain(..)
+                .for_each(|emitted| spawn(&mut self.running, Span::default(), emitted));
         }
         (self.detach)(&mut self.running);
     }

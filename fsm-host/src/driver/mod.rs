@@ -15,6 +15,7 @@ mod joined;
 mod pace;
 mod run;
 mod sink;
+mod span;
 mod tasks;
 
 pub use self::builder::Builder;

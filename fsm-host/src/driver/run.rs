@@ -91,8 +91,11 @@ impl<P: Drivable, O: Observer, S: Storage<Protocol = P, Observer = O>, W: Wire<S
                 host.callers.run_commands(storage, &mut commands);
             })?;
             running.commit(|storage, id, report| host.take(storage, id, report)).await?;
-            host.handlers.start();
-            host.calls.start();
+            let agent = running.round.storage.coordinator_mut();
+            host.handlers.start(agent);
+            host.calls.start(agent);
+            #[cfg(feature = "metrics")]
+            host.record_loads(agent, receiver.len());
             host.callers.release_answers();
 
             if !host.sink.flush().await || host.callers.want_stop || !is_open {
@@ -140,6 +143,17 @@ impl<P: Drivable, S: Storage<Protocol = P>> Host<S> {
                 storage.confirm(id);
             }
         }
+    }
+
+    #[cfg(feature = "metrics")]
+    fn record_loads(&self, agent: &mut Coordinator<P, S::Observer>, input: usize) {
+        use crate::coordinator::Load;
+
+        let (started, taken) = self.handlers.progress();
+        agent.record_load(Load::Input, input);
+        agent.record_load(Load::Calls, self.calls.in_flight());
+        agent.record_load(Load::Handlers, self.handlers.in_flight());
+        agent.record_load(Load::Emitted, (taken - started) as usize);
     }
 
     fn keep_grace(&self, grace: &mut Option<Grace>, now: Time) {

@@ -207,6 +207,11 @@ impl<S: Member> Wire<S> for Exchange<S> {
         self.outbox.is_empty()
     }
 
+    #[cfg(feature = "metrics")]
+    fn backlog(&self) -> usize {
+        self.outbox.messages()
+    }
+
     fn poll_arrivals(&mut self, cx: &mut Context<'_>) -> bool {
         let mut bytes: usize = self.arrived.iter().map(|parcel| parcel.text.len()).sum();
         while bytes < ROUND_BYTES

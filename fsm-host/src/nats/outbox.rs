@@ -59,6 +59,16 @@ impl<T> Outbox<T> {
         self.lanes.is_empty()
     }
 
+    /// How many the server does not have yet.
+    #[cfg(feature = "metrics")]
+    pub fn messages(&self) -> usize {
+        let of_lane = |lane: &Lane<T>| {
+            lane.on_its_way.len()
+                + lane.waiting.iter().map(|(_, tokens)| tokens.len()).sum::<usize>()
+        };
+        self.lanes.values().map(of_lane).sum()
+    }
+
     pub fn post(&mut self, receiver: Agent, text: &[u8], token: T) {
         let lane = self.lanes.entry(receiver).or_insert_with(|| {
             self.idle.push(receiver);

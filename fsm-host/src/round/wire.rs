@@ -48,6 +48,10 @@ pub trait Wire<S: Storage> {
         true
     }
 
+    /// How many messages were posted and have not arrived.
+    #[cfg(feature = "metrics")]
+    fn backlog(&self) -> usize;
+
     /// Gathers input for [`receive`](Self::receive), and tells whether any has come.
     fn poll_arrivals(&mut self, _: &mut Context<'_>) -> bool {
         false
@@ -105,5 +109,10 @@ impl<S: Storage> Wire<S> for Loopback<S> {
 
     fn has_work(&self) -> bool {
         !self.waiting.is_empty()
+    }
+
+    #[cfg(feature = "metrics")]
+    fn backlog(&self) -> usize {
+        self.waiting.len()
     }
 }

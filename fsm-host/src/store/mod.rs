@@ -123,8 +123,18 @@ impl<P: Persistent, O: Observer> Store<P, O> {
     /// If the disk fails, or the shared variables cannot be saved. Then nothing is released, and the input
     /// must not be acknowledged.
     pub fn commit(&mut self) -> Result<(), Error> {
-        self.journal.prepare(&mut self.agent)?;
-        self.journal.disk.write()
+        #[cfg(feature = "metrics")]
+        let began = std::time::Instant::now();
+        let _has_changes = self.journal.prepare(&mut self.agent)?;
+        self.journal.disk.write()?;
+        #[cfg(feature = "metrics")]
+        {
+            if _has_changes {
+                self.agent.record_commit(began);
+            }
+            self.agent.record_metrics();
+        }
+        Ok(())
     }
 
     /// Takes the oldest report that has been committed. Until it is
