@@ -1,4 +1,4 @@
-//! `fsmc`: checks, expands, analyses and draws scripts and behaviours.
+//! `fsmc`: checks, expands, analyses and draws scripts and behaviours, and reads stores.
 
 mod analyze;
 mod behaviour;
@@ -9,6 +9,7 @@ mod input;
 mod output;
 mod rust;
 mod scxml;
+mod store;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -19,7 +20,7 @@ use crate::diagram::Notation;
 use crate::input::Input;
 use crate::output::Failure;
 
-/// Checks, expands, analyses and draws state-machine scripts and behaviours.
+/// Checks, expands, analyses and draws state-machine scripts and behaviours, and reads stores.
 #[derive(Parser)]
 #[command(name = "fsmc", version)]
 enum Command {
@@ -64,12 +65,15 @@ enum Command {
         /// The document
         file: PathBuf,
     },
+    /// Look inside a store's file, without changing it
+    Store(store::Arguments),
 }
 
 impl Command {
     fn run(self) -> Result<(), Failure> {
         match self {
             Self::Check { paths, deny_warnings } => check::run(&paths, deny_warnings),
+            Self::Store(arguments) => store::run(arguments),
             Self::Expand { file } => expand::run(&file),
             Self::Analyze { input, json } => analyze::run(&input, json),
             Self::Diagram { input, format, output, horizontal } => {

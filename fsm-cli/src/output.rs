@@ -32,10 +32,14 @@ pub fn report(text: impl Display) {
     let _ = anstream::stderr().write_all(text.to_string().as_bytes());
 }
 
-/// A reader that stops early, as `head` does, is no failure.
 pub fn print(bytes: &[u8]) -> Result<(), Failure> {
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    delivered(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+}
+
+/// A reader that stops early, as `head` does, is no failure.
+pub fn delivered(written: std::io::Result<()>) -> Result<(), Failure> {
+    match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::Message(format!("cannot write the output: {error}")))
         }

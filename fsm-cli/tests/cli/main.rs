@@ -6,6 +6,8 @@ mod check;
 mod diagram;
 mod expand;
 mod scxml;
+mod store;
+mod store_check;
 
 use std::path::Path;
 use std::process::Command;

@@ -41,6 +41,13 @@ impl Error {
         Self::of(Origin::Panic, format_args!("reading it panicked: {message}"))
     }
 
+    /// As `missing_field`, for a name that is not `'static`.
+    #[cold]
+    #[doc(hidden)]
+    pub fn missing(name: &str) -> Self {
+        Self::new(format_args!("`{name}` has no value; if it is new, give it `#[serde(default)]`"))
+    }
+
     fn of(origin: Origin, cause: impl fmt::Display) -> Self {
         Self(Box::new(Details { path: String::new(), cause: cause.to_string(), origin }))
     }
@@ -126,6 +133,6 @@ impl de::Error for Error {
     }
 
     fn missing_field(name: &str) -> Self {
-        Self::new(format_args!("`{name}` has no value; if it is new, give it `#[serde(default)]`"))
+        Self::missing(name)
     }
 }

@@ -85,7 +85,7 @@ pub mod __private {
     pub use super::outline::Outline;
     pub use super::queue::{enqueue, waiting};
     pub use super::timers::TimerName;
-    pub use super::variables::{Removed, Variables};
+    pub use super::variables::{NONE as LIST_OF_NONE, Removed, Variables};
     use super::{Restore, Versioned};
 
     pub mod by_name {

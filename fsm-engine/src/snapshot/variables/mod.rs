@@ -12,7 +12,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 /// The field with the list.
-pub(super) const NONE: &str = "fsm_none";
+pub const NONE: &str = "fsm_none";
 
 /// A generated struct of variables. serde treats it as a map if a field is flattened.
 pub struct Variables<T>(pub T);
