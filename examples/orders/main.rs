@@ -3,11 +3,13 @@
 //! Each order is one machine, found by its number. Its states own async calls, which the driver
 //! runs on the services. Quick retries are in those, and all that must be undone is in the script.
 //!
-//! Given the name of a file, it keeps its orders there: see `durable.rs`.
+//! Given the name of a file, it keeps its orders there: see `durable.rs`. With `--http PORT` after
+//! that, it serves customers and operators: see `http/`.
 
 #[cfg(all(test, unix))]
 mod crashes;
 mod durable;
+mod http;
 mod services;
 
 use std::error::Error;
@@ -19,6 +21,8 @@ use tokio::task::JoinSet;
 use self::services::{LATENCY, OutOfStock, Services, Unpaid};
 
 fsm_runtime::include_script!("order");
+
+const USAGE: &str = "usage: orders [FILE [--http PORT]]";
 
 /// Places seven orders at once, and gives them back as they end.
 async fn trade(services: Services) -> Result<Vec<Order>, Box<dyn Error>> {
@@ -56,8 +60,15 @@ async fn trade(services: Services) -> Result<Vec<Order>, Box<dyn Error>> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
-    if let Some(path) = std::env::args_os().nth(1) {
-        return durable::serve(path.as_ref()).await.map_err(|error| {
+    if let [file, options @ ..] = &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        let port = options.last().and_then(|port| port.to_str()?.parse().ok());
+        let served = match (options, port) {
+            _ if file.as_encoded_bytes().starts_with(b"-") => Err(USAGE.into()),
+            ([], _) => durable::serve(file.as_ref()).await,
+            ([flag, _], Some(port)) if flag == "--http" => http::serve(file.as_ref(), port).await,
+            _ => Err(USAGE.into()),
+        };
+        return served.map_err(|error| {
             eprintln!("{error}");
             std::process::exit(1)
         });
