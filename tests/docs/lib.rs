@@ -32,6 +32,7 @@ pages! {
     from_1999 "docs/from-1999.md"
     language "docs/language.md"
     #[cfg(feature = "nats")] network "docs/network.md"
+    operations "docs/operations.md"
     persistence "docs/persistence.md"
     runner "docs/runner.md"
     running "docs/running.md"
