@@ -66,20 +66,31 @@ pub(super) fn completed<M: Rules<I, S>, I: Item, S>(
 ) -> Result<(usize, Spots), Incomplete> {
     let mut memos = 0;
     loop {
-        let parts = M::join(branch).parts;
-        let own = parts.iter().rposition(|part| part.kind == entry.item.kind());
-        if let Some(own) = own.filter(|&own| entry.marks & parts[own].memo == 0) {
-            let search = Search::new(machine, branch, (spot, entry), cx);
-            if let Some(found) = search.and_then(|search| search.run(own, spot)) {
-                return Ok((branch, found));
-            }
-            memos |= parts[own].memo;
+        match partners_for(machine, branch, (spot, entry), cx) {
+            Ok(found) => return Ok((branch, found)),
+            Err(incomplete) => memos |= incomplete.memos,
         }
         match machine.select(tip, &entry.item, branch + 1, entry.looked, cx) {
             Choice::Join(next) if next > branch => branch = next,
             _ => return Err(Incomplete { memos }),
         }
     }
+}
+
+/// The items with which `entry` completes the join of `branch`.
+#[inline]
+pub(super) fn partners_for<M: Rules<I, S>, I: Item, S>(
+    machine: &M,
+    branch: usize,
+    (spot, entry): (Spot, &Entry<I>),
+    cx: &Context<M::Protocol, S>,
+) -> Result<Spots, Incomplete> {
+    let parts = M::join(branch).parts;
+    let own = parts.iter().rposition(|part| part.kind == entry.item.kind());
+    let own =
+        own.filter(|&own| entry.marks & parts[own].memo == 0).ok_or(Incomplete { memos: 0 })?;
+    let search = Search::new(machine, branch, (spot, entry), cx);
+    search.and_then(|search| search.run(own, spot)).ok_or(Incomplete { memos: parts[own].memo })
 }
 
 /// The search for the oldest items that complete one join. A `u8` is a set of parts.

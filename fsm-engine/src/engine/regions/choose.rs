@@ -2,7 +2,7 @@
 
 use super::{Picks, Regions, Slots, each_slot, holds};
 use crate::engine::active::{Active, Offer, next_enabled};
-use crate::engine::join::{Incomplete, MOST_IN_A_STEP, Partners, completed};
+use crate::engine::join::{Incomplete, MOST_IN_A_STEP, Partners, partners_for};
 use crate::engine::pulse::Spot;
 use crate::engine::{Choice, Definition, Entry, Idle, Rules, State, Step};
 use crate::{Context, Item};
@@ -98,9 +98,12 @@ impl<S: State<Active = Regions<S, N>>, const N: usize> Picking<S, N> {
                 self.picks.set(first, branch);
                 self.picks.borrowing |= 1 << first;
             }
+            // Each leaf holds it for now, as each may go on to another if it is not complete.
             Choice::Join(branch) => {
-                self.picks.set(first, branch);
-                self.picks.joining |= 1 << first;
+                (first..N)
+                    .filter(|it| leaves >> it & 1 == 1)
+                    .for_each(|it| self.picks.set(it, branch));
+                self.picks.joining |= leaves;
             }
             Choice::Glance(branch) => self.picks.set(first, branch),
         }
@@ -122,10 +125,15 @@ impl<S: State<Active = Regions<S, N>>, const N: usize> Picking<S, N> {
 }
 
 impl<T: State<Active = Self>, const N: usize> Regions<T, N> {
-    /// The tip whose rules hold `branch`.
-    fn tip_of<M: Definition>(self, branch: usize) -> (usize, T) {
-        let slot = M::source(branch).map_or(0, |source| T::NODES[source].slot.into());
-        (slot, self[slot])
+    /// The next rule for the leaf in `slot`, of those that `select` gives for the tips, if it is a join.
+    fn next_join(self, slot: usize, select: impl Fn((usize, T)) -> Choice) -> Option<usize> {
+        let around = (0..=slot).filter(|&tip| tip == slot || self.below(tip) >> slot & 1 == 1);
+        let choices = around.map(|tip| select((tip, self[tip]))).filter(|it| it.step().is_some());
+        if let Choice::Join(branch) = choices.min_by_key(|it| it.step())? {
+            Some(branch)
+        } else {
+            None
+        }
     }
 
     /// Position 0 is for the step that a pulse would take. Each enabled branch that is not in it
@@ -215,22 +223,25 @@ impl<T: State<Active = Self>, const N: usize> Active for Regions<T, N> {
         self,
         machine: &M,
         mut picks: Picks<N>,
-        trigger @ (spot, _): (Spot, &Entry<I>),
+        trigger @ (spot, entry): (Spot, &Entry<I>),
         cx: &Context<M::Protocol, S>,
     ) -> Result<(Picks<N>, Partners<K>), Incomplete> {
         let (mut found, mut memos) = ([None; N], 0);
-        for (slot, found) in found.iter_mut().enumerate() {
-            let Some(branch) = picks.get(slot).filter(|_| picks.joining >> slot & 1 == 1) else {
-                continue;
-            };
-            match completed(machine, self.tip_of::<M>(branch), branch, trigger, cx) {
-                Ok((branch, spots)) => {
-                    picks.set(slot, branch);
-                    *found = Some(spots);
+        // In the order of the branches, so that each is tried once for all the leaves that reach it.
+        let mut from = 0;
+        while let Some((branch, first)) = picks.first_join(from) {
+            from = branch + 1;
+            let partners = partners_for(machine, branch, trigger, cx);
+            found[first] = partners.map_err(|incomplete| memos |= incomplete.memos).ok();
+            let select = |tip| machine.select(tip, &entry.item, from, entry.looked, cx);
+            for slot in first..N {
+                if picks.get(slot) != Some(branch) || found[slot].is_some() {
+                    continue;
                 }
-                Err(incomplete) => {
-                    picks.remove(slot);
-                    memos |= incomplete.memos;
+                let next = found[first].is_none().then(|| self.next_join(slot, select)).flatten();
+                match next.filter(|&next| next > branch) {
+                    Some(next) => picks.set(slot, next),
+                    None => picks.remove(slot),
                 }
             }
         }

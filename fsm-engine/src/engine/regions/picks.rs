@@ -115,6 +115,12 @@ impl<const N: usize> Picks<N> {
         self.branches == [NONE; N]
     }
 
+    /// The first join from the branch `from` on, with the first slot that holds it.
+    pub(super) fn first_join(&self, from: usize) -> Option<(usize, usize)> {
+        let joining = (0..N).filter(|slot| self.joining >> slot & 1 == 1);
+        joining.filter_map(|slot| Some((self.get(slot).filter(|&it| it >= from)?, slot))).min()
+    }
+
     pub(super) fn remove(&mut self, slot: usize) {
         self.branches[slot] = NONE;
         for set in [&mut self.taking, &mut self.borrowing, &mut self.joining] {
