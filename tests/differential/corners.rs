@@ -1,5 +1,8 @@
 //! Corners that random scripts reach too seldom to guard, each in its smallest script.
 
+#[path = "../language/regions/order.rs"]
+mod order;
+
 use fsm_runtime::{Context, Input, Output, fsm_script};
 
 fsm_script! {

@@ -1,5 +1,7 @@
 //! What a rule's target names, and which states that makes active.
 
+use fsm_chart::route::Route;
+
 use super::items::wrong_count;
 use super::{StateId, States};
 use crate::diagnostic::{Diagnostic, Diagnostics};
@@ -311,19 +313,22 @@ impl<'a> States<'a> {
 
     /// Whether going from `source` to `target` leaves `source` and enters it again.
     pub fn leads_back(&self, source: StateId, target: Target<'a>, reenters: bool) -> bool {
-        let enters_source = |goal: &Goal<'a>| {
-            let mut plan = Vec::new();
-            self.enter(goal.state, &[*goal], &mut plan);
-            plan.iter().any(|it| match *it {
-                Entering::Tip(tip) => self.contains(source, tip),
-                Entering::Recall { parent, .. } => {
-                    self.contains(parent, source) || self.contains(source, parent)
-                }
-            })
-        };
-        self.goals(target).iter().any(|goal| {
-            (self.contains(goal.state, source) && enters_source(goal))
-                || (reenters && self.contains(source, goal.state))
+        let domain = Route::to_all(self, Some(source), &target.extremes, reenters).domain();
+        domain != Some(source) && self.enters_again(source, &self.entering(target, domain))
+    }
+
+    /// Whether `plan` enters `state`, which has just been left.
+    fn enters_again(&self, state: StateId, plan: &[Entering]) -> bool {
+        plan.iter().any(|it| match *it {
+            Entering::Tip(tip) => self.contains(state, tip),
+            Entering::Recall { parent, .. } if self.contains(state, parent) => true,
+            Entering::Recall { parent, kind, .. } => {
+                let child = self.path(state).find(|&it| self[it].parent == Some(parent));
+                child.is_some_and(|child| {
+                    kind != HistoryKind::Shallow
+                        || self.enters_again(state, &self.by_default(child))
+                })
+            }
         })
     }
 }

@@ -1,0 +1,51 @@
+//! The order of rules holds across the border of a region.
+
+use fsm_runtime::{Context, fsm_script};
+
+fsm_script! {
+    Script: Kitchen
+    States: <open[parallel]<stove<cooking> sink<washing>>>
+    StartState: open
+    Variables: served: Vec<&'static str>
+    Events: event:Order  event:Steak  event:Salad  event:Soup
+    Rules:
+        cooking | EventReceived(Order) AND EventReceived(Steak) -> { self.served.push("steak") }
+        stove   | EventReceived(Order) AND EventReceived(Soup) -> { self.served.push("soup") }
+        open    | EventReceived(Order) AND EventReceived(Salad) -> { self.served.push("salad") }
+        washing | EventReceived(Order) AND EventReceived(Soup) -> { self.served.push("bowl") }
+}
+
+fn served(events: [KitchenEvent; 2]) -> Vec<&'static str> {
+    let mut cx = Context::new();
+    let mut kitchen = Kitchen::new(&mut cx);
+    events.into_iter().for_each(|event| kitchen.handle_event(event, &mut cx).unwrap());
+    kitchen.served
+}
+
+#[test]
+fn a_join_that_is_not_complete_gives_way_to_one_outside_its_region() {
+    use KitchenEvent::{Order, Salad, Soup};
+    assert_eq!(served([Salad, Order]), ["salad"]);
+    assert_eq!(served([Soup, Order]), ["soup", "bowl"]);
+}
+
+fsm_script! {
+    Script: Restless
+    Capacity: [steps = 20]
+    Allow: unreachable_state
+    States: <on[parallel]<left<waiting> right<dark lit>> off>
+    StartState: on
+    FinalStates: <off>
+    Events: event:Stop
+    Rules:
+        waiting | noCondition | lit
+        on      | EventReceived(Stop) | off
+}
+
+#[test]
+fn a_rule_that_comes_back_through_another_region_lets_input_go_first() {
+    let mut cx = Context::new();
+    let mut restless = Restless::new(&mut cx);
+    restless.handle_event(RestlessEvent::Stop, &mut cx).unwrap();
+    assert!(restless.final_state());
+}
