@@ -5,6 +5,6 @@
 mod generate;
 
 fn main() {
-    generate::write_scripts(|_| true);
+    generate::write_scripts(true, |_| true);
     fsm_script::build::compile(["errors/wrong_type.script", "language/scripts/till.script"]);
 }

@@ -7,7 +7,7 @@ use generate::Storage;
 
 fn main() {
     let has_storage = cfg!(any(feature = "alloc", feature = "heapless"));
-    generate::write_scripts(|storage| match storage {
+    generate::write_scripts(false, |storage| match storage {
         Storage::Nothing => true,
         Storage::Bounded | Storage::NoQueue => has_storage,
         Storage::Growing => false,

@@ -1,136 +1,126 @@
 //! The random scripts, compiled for real, each behind the same interface.
 
+use std::cell::RefCell;
 use std::fmt::Debug;
 
-use fsm_runtime::{CallId, CallInfo, Cause, Error, InputOf, Output, OutputOf, Protocol};
+use fsm_runtime::observe::{Happening, Observation};
+use fsm_runtime::{CallId, CallInfo, Cause, Error, Machine, Time};
 
-use crate::world::{Call, Failure, Item, Outcome, Step};
+use crate::world::{Call, Failure, Item, Outcome, Step, note, sorted, take_steps};
 
-/// A running machine with its context.
+/// A machine with its context.
 pub type Subject = Box<dyn FnMut(Call) -> Outcome>;
-/// Starts a machine. What `new` did is part of the outcome of the first call.
+/// Makes a subject. The machine starts in its first call, whose outcome has what `new` did.
 pub type Start = fn() -> Subject;
+
+thread_local! {
+    /// The errors that have come through the context in the call under way.
+    static OTHER_ERRORS: RefCell<Vec<Failure>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The number in the name of a rule or a state.
+fn number(name: &str) -> usize {
+    name[1..].parse().unwrap()
+}
 
 fn failure<I, F: Debug>(error: Error<I, F>, id: fn(I) -> u32) -> Failure {
     match (error.cause, error.item.map(id)) {
         (Cause::Returned(reason), Some(id)) => Failure::Returned { id, reason },
-        (Cause::Action { rule, .. }, id) => {
-            Failure::Action { rule: rule[1..].parse().unwrap(), id }
-        }
+        (Cause::Action { rule, .. }, id) => Failure::Action { rule: number(rule), id },
+        (Cause::NoRoom, None) => Failure::NoRoom,
         (cause, _) => panic!("{cause:?}"),
     }
 }
 
-fn record<P: Protocol<Error: Debug>>(
-    output: OutputOf<P>,
-    id: fn(InputOf<P>) -> u32,
-    asked: fn(P::Call) -> Item,
-    outcome: &mut Outcome,
-) {
-    match output {
-        Output::Returned { item, reason } => {
-            outcome.steps.push(Step::Returned { id: id(item), reason });
-        }
-        Output::Failed(error) => outcome.other_errors.push(failure(error, id)),
-        Output::Call { info, call } => {
-            let CallInfo { id, is_repeat, .. } = info.into();
-            outcome.steps.push(Step::Called { number: id.number, item: asked(call), is_repeat });
-        }
-        Output::Cancel(id) => {
-            let CallId { number, .. } = id.into();
-            outcome.steps.push(Step::Cancelled { number });
-        }
-        _ => panic!("the scripts put out nothing else"),
+fn note_call(CallInfo { id, is_repeat, .. }: CallInfo, item: Item) {
+    note(Step::Called { number: id.number, item, is_repeat });
+}
+
+fn note_cancel(CallId { number, .. }: CallId) {
+    note(Step::Cancelled { number });
+}
+
+fn observe(observation: Observation<'_>) {
+    if let Happening::Fired { rule, from, to, .. } = observation.what {
+        note(Step::Fired { rule: number(rule), from: number(from), to: to.map(number) });
     }
 }
 
-/// The functions that name a script's calls and replies.
-macro_rules! call_functions {
-    (calls) => {
-        fn asked(call: RandomCall) -> Item {
-            match call {
-                RandomCall::K5 { id } => Item { kind: 5, id },
-                RandomCall::K6 { id } => Item { kind: 6, id },
-                RandomCall::K7 { id } => Item { kind: 7, id },
-            }
-        }
-
-        fn reply(Item { kind, id }: Item) -> RandomReply {
-            let value = if tag(id) == 0 { Err(id) } else { Ok(id) };
-            [RandomReply::K5, RandomReply::K6, RandomReply::K7][kind - 5](value)
-        }
-
-        fn reply_id(reply: RandomReply) -> u32 {
-            let (RandomReply::K5(value) | RandomReply::K6(value) | RandomReply::K7(value)) = reply;
-            value.unwrap_or_else(|id| id)
-        }
+/// Ends a call with what the trait `Machine` shows.
+fn outcome(machine: &impl Machine) -> Outcome {
+    let (next_timer, next_deadline) = (machine.next_timer(), machine.next_deadline());
+    let is_due_at_once = next_deadline == Some(Time::ZERO);
+    assert!(is_due_at_once || next_deadline == next_timer);
+    let mut outcome = Outcome {
+        steps: take_steps(),
+        other_errors: sorted(OTHER_ERRORS.take()),
+        state: machine.state_index(),
+        is_finished: machine.final_state(),
+        next_timer: next_timer.map(Time::as_millis),
+        is_due_at_once: Some(is_due_at_once),
+        ..Outcome::default()
     };
-    (no_calls) => {
-        fn asked(call: fsm_runtime::NoCall) -> Item {
-            match call {}
-        }
-
-        fn reply_id(reply: fsm_runtime::NoCall) -> u32 {
-            match reply {}
-        }
-    };
+    machine.calls(|id, _| outcome.running.push(id.number));
+    machine.visit_states(|leaf| outcome.leaves.push(leaf));
+    outcome
 }
 
-macro_rules! answer {
-    (calls $machine:ident $cx:ident $number:ident $item:ident) => {{
-        let id = fsm_runtime::CallId { origin: 0, number: $number };
-        $machine.handle_answer(id, reply($item), &mut $cx)
-    }};
-    (no_calls $machine:ident $cx:ident $number:ident $item:ident) => {
-        panic!("{:?} answers call {} of a script without calls", $item, $number)
+/// The first block for `true`, and else the second, or a panic.
+macro_rules! when {
+    (true $then:block $(else $otherwise:block)?) => {
+        $then
     };
-}
-
-macro_rules! call_on_queue {
-    (queue $machine:ident $cx:ident $call:ident) => {
-        match $call {
-            Call::Deliver(item) => {
-                let undelivered = match input(item) {
-                    Input::Event(event) => $machine.deliver_events([event], &mut $cx).count(),
-                    Input::Message(mail) => $machine.deliver_messages([mail], &mut $cx).count(),
-                    other => panic!("{other:?} is not delivered"),
-                };
-                assert_eq!(undelivered, 0, "the outbox has room for what comes back");
-                Ok(())
-            }
-            _ => match { $machine.enabled_transitions(&$cx).next() } {
-                Some(first) => $machine.fire_transition(first, &mut $cx),
-                None => {
-                    $machine.world.outcome.nothing_enabled = true;
-                    Ok(())
-                }
-            },
-        }
+    (false $then:block else $otherwise:block) => {
+        $otherwise
     };
-    (no_queue $machine:ident $cx:ident $call:ident) => {
-        panic!("{:?} needs a queue", $call)
+    (false $then:block) => {
+        unreachable!("this script cannot do that")
     };
 }
 
 macro_rules! subject {
-    ($module:ident $queue:ident $calls:ident { $($script:tt)* }) => {
+    (
+        $module:ident queue: $queue:tt outbox: $outbox:tt calls: $calls:tt
+        observed: $observed:tt saved: $saved:tt { $($script:tt)* }
+    ) => {
         mod $module {
             use std::time::Duration;
 
-            use fsm_runtime::{Input, InputOf, Machine, Time};
+            use fsm_runtime::{Input, InputOf, Output};
 
-            use super::{Subject, failure, record};
+            use super::*;
             use crate::world::*;
 
             fsm_runtime::fsm_script! { Visibility: pub(self) $($script)* }
 
-            call_functions!($calls);
-
             impl Random {
-                /// Logs what has come out so far.
-                fn flush(&mut self, cx: &mut RandomContext) {
-                    let outcome = &mut self.world.outcome;
-                    cx.drain().for_each(|output| record::<Self>(output, id, asked, outcome));
+                fn active(&self) -> States {
+                    (0..RandomState::ALL.len()).filter(|&it| self.is_in(RandomState::ALL[it])).collect()
+                }
+            }
+
+            /// Notes what has come out so far.
+            fn flush(cx: &mut RandomContext) {
+                while let Some(output) = cx.next_output() {
+                    match output {
+                        Output::Returned { item, reason } => note(Step::Returned { id: id(item), reason }),
+                        Output::Failed(error) => {
+                            OTHER_ERRORS.with_borrow_mut(|errors| errors.push(failure(error, id)));
+                        }
+                        Output::Emit(_item) => when!($outbox {
+                            let RandomOutput::Note { id } = _item;
+                            (id > 0).then(|| note(Step::Emitted { id }));
+                        }),
+                        Output::Call { info: _info, call: _call } => when!($calls {
+                            note_call(_info, match _call {
+                                RandomCall::K5 { id } => Item { kind: 5, id },
+                                RandomCall::K6 { id } => Item { kind: 6, id },
+                                RandomCall::K7 { id } => Item { kind: 7, id },
+                            })
+                        }),
+                        Output::Cancel(_id) => when!($calls { note_cancel(_id) }),
+                        _ => panic!("the scripts put out nothing else"),
+                    }
                 }
             }
 
@@ -153,7 +143,11 @@ macro_rules! subject {
                     Input::Message(mail) => match mail.body {
                         RandomMessage::K4 { id, .. } => id,
                     },
-                    Input::Answer(answer) => reply_id(answer.reply),
+                    Input::Answer(_answer) => when!($calls {
+                        use RandomReply::{K5, K6, K7};
+                        let (K5(value) | K6(value) | K7(value)) = _answer.reply;
+                        value.unwrap_or_else(|id| id)
+                    }),
                     other => panic!("{other:?} has no id"),
                 }
             }
@@ -161,38 +155,77 @@ macro_rules! subject {
             pub fn start() -> Subject {
                 let mut cx = RandomContext::new();
                 cx.set_call_origin(0);
-                let mut machine = Random::new(&mut cx);
+                let mut cx = when!($observed { cx.observed_by(observe) } else { cx });
+                let mut machine = None;
                 Box::new(move |call| {
+                    let cx = &mut cx;
+                    let machine = machine.get_or_insert_with(|| Random::new(cx));
+                    let mut _listed = Vec::new();
                     let result = match call {
                         Call::Handle(item) => match input(item) {
-                            Input::Event(event) => machine.handle_event(event, &mut cx),
-                            Input::Message(mail) => machine.handle_message(mail, &mut cx),
+                            Input::Event(event) => machine.handle_event(event, cx),
+                            Input::Message(mail) => machine.handle_message(mail, cx),
                             other => panic!("{other:?} is not handled"),
                         },
-                        Call::Answer(number, item) => answer!($calls machine cx number item),
+                        Call::Deliver(_item) => when!($queue {
+                            let undelivered = match input(_item) {
+                                Input::Event(event) => machine.deliver_events([event], cx).count(),
+                                Input::Message(mail) => machine.deliver_messages([mail], cx).count(),
+                                other => panic!("{other:?} is not delivered"),
+                            };
+                            assert_eq!(undelivered, 0, "the outbox has room for what comes back");
+                            Ok(())
+                        }),
+                        Call::Answer(_number, _item) => when!($calls {
+                            let Item { kind, id } = _item;
+                            let value = if tag(id) == 0 { Err(id) } else { Ok(id) };
+                            let reply = [RandomReply::K5, RandomReply::K6, RandomReply::K7][kind - 5];
+                            machine.handle_answer(CallId { origin: 0, number: _number }, reply(value), cx)
+                        }),
                         Call::Forget => {
                             machine.repeat_calls();
                             Ok(())
                         }
-                        Call::Pulse => machine.pulse(&mut cx),
+                        Call::Pulse => machine.pulse(cx),
+                        Call::PulseWithRoom(_room) => when!($queue {
+                            (_room..cx.room()).for_each(|_| cx.emit(RandomOutput::Note { id: 0 }));
+                            machine.pulse(cx)
+                        }),
                         Call::Advance(millis) => {
                             cx.advance(Duration::from_millis(millis));
                             Ok(())
                         }
-                        Call::Deliver(_) | Call::FireFirst => call_on_queue!($queue machine cx call),
+                        Call::FireFirst | Call::FireListed(_) => when!($queue {
+                            let (most, position) = match call {
+                                Call::FireListed(position) => (usize::MAX, position),
+                                _ => (1, 0),
+                            };
+                            let mut all = Vec::new();
+                            for transition in machine.enabled_transitions(cx).take(most) {
+                                _listed.push(transition.rules().map(number).collect());
+                                all.push(transition);
+                            }
+                            match all.get(position % all.len().max(1)) {
+                                Some(&transition) => machine.fire_transition(transition, cx),
+                                None => Ok(()),
+                            }
+                        }),
+                        Call::Restore => when!($saved {
+                            let text = serde_json::to_string(machine).unwrap();
+                            *machine = serde_json::from_str(&text).expect(&text);
+                            Ok(())
+                        }),
                     };
-                    machine.flush(&mut cx);
-                    let mut outcome = std::mem::take(&mut machine.world.outcome);
-                    Machine::calls(&machine, |id, _| outcome.running.push(id.number));
-                    let (next_timer, next_deadline) = (machine.next_timer(), machine.next_deadline());
-                    let is_due_at_once = next_deadline == Some(Time::ZERO);
-                    assert!(is_due_at_once || next_deadline == next_timer);
+                    flush(cx);
+                    let outcome = outcome(machine);
+                    let leaves = machine.states().map(|leaf| number(leaf.name()));
+                    assert!(leaves.eq(outcome.leaves.iter().copied()));
+                    assert_eq!(number(machine.state().name()), outcome.state);
                     Outcome {
                         error: result.err().map(|error| failure(error, id)),
-                        state: machine.state_index(),
-                        next_timer: next_timer.map(Time::as_millis),
-                        is_due_at_once: Some(is_due_at_once),
-                        other_errors: sorted(outcome.other_errors),
+                        active: machine.active(),
+                        data: machine.data(),
+                        listed: _listed,
                         ..outcome
                     }
                 })

@@ -11,18 +11,26 @@ use script::Script;
 pub use script::Storage;
 
 /// Writes the scripts of the seeds in `FSM_SEEDS`, or else of a few, whose storage is `wanted`.
-pub fn write_scripts(wanted: impl Fn(Storage) -> bool) {
+pub fn write_scripts(has_serde: bool, wanted: impl Fn(Storage) -> bool) {
     let (mut modules, mut table) = (String::new(), String::new());
     for seed in seeds() {
-        let script = Script::random(seed);
+        let mut script = Script::random(seed);
+        script.is_saved &= has_serde;
         if wanted(script.storage) {
-            let queue = if script.storage.has_queue() { "queue" } else { "no_queue" };
-            let calls = if script.has_calls { "calls" } else { "no_calls" };
-            writeln!(modules, "subject! {{ seed_{seed} {queue} {calls} {{\n{script}}} }}").unwrap();
+            let Script { storage, has_calls, is_observed, is_saved, .. } = script;
+            let (has_queue, has_outbox) = (storage.has_queue(), storage != Storage::Nothing);
+            let options = format!(
+                "queue: {has_queue} outbox: {has_outbox} calls: {has_calls} \
+                 observed: {is_observed} saved: {is_saved}"
+            );
+            writeln!(modules, "subject! {{ seed_{seed} {options} {{\n{script}}} }}").unwrap();
             write!(table, "({seed}, seed_{seed}::start), ").unwrap();
         }
     }
-    let code = format!("{modules}pub const COMPILED: &[(u64, Start)] = &[{table}];\n");
+    let code = format!(
+        "{modules}pub const COMPILED: &[(u64, Start)] = &[{table}];\n\
+         pub const HAS_SERDE: bool = {has_serde};\n"
+    );
     let folder = std::env::var_os("OUT_DIR").unwrap();
     std::fs::write(Path::new(&folder).join("random_scripts.rs"), code).unwrap();
 }

@@ -10,7 +10,8 @@ mod run;
 mod script;
 mod world;
 
-use run::for_each_run;
+use reference::Case;
+use run::{RUNS, for_each_run};
 
 #[test]
 fn compiled_scripts_do_what_the_reference_does() {
@@ -23,4 +24,16 @@ fn compiled_scripts_do_what_the_reference_does() {
         }
         Ok(run.expected.iter().map(|outcome| outcome.steps.len()).sum())
     });
+}
+
+#[test]
+fn the_runs_meet_every_hard_case() {
+    let mut missed = Vec::<&Case>::new();
+    for case in Case::ALL {
+        let count = RUNS.iter().flat_map(|(_, run)| &run.cases).filter(|&it| it == case).count();
+        println!("{count:8} {case:?}");
+        missed.extend((count == 0).then_some(case));
+    }
+    // A build with fewer features of the runtime has only some of the scripts.
+    assert!(missed.is_empty() || !compiled::HAS_SERDE, "no run meets {missed:?}");
 }

@@ -4,45 +4,56 @@ use fsm_runtime::Reason;
 
 use crate::run::for_each_run;
 use crate::script::{QUEUE, Script, Storage, Trigger};
-use crate::world::{Call, Failure, Outcome, Step, sorted};
+use crate::world::{Call, Failure, Outcome, States, Step, cancelled_in_order, sorted};
 
 /// What some calls did together, without regard to which of them reported what.
 #[derive(Debug, PartialEq)]
 struct Summary {
     actions: Vec<Step>,
-    calls: Vec<Step>,
+    outputs: Vec<Step>,
     failures: Vec<Failure>,
-    state: usize,
+    active: States,
     next_timer: Option<u64>,
 }
 
 fn summary(outcomes: impl IntoIterator<Item = Outcome>) -> Summary {
-    let (mut actions, mut failures, mut last) = (Vec::new(), Vec::new(), (0, None));
-    let mut calls = Vec::new();
+    let (mut actions, mut failures, mut last) = (Vec::new(), Vec::new(), Default::default());
+    let mut outputs = Vec::new();
     for outcome in outcomes {
         for step in outcome.steps {
             match step {
                 Step::Returned { id, reason } => failures.push(Failure::Returned { id, reason }),
                 // Repeats come at the end of whichever call is first.
                 Step::Called { is_repeat: true, .. } => {}
-                Step::Called { .. } | Step::Cancelled { .. } => calls.push(step),
+                _ if step.is_output() => outputs.push(step),
                 _ => actions.push(step),
             }
         }
         failures.extend(outcome.error.into_iter().chain(outcome.other_errors));
-        last = (outcome.state, outcome.next_timer);
+        last = (outcome.active, outcome.next_timer);
     }
-    Summary { actions, calls, failures: sorted(failures), state: last.0, next_timer: last.1 }
+    let (active, next_timer) = last;
+    Summary {
+        actions,
+        outputs: cancelled_in_order(outputs),
+        failures: sorted(failures),
+        active,
+        next_timer,
+    }
 }
 
 fn has_during(script: &Script) -> bool {
     script.rules.iter().any(|rule| rule.triggers == [Trigger::During])
 }
 
+fn has_blocking(script: &Script) -> bool {
+    script.states.iter().any(|state| state.blocking)
+}
+
 #[test]
 fn handling_an_item_is_delivering_it_and_pulsing() {
     for_each_run(|run| {
-        if !run.script.storage.has_queue() {
+        if !run.script.storage.has_queue() || run.script.fetched.is_some() {
             return Ok(0);
         }
         let (mut handling, mut delivering, mut compared) = ((run.start)(), (run.start)(), 0);
@@ -66,7 +77,7 @@ fn handling_an_item_is_delivering_it_and_pulsing() {
 fn notices_pulses(script: &Script) -> bool {
     let mut idle = script.rules.iter().filter(|rule| rule.triggers == [Trigger::Nothing]);
     has_during(script)
-        || script.states.iter().any(|state| state.blocking)
+        || has_blocking(script)
         || script.rules.iter().any(|rule| rule.fallible && !rule.sees_its_item())
         || idle.any(|rule| script.ever_loops(rule))
 }
@@ -84,7 +95,9 @@ fn filtered_as_finished(mut summary: Summary) -> Summary {
 #[test]
 fn a_batch_is_its_items_one_by_one() {
     for_each_run(|run| {
-        if !run.script.storage.has_queue() || notices_pulses(run.script) {
+        let Script { storage, fetched, .. } = run.script;
+        if !storage.has_queue() || fetched.is_some() || run.is_stepped || notices_pulses(run.script)
+        {
             return Ok(0);
         }
         let (mut batching, mut single) = ((run.start)(), (run.start)());
@@ -97,7 +110,7 @@ fn a_batch_is_its_items_one_by_one() {
                     batch.push(item);
                     continue;
                 }
-                Call::Advance(_) | Call::Forget => (vec![call], vec![call]),
+                Call::Advance(_) | Call::Forget | Call::Restore => (vec![call], vec![call]),
                 _ => {
                     let delivered = batch.iter().map(|&item| Call::Deliver(item));
                     let together = delivered.chain([call]).collect();
@@ -119,7 +132,9 @@ fn a_batch_is_its_items_one_by_one() {
 #[test]
 fn firing_the_first_enabled_transition_again_and_again_is_a_pulse() {
     for_each_run(|run| {
-        if !run.script.storage.has_queue() || has_during(run.script) {
+        // With regions, the host cannot tell whether a step entered the blocking state that it is in.
+        let hides_the_end = run.script.has_regions() && has_blocking(run.script);
+        if !run.script.storage.has_queue() || has_during(run.script) || hides_the_end {
             return Ok(0);
         }
         let mut compared = 0;
@@ -133,10 +148,10 @@ fn firing_the_first_enabled_transition_again_and_again_is_a_pulse() {
             while outcomes.len() < 200 {
                 let outcome = stepping(Call::FireFirst);
                 let moved = outcome.steps.iter().any(|step| {
-                    matches!(step, Step::Action { rule, .. } if run.script.rules[*rule].target.is_some())
+                    matches!(step, Step::Action { rule, .. } if !run.script.rules[*rule].is_internal())
                 });
                 let is_blocked = moved && run.script.states[outcome.state].blocking;
-                let is_over = is_blocked || outcome.nothing_enabled;
+                let is_over = is_blocked || outcome.listed.is_empty();
                 outcomes.push(outcome);
                 if is_over {
                     break;
@@ -151,6 +166,38 @@ fn firing_the_first_enabled_transition_again_and_again_is_a_pulse() {
                 run.compare(index, &actual, &expected)?;
             }
             compared += expected.actions.len();
+        }
+        Ok(compared)
+    });
+}
+
+/// A step that does not fit the outbox is not begun, so it can be taken whole after a drain.
+#[test]
+fn a_pulse_that_runs_out_of_room_goes_on_in_the_next() {
+    for_each_run(|run| {
+        if !run.script.is_cramped() || notices_pulses(run.script) {
+            return Ok(0);
+        }
+        let (mut roomy, mut cramped, mut compared) = ((run.start)(), (run.start)(), 0);
+        for (index, &call) in run.calls.iter().enumerate() {
+            let delivery = match call {
+                Call::Handle(item) => Some(Call::Deliver(item)),
+                Call::Pulse => None,
+                _ => {
+                    _ = (roomy(call), cramped(call));
+                    continue;
+                }
+            };
+            let calls = |pulse| delivery.into_iter().chain([pulse]);
+            let expected = summary(calls(Call::Pulse).map(&mut roomy));
+            let mut actual =
+                calls(Call::PulseWithRoom(index % 4)).map(&mut cramped).collect::<Vec<_>>();
+            actual.push(cramped(Call::Pulse));
+            let mut actual = summary(actual);
+            let failures = actual.failures.len();
+            actual.failures.retain(|&failure| failure != Failure::NoRoom);
+            compared += failures - actual.failures.len();
+            run.compare(index, &actual, &expected)?;
         }
         Ok(compared)
     });

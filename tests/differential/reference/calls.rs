@@ -2,9 +2,12 @@
 
 use fsm_runtime::Reason;
 
-use super::{Candidate, Reference};
-use crate::script::{Guard, Kind, MOST_CALLS, OUTBOX, StateId, Storage, Trigger};
-use crate::world::{Item, Step};
+use super::{Branch, Case, Reference};
+use crate::script::{Kind, MOST_CALLS, OUTBOX, StateId, Storage};
+use crate::world::{Item, STEPS, Step, fresh_id, note};
+
+/// For a state that a step leaves, the state that goes on in its place.
+type Heir<'a> = &'a dyn Fn(StateId) -> Option<StateId>;
 
 /// A call that has been neither answered nor cancelled.
 pub struct Running {
@@ -27,46 +30,53 @@ pub struct Visit {
 impl Reference<'_> {
     pub(super) fn make_call(&mut self, owner: StateId, kind: Kind) {
         self.calls_made += 1;
-        let (number, item) = (self.calls_made, Item { kind, id: self.world.fresh_id() });
+        let (number, item) = (self.calls_made, Item { kind, id: fresh_id(self.count) });
         self.running.push(Running { number, item, owner, is_lost: false });
-        self.world.outcome.steps.push(Step::Called { number, item, is_repeat: false });
+        note(Step::Called { number, item, is_repeat: false });
     }
 
-    /// Ends the visits to all states but the `kept`. Calls that must settle go to `heir`.
-    pub(super) fn leave_calls(&mut self, kept: &[StateId], heir: StateId) {
-        let script = self.script;
-        self.visits.retain(|state, _| kept.contains(state));
-        self.cancel(|call| !kept.contains(&call.owner) && !script.settles(call.item.kind));
-        for call in self.running.iter_mut().filter(|call| !kept.contains(&call.owner)) {
-            call.owner = heir;
+    /// An internal rule whose state another rule leaves makes only the calls that must settle.
+    pub(super) fn make_calls_of(&mut self, Branch { rule, source, .. }: Branch<'_>, heir: Heir) {
+        let Some(owner) = rule.target.first().map(|goal| goal.state).or(source) else { return };
+        let heir = heir(owner).filter(|_| rule.is_internal());
+        self.meets(Case::InternalRuleOfAStateThatIsLeft, heir.is_some());
+        for &kind in &rule.calls {
+            self.meets(Case::CallOfAStateThatIsLeft, heir.is_some());
+            if heir.is_none() || self.script.settles(kind) {
+                self.make_call(heir.unwrap_or(owner), kind);
+            }
         }
+    }
+
+    /// Ends the visits to the states that are left. Calls that must settle go to the heir.
+    pub(super) fn leave_calls(&mut self, heir: Heir) {
+        let script = self.script;
+        self.visits.retain(|&state, _| heir(state).is_none());
+        self.cancel(|call| heir(call.owner).is_some() && !script.settles(call.item.kind));
+        self.running
+            .iter_mut()
+            .for_each(|call| call.owner = heir(call.owner).unwrap_or(call.owner));
     }
 
     pub(super) fn cancel(&mut self, is_unwanted: impl Fn(&Running) -> bool) {
         let cancelled = self.running.extract_if(.., |call| is_unwanted(call));
-        self.world.outcome.steps.extend(cancelled.map(|it| Step::Cancelled { number: it.number }));
+        cancelled.for_each(|call| note(Step::Cancelled { number: call.number }));
+    }
+
+    pub(super) fn lose_calls(&mut self) {
+        self.running.iter_mut().for_each(|call| call.is_lost = true);
     }
 
     pub(super) fn repeat_lost_calls(&mut self) {
         for call in self.running.iter_mut().filter(|call| call.is_lost) {
             call.is_lost = false;
-            let step = Step::Called { number: call.number, item: call.item, is_repeat: true };
-            self.world.outcome.steps.push(step);
+            note(Step::Called { number: call.number, item: call.item, is_repeat: true });
         }
     }
 
-    pub(super) fn is_done(&self, state: StateId) -> bool {
+    pub(super) fn have_calls_ended(&self, state: StateId) -> bool {
         self.visits.get(&state).is_some_and(|visit| visit.has_news && !visit.is_spoiled)
             && self.running.iter().all(|call| call.owner != state)
-    }
-
-    /// An internal rule without input fires once for each time that its `Done` comes to hold.
-    pub(super) fn use_up_done(&mut self, Candidate { rule, owner, .. }: Candidate<'_>) {
-        for guard in rule.guards.iter().filter(|_| rule.triggers == [Trigger::Nothing]) {
-            if let Guard::Done(outer) = guard {
-                self.visits.remove(&outer.unwrap_or(owner));
-            }
-        }
     }
 
     /// Gives the host's answer its turn, and tells whether there was one.
@@ -74,7 +84,7 @@ impl Reference<'_> {
         let Some((number, item)) = self.answer.take() else { return false };
         // A bounded outbox may fill up, so the result was kept free for the answer.
         if self.script.storage != Storage::Growing {
-            self.world.outcome.other_errors.append(&mut self.failures);
+            self.other_failures.append(&mut self.failures);
         }
         let is_its = |call: &Running| (call.number, call.item.kind) == (number, item.kind);
         let Some(index) = self.running.iter().position(is_its) else {
@@ -83,7 +93,7 @@ impl Reference<'_> {
         };
         let owner = self.running.remove(index).owner;
         self.visits.entry(owner).or_default().has_news = true;
-        if !self.take_now(item) {
+        if !self.take_now(item, owner) {
             self.visits.entry(owner).or_default().is_spoiled = true;
         }
         true
@@ -91,7 +101,7 @@ impl Reference<'_> {
 
     /// Whether one more step might not fit a bounded script's calls or outbox.
     pub(super) fn is_near_call_bounds(&self) -> bool {
-        let outputs = self.world.outcome.steps.iter().filter(|step| step.is_output()).count();
+        let outputs = STEPS.with_borrow(|steps| steps.iter().filter(|it| it.is_output()).count());
         self.script.storage != Storage::Growing
             && (self.running.len() > MOST_CALLS / 2 || outputs > OUTBOX / 2)
     }

@@ -1,45 +1,50 @@
 //! A plain interpreter of scripts, written from the description of the language. It shares no
-//! code with the engine, and looks everything up afresh at each step.
+//! code with the engine, keeps the active states as a set, and looks everything up afresh at each
+//! step.
 
 mod calls;
+mod cases;
 mod items;
+mod joins;
+mod listing;
 mod owed;
+mod rules;
 mod states;
+mod step;
 mod timers;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use fsm_runtime::Reason;
 
 use self::calls::{Running, Visit};
+pub use self::cases::Case;
 use self::items::Held;
+use self::rules::{Branch, Stage};
 use self::timers::Clock;
-use crate::script::{Effect, Guard, QUEUE, RAISES, Rule, Script, StateId, Storage, Trigger};
-use crate::world::{Call, Failure, Item, Outcome, Step, World, sorted};
+use crate::script::{QUEUE, RAISES, Script, StateId, Storage, Trigger};
+use crate::world::{Call, Failure, Item, Outcome, STEPS, Step, note, sorted, take_steps};
 
-/// Random rules can go round for ever. A call with more firings than this ends the run.
-const MOST_FIRINGS: usize = 60;
-
-/// A rule as it applies in the current leaf.
-#[derive(Clone, Copy)]
-struct Candidate<'a> {
-    number: usize,
-    rule: &'a Rule,
-    /// The active state that it belongs to: for a teleport, the leaf.
-    owner: StateId,
-}
+/// Random rules can go round for ever. A call with more steps than this ends the run.
+const MOST_STEPS: usize = 60;
 
 pub struct Reference<'a> {
     script: &'a Script,
-    world: World,
+    /// All of them, in the order in which they are tried.
+    branches: Vec<Branch<'a>>,
+    count: u32,
     now: u64,
     alarm: Option<u64>,
-    leaf: StateId,
-    last_leaf_in: HashMap<StateId, StateId>,
-    entered_at: HashMap<StateId, u64>,
-    clocks: Vec<Clock>,
-    /// The owner and deadline of each `Timeout` in a guard, until a pulse has seen it pass.
-    qualifiers: Vec<(StateId, u64)>,
+    active: BTreeSet<StateId>,
+    is_finished: bool,
+    data: BTreeMap<StateId, u32>,
+    /// For each state that has been left, the leaves that were active in it.
+    history: HashMap<StateId, Vec<StateId>>,
+    /// The finished states for which an internal rule without input has fired.
+    used_up: BTreeSet<StateId>,
+    clocks: Vec<Clock<'a>>,
+    /// The clocks of the states that have been left, with the time that each had to go.
+    paused: Vec<Clock<'a>>,
     raised: VecDeque<Held>,
     parked: Vec<Held>,
     delivered: VecDeque<Held>,
@@ -51,30 +56,38 @@ pub struct Reference<'a> {
     /// The id of the item that this call was given.
     own: Option<u32>,
     failures: Vec<Failure>,
+    /// The failures that this call cannot return.
+    other_failures: Vec<Failure>,
     /// Whether a rule without input has failed in this pulse, since the last transition.
     idle_failed: bool,
-    /// Likewise, the timers that have failed, by rule.
-    failed_timers: Vec<usize>,
-    /// Whether this pulse has entered a final or blocking state, or there has been none.
+    /// Likewise, the rank of the last timer that has failed.
+    failed_timer: Option<usize>,
+    /// Whether this pulse has entered a blocking state or finished, or there has been none.
     stopped: bool,
-    firings: usize,
+    steps: usize,
     /// How many actions the last call had run when it first dealt with something by other means
     /// than firing a rule.
     pub first_passed_over: Option<usize>,
+    /// The cases that the last call met.
+    pub cases: Vec<Case>,
 }
 
 impl<'a> Reference<'a> {
+    /// A machine that starts with its first call.
     pub fn new(script: &'a Script) -> Self {
-        let mut machine = Self {
+        Self {
             script,
-            world: World::default(),
+            branches: rules::branches(script),
+            count: 0,
             now: 0,
             alarm: None,
-            leaf: script.initial_leaf(script.start),
-            last_leaf_in: HashMap::new(),
-            entered_at: HashMap::new(),
+            active: BTreeSet::new(),
+            is_finished: false,
+            data: BTreeMap::new(),
+            history: HashMap::new(),
+            used_up: BTreeSet::new(),
             clocks: Vec::new(),
-            qualifiers: Vec::new(),
+            paused: Vec::new(),
             raised: VecDeque::new(),
             parked: Vec::new(),
             delivered: VecDeque::new(),
@@ -84,19 +97,53 @@ impl<'a> Reference<'a> {
             answer: None,
             own: None,
             failures: Vec::new(),
+            other_failures: Vec::new(),
             idle_failed: false,
-            failed_timers: Vec::new(),
+            failed_timer: None,
             stopped: true,
-            firings: 0,
+            steps: 0,
             first_passed_over: None,
-        };
-        machine.enter(&[]);
-        machine
+            cases: Vec::new(),
+        }
     }
 
     /// `None` if the machine spins, or comes near a bound on raised events, calls or output.
     pub fn call(&mut self, call: Call) -> Option<Outcome> {
         (self.own, self.first_passed_over) = (None, None);
+        self.cases.clear();
+        if self.active.is_empty() {
+            self.start();
+        }
+        let listed = self.run(call).filter(|_| !self.is_near_call_bounds());
+        if !self.script.passes_context {
+            STEPS.with_borrow_mut(|steps| steps.sort_by_key(Step::is_output));
+        }
+        let steps = take_steps();
+        let about_own = self.failures.iter().position(|failure| match *failure {
+            Failure::Action { id, .. } => id.is_some() && id == self.own,
+            _ => true,
+        });
+        let error =
+            (!self.failures.is_empty()).then(|| self.failures.remove(about_own.unwrap_or(0)));
+        self.failures.append(&mut self.other_failures);
+        Some(Outcome {
+            steps,
+            error,
+            other_errors: sorted(std::mem::take(&mut self.failures)),
+            active: self.visible(),
+            state: self.state(),
+            leaves: self.leaves(None),
+            data: self.data.values().copied().collect(),
+            is_finished: self.is_finished,
+            running: self.running.iter().map(|call| call.number).collect(),
+            next_timer: self.next_timer(),
+            is_due_at_once: self.is_due_at_once(),
+            listed: listed?,
+        })
+    }
+
+    /// Gives what was listed.
+    fn run(&mut self, call: Call) -> Option<Vec<Vec<usize>>> {
         match call {
             Call::Handle(item) => {
                 self.own = Some(item.id);
@@ -108,175 +155,82 @@ impl<'a> Reference<'a> {
                 (self.own, self.answer) = (Some(item.id), Some((number, item)));
                 self.pulse()?;
             }
-            Call::Forget => self.running.iter_mut().for_each(|call| call.is_lost = true),
+            Call::Forget => self.lose_calls(),
             Call::Pulse => self.pulse()?,
             Call::Advance(millis) => self.now += millis,
-            Call::FireFirst => unreachable!("only compiled machines are stepped"),
+            Call::FireListed(position) => {
+                return (!self.is_crowded()).then(|| self.fire_listed(position));
+            }
+            Call::Restore => self.restore(),
+            Call::FireFirst | Call::PulseWithRoom(_) => unreachable!("only for properties"),
         }
+        Some(Vec::new())
+    }
 
-        let mut outcome = std::mem::take(&mut self.world.outcome);
-        if !self.script.passes_context {
-            outcome.steps.sort_by_key(Step::is_output);
-        }
-        let about_own = self.failures.iter().position(|failure| match *failure {
-            Failure::Returned { .. } => true,
-            Failure::Action { id, .. } => id.is_some() && id == self.own,
-        });
-        let error =
-            (!self.failures.is_empty()).then(|| self.failures.remove(about_own.unwrap_or(0)));
-        self.failures.append(&mut outcome.other_errors);
-        let other_errors = sorted(std::mem::take(&mut self.failures));
-        let (state, next_timer) = (self.leaf, self.next_timer());
-        let is_due_at_once = self.is_due_at_once();
-        let running = self.running.iter().map(|call| call.number).collect();
-        Some(Outcome { error, other_errors, state, running, next_timer, is_due_at_once, ..outcome })
+    fn restore(&mut self) {
+        self.meets(Case::RestoredInRegions, self.leaves(None).len() > 1);
+        self.meets(Case::RestoredWithData, !self.data.is_empty());
+        self.meets(Case::RestoredAfterDone, !self.used_up.is_empty());
+        self.lose_calls();
+        self.recall();
+        self.stopped = true;
     }
 
     fn pulse(&mut self) -> Option<()> {
-        (self.stopped, self.idle_failed, self.firings) = (self.is_finished(), false, 0);
-        self.failed_timers.clear();
+        (self.stopped, self.steps) = (self.is_finished, 0);
+        (self.idle_failed, self.failed_timer) = (false, None);
         if !self.stopped {
-            for state in self.script.path(self.leaf).into_iter().rev() {
-                self.run_hooks(&self.layers(state).concat(), Trigger::During);
+            for source in self.active.clone().into_iter().map(Some).chain([None]) {
+                self.run_hooks(source, Trigger::During);
             }
         }
         // An answer cannot wait in a queue, so it has its turn even if the pulse stops before that.
         while !self.stopped || self.offer_answer() {
-            let is_crowded = self.raised.len() + RAISES > QUEUE;
-            if self.firings > MOST_FIRINGS
-                || self.is_near_call_bounds()
-                || (is_crowded && self.script.storage != Storage::Growing)
-            {
+            if self.steps > MOST_STEPS || self.is_near_call_bounds() || self.is_crowded() {
                 return None;
             }
             let did_something = self.stopped
+                || self.fire_idle(Stage::Eager)
                 || self.offer_raised()
                 || self.fire_timer()
-                || self.fire_idle(false)
+                || self.fire_idle(Stage::Early)
                 || self.offer_waiting()
                 || self.offer_answer()
-                || self.fire_idle(true);
+                || self.fire_idle(Stage::Late);
             if !did_something {
                 break;
             }
         }
-        if self.is_finished() {
+        self.conclude();
+        Some(())
+    }
+
+    fn conclude(&mut self) {
+        if self.is_finished {
             self.hand_back_all();
         }
         self.repeat_lost_calls();
-        (!self.is_near_call_bounds()).then_some(())
     }
 
-    fn is_finished(&self) -> bool {
-        self.script.states[self.leaf].is_final
-    }
-
-    /// The rules of the current leaf, in the order in which they are tried for one trigger.
-    fn candidates(&self) -> Vec<Candidate<'a>> {
-        let path = self.script.path(self.leaf);
-        let own = path.into_iter().flat_map(|state| self.rules_of(state));
-        let mut candidates: Vec<_> = own.chain(self.teleports(self.leaf)).collect();
-        candidates.sort_by_key(|it| !it.rule.urgent);
-        candidates
-    }
-
-    fn all_rules(&self, owner: StateId) -> impl Iterator<Item = Candidate<'a>> + use<'a> {
-        let rules = self.script.rules.iter().enumerate();
-        rules.map(move |(number, rule)| Candidate { number, rule, owner })
-    }
-
-    fn rules_of(&self, state: StateId) -> Vec<Candidate<'a>> {
-        self.all_rules(state).filter(|it| it.rule.sources.contains(&state)).collect()
-    }
-
-    /// A teleport belongs to each unfinished leaf outside its target.
-    fn teleports(&self, state: StateId) -> Vec<Candidate<'a>> {
-        let script = self.script;
-        if !script.is_leaf(state) || script.states[state].is_final {
-            return Vec::new();
-        }
-        let is_outside =
-            |rule: &Rule| rule.target.is_none_or(|it| !script.contains(it.state, state));
-        self.all_rules(state)
-            .filter(|it| it.rule.sources.is_empty() && is_outside(it.rule))
-            .collect()
-    }
-
-    /// The rules of `state`, and then its teleports, which enter and exit as if nested in it.
-    fn layers(&self, state: StateId) -> [Vec<Candidate<'a>>; 2] {
-        [self.rules_of(state), self.teleports(state)]
-    }
-
-    fn holds(&self, candidate: Candidate<'_>, id: u32) -> bool {
-        let elapsed = |delay| self.now >= self.entered_at[&candidate.owner] + delay;
-        candidate.rule.guards.iter().all(|guard| match *guard {
-            Guard::Chance(percent) => self.world.holds(candidate.number, id, percent),
-            Guard::Matched(..) => true, // Tested with the items of the join.
-            Guard::Elapsed(delay) => elapsed(delay),
-            Guard::NotElapsed(delay) => !elapsed(delay),
-            Guard::Done(outer) => self.is_done(outer.unwrap_or(candidate.owner)),
-            Guard::NotDone(outer) => !self.is_done(outer.unwrap_or(candidate.owner)),
-        })
-    }
-
-    /// Tries the rules without input that go before waiting items, or those that go `last`.
-    fn fire_idle(&mut self, last: bool) -> bool {
-        let is_blocking = self.script.states[self.leaf].blocking;
-        let enabled = self.candidates().into_iter().find(|&it| {
-            it.rule.triggers == [Trigger::Nothing]
-                && (is_blocking || self.script.loops(it.rule, it.owner)) == last
-                && self.holds(it, 0)
-        });
-        let Some(candidate) = enabled.filter(|_| !self.idle_failed) else { return false };
-        self.idle_failed = !self.fire(candidate, 0, None);
-        true
-    }
-
-    /// Fires a rule, whose actions see `id`. If its `?` action fails, `item` goes with the error.
-    fn fire(&mut self, candidate: Candidate<'_>, id: u32, item: Option<Item>) -> bool {
-        let Candidate { number, rule, .. } = candidate;
-        self.firings += 1;
-        if rule.fallible && self.world.attempt(number, id).is_err() {
-            self.failures.push(Failure::Action { rule: number, id: item.map(|it| it.id) });
-            self.pass_over();
-            return false;
-        }
-        match rule.target {
-            Some(target) => {
-                self.transition(candidate, target, |machine| machine.act(candidate, id))
-            }
-            None => {
-                self.use_up_done(candidate);
-                self.act(candidate, id);
-            }
-        }
-        true
-    }
-
-    fn act(&mut self, candidate: Candidate<'_>, id: u32) {
-        self.world.act(candidate.number, id);
-        self.recall();
-        match candidate.rule.effect {
-            Some(Effect::Raise(kind)) => {
-                self.raised.push_back(Held::new(Item { kind, id: self.world.fresh_id() }));
-            }
-            Some(Effect::Alarm(delay)) => self.alarm = delay.map(|delay| self.now + delay),
-            None => {}
-        }
-        let owner = candidate.rule.target.map_or(candidate.owner, |target| target.state);
-        candidate.rule.calls.iter().for_each(|&kind| self.make_call(owner, kind));
+    /// Whether one more step might raise more events than fit.
+    fn is_crowded(&self) -> bool {
+        self.script.storage != Storage::Growing && self.raised.len() + RAISES > QUEUE
     }
 
     fn hand_back(&mut self, Item { id, .. }: Item, reason: Reason) {
         if self.own == Some(id) {
             self.failures.push(Failure::Returned { id, reason });
         } else {
-            self.world.outcome.steps.push(Step::Returned { id, reason });
+            note(Step::Returned { id, reason });
         }
     }
 
     fn pass_over(&mut self) {
-        let actions = self.world.outcome.steps.iter().filter(|step| !step.is_output());
-        self.first_passed_over.get_or_insert(actions.count());
+        let actions = STEPS.with_borrow(|steps| steps.iter().filter(|it| !it.is_output()).count());
+        self.first_passed_over.get_or_insert(actions);
+    }
+
+    fn meets(&mut self, case: Case, is_met: bool) {
+        self.cases.extend(is_met.then_some(case));
     }
 }

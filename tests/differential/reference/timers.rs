@@ -1,12 +1,16 @@
 //! `Timeout`, `Every` and `At`.
 
-use super::{Candidate, Reference};
+use super::step::Pick;
+use super::{Branch, Case, Reference};
 use crate::script::{Guard, StateId, Trigger};
+use crate::world::delay;
 
-/// The timer of one rule of an active state.
-pub struct Clock {
-    pub owner: StateId,
-    rule: usize,
+#[derive(Clone, Copy)]
+pub struct Clock<'a> {
+    /// `None` for a teleport's.
+    source: Option<StateId>,
+    /// `None` for a `Timeout` in a guard.
+    branch: Option<Branch<'a>>,
     trigger: Trigger,
     /// For `At`, the value that `status` is about.
     deadline: Option<u64>,
@@ -16,140 +20,169 @@ pub struct Clock {
 #[derive(Clone, Copy, PartialEq)]
 enum Status {
     Running,
-    /// It was due, and its guard was false.
+    /// It was due, and fired nothing.
     Examined,
     Fired,
 }
 
+impl Clock<'_> {
+    fn identity(&self) -> (Option<StateId>, Option<usize>, Trigger) {
+        (self.source, self.branch.map(|branch| branch.rank), self.trigger)
+    }
+}
+
 impl<'a> Reference<'a> {
-    pub(super) fn start_clocks(&mut self, rules: &[Candidate<'_>]) {
-        for &Candidate { number, rule, owner } in rules {
-            let trigger = rule.triggers[0];
-            if self.clocks.iter().any(|it| (it.rule, it.owner) == (number, owner)) {
-                continue;
+    /// A `Timeout` in a teleport's guard runs even in the teleport's target.
+    fn fresh_clocks(&self, source: Option<StateId>) -> Vec<Clock<'a>> {
+        let mut clocks = Vec::new();
+        let mut add = |branch, trigger, delay: Option<u64>| {
+            let deadline = delay.map(|delay| self.now + delay);
+            clocks.push(Clock { source, branch, trigger, deadline, status: Status::Running });
+        };
+        for &branch in self.branches.iter().filter(|branch| branch.source == source) {
+            for guard in &branch.rule.guards {
+                if let Guard::Elapsed(delay) | Guard::NotElapsed(delay) = *guard {
+                    add(None, Trigger::Timeout(delay), Some(delay));
+                }
             }
-            let deadline = match trigger {
-                Trigger::Timeout(delay) | Trigger::Every(delay) => Some(self.now + delay),
-                Trigger::ComputedTimeout => Some(self.now + self.world.delay(number)),
+            let delay = match branch.trigger {
+                _ if !self.applies(branch) => continue,
+                Trigger::Timeout(delay) | Trigger::Every(delay) => Some(delay),
+                Trigger::ComputedTimeout => {
+                    Some(delay(self.count, branch.number, self.seen(branch, 0)))
+                }
                 Trigger::At => None,
                 _ => continue,
             };
-            self.clocks.push(Clock {
-                owner,
-                rule: number,
-                trigger,
-                deadline,
-                status: Status::Running,
+            add(Some(branch), branch.trigger, delay);
+        }
+        clocks
+    }
+
+    pub(super) fn start_clocks(&mut self, state: StateId, resumes: bool) {
+        for fresh in self.fresh_clocks(Some(state)) {
+            let paused = self.paused.iter().find(|it| resumes && it.identity() == fresh.identity());
+            let resumed = paused.filter(|paused| match paused.branch {
+                _ if paused.trigger == Trigger::At => false,
+                Some(branch) if paused.status == Status::Fired => {
+                    !self.exits(branch).contains(&state)
+                }
+                _ => true,
             });
+            let resumed = resumed
+                .map(|it| Clock { deadline: it.deadline.map(|left| self.now + left), ..*it });
+            self.meets(Case::ClockResumed, resumed.is_some_and(|it| it.deadline < fresh.deadline));
+            self.meets(
+                Case::SpentClockResumed,
+                resumed.is_some_and(|it| it.status == Status::Fired),
+            );
+            self.clocks.push(resumed.unwrap_or(fresh));
         }
     }
 
-    /// Takes the clocks of the teleports with `Every`, which the end of a leaf does not stop.
-    pub(super) fn take_beats(&mut self) -> Vec<Clock> {
-        let rules = &self.script.rules;
-        let is_beat = |it: &mut Clock| {
-            rules[it.rule].sources.is_empty() && matches!(it.trigger, Trigger::Every(_))
-        };
-        self.clocks.extract_if(.., is_beat).collect()
+    pub(super) fn pause_clocks(&mut self, state: StateId) {
+        self.paused.retain(|clock| clock.source != Some(state));
+        for clock in self.clocks.extract_if(.., |clock| clock.source == Some(state)) {
+            let deadline = clock.deadline.map(|deadline| deadline.saturating_sub(self.now));
+            self.paused.push(Clock { deadline, ..clock });
+        }
     }
 
-    /// Hands those whose rules still apply to the new leaf.
-    pub(super) fn pass_on_beats(&mut self, mut beats: Vec<Clock>) {
-        let teleports = self.teleports(self.leaf);
-        beats.retain(|beat| teleports.iter().any(|it| it.number == beat.rule));
-        self.clocks.extend(beats.into_iter().map(|beat| Clock { owner: self.leaf, ..beat }));
+    /// After a transition. An `Every` runs on for as long as its rule applies.
+    pub(super) fn restart_teleport_clocks(&mut self) {
+        let old: Vec<_> = self.clocks.extract_if(.., |clock| clock.source.is_none()).collect();
+        for fresh in self.fresh_clocks(None) {
+            let is_beat = matches!(fresh.trigger, Trigger::Every(_));
+            let kept = old.iter().find(|it| is_beat && it.identity() == fresh.identity());
+            self.clocks.push(kept.copied().unwrap_or(fresh));
+        }
     }
 
-    /// A `Timeout` in a teleport's guard runs in every leaf, even in the teleport's target.
-    pub(super) fn start_qualifiers(&mut self, state: StateId) {
-        let is_leaf = self.script.is_leaf(state);
-        let rules = self.script.rules.iter();
-        let rules =
-            rules.filter(|it| it.sources.contains(&state) || (is_leaf && it.sources.is_empty()));
-        for guard in rules.flat_map(|rule| &rule.guards) {
-            if let Guard::Elapsed(delay) | Guard::NotElapsed(delay) = guard {
-                self.qualifiers.push((state, self.now + delay));
+    pub(super) fn has_elapsed(&self, source: Option<StateId>, delay: u64) -> bool {
+        let is_its = |it: &&Clock<'_>| it.identity() == (source, None, Trigger::Timeout(delay));
+        self.clocks.iter().find(is_its).unwrap().deadline <= Some(self.now)
+    }
+
+    /// The clocks as they stand, with each `At` read afresh.
+    fn readings(&self) -> impl Iterator<Item = Clock<'a>> {
+        self.clocks.iter().map(|&clock| match clock.trigger {
+            Trigger::At if clock.deadline != self.alarm => {
+                Clock { deadline: self.alarm, status: Status::Running, ..clock }
             }
-        }
-    }
-
-    fn read(&self, clock: &Clock) -> (Option<u64>, Status) {
-        if clock.trigger == Trigger::At && clock.deadline != self.alarm {
-            (self.alarm, Status::Running)
-        } else {
-            (clock.deadline, clock.status)
-        }
+            _ => clock,
+        })
     }
 
     pub(super) fn next_timer(&self) -> Option<u64> {
-        let readings = self.clocks.iter().map(|clock| self.read(clock));
-        let running = readings.filter(|(_, status)| *status == Status::Running);
-        let qualifiers = self.qualifiers.iter().map(|&(_, deadline)| deadline);
-        running
-            .filter_map(|(deadline, _)| deadline)
-            .chain(qualifiers)
-            .min()
-            .filter(|_| !self.is_finished())
+        let running = self.readings().filter(|clock| clock.status == Status::Running);
+        running.filter_map(|clock| clock.deadline).min().filter(|_| !self.is_finished)
     }
 
     /// Whether a timer is due whose guard was false, or whose action failed.
     pub(super) fn holds_timer_back(&self) -> bool {
-        self.clocks.iter().any(|clock| self.read(clock).1 == Status::Examined)
+        self.readings().any(|clock| clock.branch.is_some() && clock.status == Status::Examined)
     }
 
-    /// The due timers: those examined before in rule order, then the others, earliest first.
-    fn due(&self) -> Vec<(Candidate<'a>, usize, u64)> {
-        let (mut due, candidates) = (Vec::new(), self.candidates());
-        // An examined timer that has failed, or that goes before one which has, waits for the
-        // next pulse.
-        let last_failed = candidates.iter().rposition(|it| self.failed_timers.contains(&it.number));
-        for (position, candidate) in candidates.into_iter().enumerate() {
-            let is_its = |it: &Clock| (it.rule, it.owner) == (candidate.number, candidate.owner);
-            if let Some(index) = self.clocks.iter().position(is_its)
-                && let (Some(deadline), status) = self.read(&self.clocks[index])
-                && deadline <= self.now
-                && (status == Status::Running
-                    || (status == Status::Examined && Some(position) > last_failed))
-            {
-                due.push((
-                    (status == Status::Running).then_some(deadline),
-                    (candidate, index, deadline),
-                ));
+    /// The due timers: those examined before in rule order, then the others, earliest first and
+    /// with their deadlines.
+    pub(super) fn due(&self) -> Vec<(Option<u64>, Branch<'a>)> {
+        let due = self.readings().filter_map(|clock| {
+            let (branch, deadline) = (clock.branch?, clock.deadline.filter(|&it| it <= self.now)?);
+            match clock.status {
+                Status::Running => Some((Some(deadline), branch)),
+                // One that has failed, or that goes before one which has, waits for the next pulse.
+                Status::Examined if Some(branch.rank) > self.failed_timer => Some((None, branch)),
+                _ => None,
             }
-        }
-        due.sort_by_key(|(order, _)| *order);
-        due.into_iter().map(|(_, timer)| timer).collect()
+        });
+        let mut due: Vec<_> = due.collect();
+        due.sort_by_key(|(deadline, branch)| (*deadline, branch.rank));
+        due
     }
 
     pub(super) fn fire_timer(&mut self) -> bool {
-        for (candidate, index, deadline) in self.due() {
-            let is_newly_due = self.read(&self.clocks[index]).1 == Status::Running;
-            self.see_qualifiers_pass(is_newly_due.then_some(deadline));
-            let holds = self.holds(candidate, 0);
-            let clock = &mut self.clocks[index];
-            if let Trigger::Every(period) = clock.trigger {
-                clock.deadline = Some(self.now + period - (self.now - deadline) % period);
-            } else {
-                clock.deadline = Some(deadline);
-                clock.status = if holds { Status::Fired } else { Status::Examined };
-            }
-            if holds {
-                if !self.fire(candidate, 0, None) && self.clocks[index].status == Status::Fired {
-                    self.clocks[index].status = Status::Examined;
-                    self.failed_timers.push(candidate.number);
-                }
+        for (turn, branch) in self.due() {
+            self.see_qualifiers_pass(turn);
+            if self.holds(branch, 0) {
+                self.ring(branch);
                 return true;
             }
+            self.pass(branch, Status::Examined);
             self.pass_over();
         }
         self.see_qualifiers_pass(Some(self.now));
         false
     }
 
-    /// Once the turn of one has come, all that are due have been seen.
+    /// Fires the rule of a due timer, as a step of its own.
+    pub(super) fn ring(&mut self, branch: Branch<'a>) {
+        self.pass(branch, Status::Fired);
+        if !self.fire(&[Pick::bare(branch)]) && !matches!(branch.trigger, Trigger::Every(_)) {
+            self.pass(branch, Status::Examined);
+            self.failed_timer = self.failed_timer.max(Some(branch.rank));
+        }
+    }
+
+    /// Moves an `Every` to its next beat, and gives any other timer this status.
+    fn pass(&mut self, branch: Branch<'_>, status: Status) {
+        let is_its = |(_, it): &(_, Clock<'_>)| it.identity().1 == Some(branch.rank);
+        let (index, mut clock) = self.readings().enumerate().find(is_its).unwrap();
+        if let (Trigger::Every(period), Some(deadline)) = (clock.trigger, clock.deadline) {
+            clock.deadline = Some(self.now + period - (self.now - deadline) % period);
+        } else {
+            clock.status = status;
+        }
+        self.clocks[index] = clock;
+    }
+
+    /// Once the turn of one `Timeout` in a guard has come, all that are due have been seen.
     fn see_qualifiers_pass(&mut self, turn: Option<u64>) {
-        if self.qualifiers.iter().any(|&(_, deadline)| Some(deadline) <= turn) {
-            self.qualifiers.retain(|&(_, deadline)| deadline > self.now);
+        let is_due = |clock: &Clock<'_>, time| {
+            clock.branch.is_none() && clock.status == Status::Running && clock.deadline <= time
+        };
+        if self.clocks.iter().any(|clock| is_due(clock, turn)) {
+            let due = self.clocks.iter_mut().filter(|clock| is_due(clock, Some(self.now)));
+            due.for_each(|clock| clock.status = Status::Examined);
             self.recall();
             self.pass_over();
         }

@@ -2,6 +2,7 @@
 
 mod random;
 mod text;
+mod tree;
 
 use std::ops::Range;
 
@@ -29,21 +30,31 @@ pub const OUTBOX: usize = 128;
 /// The most `Raise` actions in a script.
 pub const RAISES: usize = 3;
 
+#[derive(Default)]
 pub struct Script {
-    /// Each parent before its children.
+    /// In the order written, which has each parent before its children.
     pub states: Vec<State>,
-    pub start: StateId,
+    pub start: Target,
+    /// An heir's before its parents'.
     pub rules: Vec<Rule>,
+    /// How many of the states it inherits. Without any, it has no parents.
+    pub inherited_states: usize,
     pub storage: Storage,
     pub has_filter: bool,
     pub has_calls: bool,
     pub has_settling: bool,
+    /// The kind of item that its actions take out of the queue.
+    pub fetched: Option<Kind>,
     /// Whether actions take `cx`, and so can see when items are handed back between them.
     pub passes_context: bool,
+    pub is_observed: bool,
+    /// Whether it has snapshots.
+    pub is_saved: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Storage {
+    #[default]
     Growing,
     Bounded,
     NoQueue,
@@ -60,21 +71,31 @@ impl Storage {
 #[derive(Default)]
 pub struct State {
     pub parent: Option<StateId>,
+    pub is_parallel: bool,
     pub blocking: bool,
     pub is_final: bool,
+    pub has_data: bool,
+    pub initial: Target,
 }
 
 #[derive(Default)]
 pub struct Rule {
+    /// How many scripts up it is inherited from.
+    pub generation: usize,
     /// Empty for a teleport.
     pub sources: Vec<StateId>,
+    /// Whether it names the data of its one source.
+    pub binds_data: bool,
     pub urgent: bool,
+    pub eager: bool,
     pub reenters: bool,
     /// Joined by `OR`.
     pub triggers: Vec<Trigger>,
     /// What each input must hold, unless it is a wildcard or in a join.
     pub pattern: Pattern,
-    /// The positions of the inputs of a join that bind their tags to one name.
+    /// The inputs of a join.
+    pub joined: Vec<Kind>,
+    /// The positions of those that bind their tags to one name.
     pub equal_tags: Vec<usize>,
     /// Joined by `AND`.
     pub guards: Vec<Guard>,
@@ -82,7 +103,7 @@ pub struct Rule {
     pub fallible: bool,
     pub effect: Option<Effect>,
     pub calls: Vec<Kind>,
-    pub target: Option<Target>,
+    pub target: Target,
 }
 
 /// Times are in milliseconds.
@@ -93,7 +114,7 @@ pub enum Trigger {
     /// A wildcard, for the events, the messages or the answers: whichever this kind is among.
     TakeLike(Kind),
     Look(Kind),
-    Join(Kind, Kind, Option<Kind>),
+    Join,
     Timeout(u64),
     ComputedTimeout,
     Every(u64),
@@ -118,6 +139,7 @@ pub enum Guard {
     Chance(u32),
     /// Depends only on the items at these positions of a join.
     Matched(usize, usize),
+    In(StateId),
     Elapsed(u64),
     NotElapsed(u64),
     /// For this enclosing state, or else for the source.
@@ -128,70 +150,64 @@ pub enum Guard {
 #[derive(Clone, Copy)]
 pub enum Effect {
     Raise(Kind),
+    Emit,
+    /// Takes the oldest waiting item of the kind [`Script::fetched`].
+    Fetch,
     /// Sets the variable that `At` reads to this long from now.
     Alarm(Option<u64>),
 }
 
-#[derive(Clone, Copy)]
-pub struct Target {
+/// Goals in different regions. It is empty where there is no target.
+pub type Target = Vec<Goal>;
+
+#[derive(Clone)]
+pub struct Goal {
     pub state: StateId,
-    pub history: bool,
+    pub history: Option<History>,
+    /// What a history enters while it is unset.
+    pub default: Target,
 }
 
-impl Trigger {
-    /// The inputs of a join.
-    pub fn joined(self) -> Vec<Kind> {
-        let Self::Join(first, second, third) = self else { return Vec::new() };
-        [first, second].into_iter().chain(third).collect()
+#[derive(Clone, Copy, PartialEq)]
+pub enum History {
+    Deep,
+    Shallow,
+    Resume,
+}
+
+impl Goal {
+    pub fn plain(state: StateId) -> Self {
+        Self { state, history: None, default: Vec::new() }
+    }
+}
+
+impl Rule {
+    /// Whether every trigger has an item, so that guards and actions can use its id.
+    pub fn sees_its_item(&self) -> bool {
+        let has_item = |it| matches!(it, Trigger::Take(_) | Trigger::Look(_) | Trigger::Join);
+        self.triggers.iter().copied().all(has_item)
     }
 
-    pub fn takes(self, kind: Kind) -> bool {
-        match self {
-            Self::Take(it) => it == kind,
-            Self::TakeLike(it) => it.cmp(&MESSAGE) == kind.cmp(&MESSAGE),
-            _ => false,
-        }
+    pub fn is_hook(&self) -> bool {
+        matches!(self.triggers[..], [Trigger::Entry | Trigger::Exit | Trigger::During])
+    }
+
+    pub fn raises(&self) -> bool {
+        matches!(self.effect, Some(Effect::Raise(_)))
+    }
+
+    pub fn is_internal(&self) -> bool {
+        self.target.is_empty()
     }
 }
 
 impl Script {
-    /// `state` and its ancestors, innermost first.
-    pub fn path(&self, state: StateId) -> Vec<StateId> {
-        std::iter::successors(Some(state), |&it| self.states[it].parent).collect()
-    }
-
-    pub fn contains(&self, outer: StateId, inner: StateId) -> bool {
-        self.path(inner).contains(&outer)
-    }
-
-    pub fn children(&self, parent: Option<StateId>) -> impl Iterator<Item = StateId> {
-        (0..self.states.len()).filter(move |&it| self.states[it].parent == parent)
-    }
-
-    pub fn initial_leaf(&self, state: StateId) -> StateId {
-        self.children(Some(state)).next().map_or(state, |child| self.initial_leaf(child))
+    /// Whether a test may run it with an outbox that is nearly full.
+    pub fn is_cramped(&self) -> bool {
+        self.storage == Storage::Bounded && !self.passes_context
     }
 
     pub fn settles(&self, kind: Kind) -> bool {
         self.has_settling && kind == SETTLING
-    }
-
-    pub fn is_leaf(&self, state: StateId) -> bool {
-        self.initial_leaf(state) == state
-    }
-
-    /// Whether a rule of `source` is internal, or leaves that state and enters it again.
-    pub fn loops(&self, rule: &Rule, source: StateId) -> bool {
-        rule.target.is_none_or(|target| {
-            let ends_inside = self.contains(source, self.initial_leaf(target.state));
-            match self.contains(target.state, source) {
-                true => target.history || ends_inside,
-                false => rule.reenters && ends_inside,
-            }
-        })
-    }
-
-    pub fn ever_loops(&self, rule: &Rule) -> bool {
-        rule.target.is_none() || rule.sources.iter().any(|&source| self.loops(rule, source))
     }
 }
