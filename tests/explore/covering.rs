@@ -61,7 +61,7 @@ fn the_cues_take_a_real_coordinator_to_the_same_end() {
         let id = shop.start(Order::new).unwrap();
         for (_, cue) in run.cues() {
             match cue {
-                Cue::Input(Input::Event(event)) => _ = shop.handle_event_for(id, event.clone()),
+                Cue::Input(Input::Event(event)) => _ = shop.handle_event_for(id, *event),
                 Cue::Answer(_, reply) => {
                     _ = shop.handle_answer(id, open.take().unwrap(), reply.clone())
                 }

@@ -38,8 +38,8 @@ fn random(rng: &mut Rng, has_history: bool) -> Statechart {
 
 fn describe(chart: &Statechart) -> String {
     let line = |it: &Transition| {
-        let Transition { source, event, awaits, urgent, goals, .. } = it;
-        format!("\n{source:?} {event} {awaits:?} {urgent} {goals:?}")
+        let Transition { source, event, awaits, urgent, target, timer, .. } = it;
+        format!("\n{source:?} {event} {awaits:?} {urgent} {timer:?} {target:?}")
     };
     chart.transitions().iter().map(line).collect()
 }
@@ -85,6 +85,36 @@ fn checking_by_region_finds_nothing_false() {
         found[1] += usize::from(!apart.cannot_finish().is_empty());
     }
     assert!(found.iter().all(|&count| count > 100), "{found:?}");
+}
+
+#[test]
+fn a_region_that_fails_by_itself_fails_among_the_others() {
+    let (mut rng, mut failures) = (Rng::with_seed(4), 0);
+    for _ in 0..600 {
+        let states = "p|<a<a1 a2 a3.> b<b1 b2 b3.>> rest end.";
+        let mut chart =
+            tree_with(states, |state| if rng.u8(..4) == 0 { state.environment() } else { state });
+        chart = chart.transition(Transition::done("p", "end")).on("rest", "back", "p");
+        for (index, from) in
+            ["a1", "a1", "a2", "a2", "b1", "b1", "b2", "b2", "p"].iter().enumerate()
+        {
+            let to = match rng.u8(..12) {
+                0 => "rest".to_owned(),
+                1 => "end".to_owned(),
+                _ if *from == "p" => continue,
+                _ => format!("{}{}", &from[..1], rng.u8(1..4)),
+            };
+            let mut transition = Transition::new(*from, index.to_string(), to);
+            transition.timer = (rng.u8(..5) == 0).then_some(Timer::Timeout);
+            chart = chart.transition(transition);
+        }
+        let chart = chart.build().unwrap();
+        if !chart.analyze_by_region(Limits::default()).unwrap().progress().unwrap().passes() {
+            failures += 1;
+            assert!(!chart.analyze().unwrap().progress().unwrap().passes(), "{}", describe(&chart));
+        }
+    }
+    assert!(failures > 50, "{failures}");
 }
 
 /// A region that nothing leaves, beside one in which nothing happens, is a plain chart.

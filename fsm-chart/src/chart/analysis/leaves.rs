@@ -76,7 +76,7 @@ impl Flattener<'_> {
         // A region is blamed only for what no other can put right.
         if let Some(neighbours) = &self.neighbours {
             priority = priority.max(neighbours.highest_even_priority(leaf));
-            if has_ended || neighbours.exits(leaf).next().is_some() {
+            if chart.is_final(leaf) || neighbours.exits(leaf).next().is_some() {
                 owner = Player::Controller;
             }
         }

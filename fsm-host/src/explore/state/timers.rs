@@ -29,7 +29,7 @@ struct Running {
     delay: Duration,
     /// The clocks that were started no later, with a shorter delay.
     after: Vec<usize>,
-    /// The clocks that were started in the same step with the same delay, its own among them.
+    /// The other clocks that were started in the same step with the same delay.
     with: Vec<usize>,
 }
 
@@ -69,12 +69,14 @@ impl Timers {
         }
         self.settle(&kept, |name| timers.iter().any(|it| it.1 == name));
 
-        let mut all: Vec<_> = self.running().map(|it| (it.slot, it.delay)).collect();
-        all.extend(started.iter().map(|&(slot, _, delay)| (slot, delay)));
-        all.sort_unstable();
         for &(slot, name, delay) in &started {
-            let after = all.iter().filter(|it| it.1 < delay).map(|it| it.0).collect();
-            let with = started.iter().filter(|it| it.2 == delay).map(|it| it.0).collect();
+            let earlier = self.running().map(|it| (it.slot, it.delay));
+            let all = earlier.chain(started.iter().map(|&(slot, _, delay)| (slot, delay)));
+            let mut after: Vec<_> = all.filter(|it| it.1 < delay).map(|it| it.0).collect();
+            after.sort_unstable();
+            after.dedup();
+            let with =
+                started.iter().filter(|it| it.2 == delay && it.0 != slot).map(|it| it.0).collect();
             self.timers.push(Running { slot, name, is_paused: false, delay, after, with });
         }
         self.timers.sort_unstable_by_key(|it| (it.is_paused, it.slot, it.name));
@@ -109,7 +111,9 @@ impl Timers {
     }
 
     pub fn next(&self) -> impl Iterator<Item = Expiry> {
-        let first = self.running().filter(|it| it.after.is_empty() && it.with[0] == it.slot);
+        let first = self
+            .running()
+            .filter(|it| it.after.is_empty() && it.with.iter().all(|&other| other > it.slot));
         let clocks = first.map(|&Running { slot, delay, .. }| Expiry::Clock { slot, delay });
         clocks.chain(self.alarm.map(Expiry::Alarm))
     }
@@ -120,7 +124,9 @@ impl Timers {
             Expiry::Alarm(time) => now.max(time),
             Expiry::Clock { slot, .. } => {
                 let clocks = machine.inside().timers_and_clocks(&mut |_| {});
-                for running in self.running().filter(|it| it.with.contains(&slot)) {
+                for running in
+                    self.running().filter(|it| it.slot == slot || it.with.contains(&slot))
+                {
                     clocks[running.slot] = Clock::at(now);
                 }
                 now
