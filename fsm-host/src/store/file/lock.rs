@@ -15,7 +15,22 @@ const CACHE_BYTES: usize = 32 << 20;
 
 /// A file that is locked for as long as a clone of this lives.
 #[derive(Clone, Debug)]
-pub(in crate::store) struct LockedFile(Arc<dyn StorageBackend>);
+pub(in crate::store) struct LockedFile(
+    Arc<dyn StorageBackend>,
+    #[expect(dead_code, reason = "it acts when dropped")] Option<Arc<Lock>>,
+);
+
+/// Unlocks a file. Closing it is not enough: a child process that any thread is starting just then
+/// has it open too, and would keep the lock for a moment.
+#[derive(Debug)]
+struct Lock(File);
+
+impl Drop for Lock {
+    #[clippy::msrv = "1.90"]
+    fn drop(&mut self) {
+        _ = self.0.unlock();
+    }
+}
 
 impl LockedFile {
     /// Opens the store at `path`. If there is none, `fill` writes the first commit of a new one.
@@ -58,7 +73,7 @@ impl LockedFile {
         backend: impl StorageBackend,
         fill: impl FnOnce(&Database) -> Result<(), Fault>,
     ) -> Result<Self, Fault> {
-        let file = Self(Arc::new(backend));
+        let file = Self(Arc::new(backend), None);
         if file.len()? == 0 {
             fill(&file.database()?)?;
         }
@@ -77,7 +92,10 @@ impl LockedFile {
     #[clippy::msrv = "1.90"]
     fn locked(attempt: Result<(), TryLockError>, file: File) -> Result<Self, Fault> {
         match attempt {
-            Ok(()) => Ok(Self(Arc::new(FileBackend::new(file)))),
+            Ok(()) => {
+                let lock = Lock(file.try_clone()?);
+                Ok(Self(Arc::new(FileBackend::new(file)), Some(Arc::new(lock))))
+            }
             Err(TryLockError::WouldBlock) => Err(Fault(ErrorKind::InUse)),
             Err(TryLockError::Error(error)) => Err(error.into()),
         }
