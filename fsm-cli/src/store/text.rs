@@ -3,8 +3,10 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use fsm_engine::MachineId;
+use fsm_engine::{CallId, MachineId};
 use fsm_host::store::{History, Info, Record, Status, Step, Timestamp, Unconfirmed};
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::printer::{Answer, Lines};
 use super::{Copied, Shown, Suspended};
@@ -98,12 +100,8 @@ impl Answer for Status {
 }
 
 /// The lists in a saved machine that `show` prints, each with what it calls an entry.
-const PARTS: [(&str, &str); 4] = [
-    ("more_data", "data"),
-    ("calls.outstanding", "call"),
-    ("queue", "queued"),
-    ("children", "child"),
-];
+const PARTS: [(&str, &str); 3] =
+    [("more_data", "data"), ("queue", "queued"), ("children", "child")];
 
 impl Answer for Shown {
     fn write(&self, lines: &mut Lines) {
@@ -115,20 +113,19 @@ impl Answer for Shown {
             it.suspension.iter().for_each(|cause| lines.field("suspended", cause));
             lines.field("variables", &it.variables);
             let machine = serde_json::to_value(&it.machine).unwrap_or_default();
-            let part = |path: &str| path.split('.').fold(&machine, |part, name| &part[name]);
+            let entries = |list: &'_ Value| list.as_array().cloned().unwrap_or_default();
             machine.get("data").into_iter().for_each(|data| lines.field("data", data));
-            for timer in
-                part("timers").as_array().into_iter().flatten().filter(|it| it["clock"] != "off")
-            {
+            for timer in entries(&machine["timers"]).iter().filter(|it| it["clock"] != "off") {
                 let [state, text] = ["state", "timer"].map(|it| timer[it].as_str().unwrap_or("*"));
                 lines.field("timer", format_args!("{state} | {text}"));
             }
-            for (path, name) in PARTS {
-                part(path)
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|entry| lines.field(name, entry));
+            for call in entries(&machine["calls"]["outstanding"]) {
+                let id =
+                    CallId::deserialize(&call["id"]).map(|id| id.to_string()).unwrap_or_default();
+                lines.field("call", format_args!("{} (id {id})", call["call"]));
+            }
+            for (list, name) in PARTS {
+                entries(&machine[list]).iter().for_each(|entry| lines.field(name, entry));
             }
         }
         if let Some(step @ Step { script, key, machine, states, variables, .. }) = &self.ending {

@@ -271,3 +271,33 @@ fn a_file_of_format_1_is_read_by_its_variables() {
         assert!(before == std::fs::read(file(&folder)).unwrap());
     }
 }
+
+#[test]
+fn a_file_of_format_1_is_checked_against_its_script() {
+    let (_, script) =
+        include_str!("../../../tests/snapshot/museum.rs").split_once("fsm_script! {").unwrap();
+    let (script, _) = script.split_once("\n}\n").unwrap();
+    let folder = released("museum-1-crashed");
+    let check = |script: &str| {
+        std::fs::write(folder.0.path().join("new.script"), script).unwrap();
+        folder.store("check new.script")
+    };
+    let expected = "only the program can check the values of `Collection`, `Time`\n\
+        the script fits the store and its 1493 machines\n";
+    assert_eq!(check(script).stdout, expected);
+    let run = check(&script.replace("rooms", "halls"));
+    run.assert(1, &[]);
+    assert!(run.stdout.contains("refused: Visitor 1007: at `machine.Visitor.variables`"));
+}
+
+#[test]
+fn a_closed_store_is_free_at_once_while_processes_are_started() {
+    let folder = desk();
+    std::thread::scope(|scope| {
+        let starter =
+            scope.spawn(|| (0..20).for_each(|_| folder.run(&["--version"]).assert(0, &[])));
+        while !starter.is_finished() {
+            drop(open(&folder));
+        }
+    });
+}

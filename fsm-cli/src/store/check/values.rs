@@ -95,7 +95,7 @@ impl Values {
                 self.check_variant(value, shape, parts)
             }
             _ => Err(Error::new(format_args!(
-                "{} was saved, which is no {}",
+                "what was saved, {}, does not fit the {}",
                 kind(value),
                 shape.noun()
             ))),
@@ -160,7 +160,7 @@ fn kind(value: &ValueRef<'_>) -> &'static str {
 impl Shape {
     fn noun(&self) -> String {
         match self {
-            Self::Leaf { name, .. } => format!("`{name}`"),
+            Self::Leaf { name, .. } => format!("type `{name}`"),
             Self::List(_, Some(length)) => format!("array of {length}"),
             Self::Tuple(parts) => format!("tuple of {}", parts.len()),
             Self::List(..) => "list".into(),
