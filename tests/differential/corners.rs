@@ -119,3 +119,29 @@ fn a_parked_item_satisfies_one_look() {
     machine.handle_event(LookingEvent::Open, &mut cx).unwrap();
     assert_eq!(machine.looks, 1);
 }
+
+fsm_script! {
+    Script: Pairing
+    Error: &'static str
+    States: <shut open taken>
+    StartState: shut
+    FinalStates: <taken>
+    Events:
+        event:Coin
+        event:Open
+        event:Token
+    Rules:
+        shut | EventReceived(Coin) -> Defer
+        shut | EventReceived(Open) -> Raise(Token) | open
+        open | EventReceived(Coin) | taken
+        open | EventReceived(Token) AND EventReceived(Coin) -> { Err::<(), _>("jammed") }?
+}
+
+#[test]
+fn a_parked_item_keeps_its_turn_when_a_join_with_it_fails() {
+    let mut cx = Context::new();
+    let mut machine = Pairing::new(&mut cx);
+    machine.handle_event(PairingEvent::Coin, &mut cx).unwrap();
+    machine.handle_event(PairingEvent::Open, &mut cx).unwrap_err();
+    assert!(machine.final_state());
+}

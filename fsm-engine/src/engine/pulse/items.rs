@@ -61,6 +61,10 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
         let mut items = [const { None }; N];
         let mut stubs = [const { Entry::new(()) }; N];
         let mut input = None;
+        // A partner that is waiting for its own turn keeps that if the step fails.
+        let recalled = self.machine.queue().get().map_or(0..0, |queue| queue.recalled());
+        let is_recalled =
+            |spot| matches!(spot, Spot::Queued(Lane::Parked, it) if recalled.contains(&it));
         for &part in order.iter().rev() {
             if let Some(entry) = self.remove(spots[part].0) {
                 input = if spots[part].0 == trigger { Some(entry.item.name()) } else { input };
@@ -81,7 +85,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
                 Some(item) if stays => {
                     let (mut entry, ()) = stub.replace_item(item);
                     entry.looked |= outcome.is_ok();
-                    self.put_back(spot, entry, outcome.is_ok());
+                    self.put_back(spot, entry, outcome.is_ok() || (N > 1 && is_recalled(spot)));
                 }
                 item if spot == trigger => failed = (stub, item),
                 _ => {}
