@@ -58,10 +58,12 @@ impl Capacity {
         capacity
     }
 
-    /// Lets the default outbox hold a step that cancels `most` calls and makes as many.
-    pub(super) fn make_room_for_calls(&mut self, most: usize) {
+    /// Lets the default outbox hold a step that cancels `most` calls and makes as many. Where
+    /// another region may finish the machine in that step, those are cancelled too.
+    pub(super) fn make_room_for_calls(&mut self, most: usize, regions_finish: bool) {
         if !self.is_outbox_given {
-            self.outbox = self.outbox.map(|outbox| outbox.max(2 * most));
+            self.outbox =
+                self.outbox.map(|outbox| outbox.max(most * if regions_finish { 3 } else { 2 }));
         }
     }
 

@@ -85,7 +85,8 @@ pub(super) fn build<'a>(
         machine.acting_rust().into_iter().any(|place| !source.uses(place, "cx").all(is_plain));
     machine.calls = Calls::follow(source, common.items, &machine);
     machine.parking = Parking::follow(source, common.items, &machine);
-    machine.capacity.make_room_for_calls(machine.most_calls().unwrap_or(0));
+    let regions_finish = machine.states.has_regions() && machine.states.can_end_machine();
+    machine.capacity.make_room_for_calls(machine.most_calls().unwrap_or(0), regions_finish);
     Some(machine)
 }
 

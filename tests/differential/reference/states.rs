@@ -92,12 +92,13 @@ impl Reference<'_> {
         self.data.retain(|state, _| self.active.contains(state));
         self.data.extend(values.into_iter().filter(|&(state, _)| script.states[state].has_data));
         self.active.extend(entries.iter().map(|entry| entry.state));
+        self.is_finished = script.is_finished(None, &|it| self.active.contains(&it));
 
         for entry in &entries {
             let (state, recalled_by) = (entry.state, entry.recalled_by);
             self.run_hooks(Some(state), Trigger::Entry);
             self.start_clocks(state, recalled_by == Some(History::Resume));
-            if script.is_leaf(state) && !script.ends_machine(state) {
+            if script.is_leaf(state) && !self.is_finished {
                 self.run_hooks(None, Trigger::Entry);
             }
             let is_deep = recalled_by == Some(History::Deep);
@@ -105,7 +106,6 @@ impl Reference<'_> {
             self.meets(Case::ShallowHistory, recalled_by == Some(History::Shallow));
         }
         self.restart_teleport_clocks();
-        self.is_finished = script.is_finished(None, &|it| self.active.contains(&it));
         self.meets(Case::FinishedByRegions, self.is_finished && self.leaves(None).len() > 1);
         self.stopped =
             self.is_finished || entries.iter().any(|it| script.states[it.state].blocking);

@@ -1,6 +1,6 @@
-//! The order of rules holds across the border of a region.
+//! Rules of different regions that meet: their order, and the room that they need together.
 
-use fsm_runtime::{Context, fsm_script};
+use fsm_runtime::{Cause, Context, Output, fsm_script};
 
 fsm_script! {
     Script: Kitchen
@@ -48,4 +48,31 @@ fn a_rule_that_comes_back_through_another_region_lets_input_go_first() {
     let mut restless = Restless::new(&mut cx);
     restless.handle_event(RestlessEvent::Stop, &mut cx).unwrap();
     assert!(restless.final_state());
+}
+
+fsm_script! {
+    Script: Closing
+    Capacity: 1 [outbox = 2, calls = 1]
+    States: <shop[parallel]<till<counting counted> door<open shut>>>
+    StartState: <counted open>
+    FinalStates: <counted shut>
+    Allow: unreachable_state, dead_end
+    Events: event:Close  out:Filler  call:Report
+    Rules:
+        till | EventReceived(Close) -> Call(Report)
+        till | Answered(Report) -> noFunction
+        open | EventReceived(Close) | shut
+}
+
+#[test]
+fn a_call_that_the_same_step_cancels_needs_room_for_both() {
+    let mut cx = Context::new();
+    let mut machine = Closing::new(&mut cx);
+    cx.emit(ClosingOutput::Filler);
+    let error = machine.handle_event(ClosingEvent::Close, &mut cx).unwrap_err();
+    assert!(matches!(error.cause, Cause::NoRoom) && !machine.final_state());
+
+    assert_eq!(cx.drain().count(), 1);
+    machine.handle_event(ClosingEvent::Close, &mut cx).unwrap();
+    assert!(matches!(cx.drain().collect::<Vec<_>>()[..], [Output::Call { .. }, Output::Cancel(_)]));
 }

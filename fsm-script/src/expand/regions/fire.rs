@@ -142,7 +142,9 @@ impl<'a> MachineExpander<'a> {
         });
         let outbox_room = machine.capacity.outbox.map(|_| {
             let cx = self.cx();
-            let all = self.makes_calls.then(|| quote!(if finishes { #this.fsm_calls.len() } else));
+            let all = self
+                .makes_calls
+                .then(|| quote!(if finishes { #this.fsm_calls.len() + calls } else));
             quote! {
                 if !fsm_rt::has_room(#cx, outputs + calls + #all { cancelled }, raised) {
                     return fsm_rt::Fired::NoRoom;
