@@ -7,6 +7,7 @@ mod patterns;
 mod policies;
 mod progress;
 mod regions;
+mod targets;
 
 use fsm_script::{Compilation, Goal};
 

@@ -11,6 +11,7 @@ mod order;
 mod owed;
 mod patterns;
 mod protocols;
+mod regions;
 mod released;
 mod rust;
 mod secrets;

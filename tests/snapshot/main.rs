@@ -24,6 +24,7 @@ mod museum;
 mod names;
 mod policies;
 mod protocols;
+mod regions;
 mod removed;
 mod scripts;
 mod timers;

@@ -254,6 +254,7 @@ fn add_behaviour<'a>(
         }
     }
     branches.retain(|branch| !dropped.contains(&Rc::as_ptr(&branch.rule)));
+    machine.states.check_joins(&branches, diagnostics);
     machine.histories = histories::collect(&machine.states, &rules);
 
     let (mut hooks, mut branches): (Vec<_>, Vec<_>) =

@@ -1,10 +1,15 @@
 //! Parallel states: which states can be active together, and the slot in which a machine holds each.
 
-use super::{StateId, States};
+use std::collections::HashMap;
+
+use super::{Branch, StateId, States};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 
 /// The runtime keeps sets of slots in a word. One slot is for what is in no region.
 const MOST_REGIONS: usize = 63;
+
+/// The runtime has room for this many items in one step.
+const MOST_JOINED_IN_A_STEP: usize = 16;
 
 impl States<'_> {
     pub(super) fn lay_out_regions(&mut self, diagnostics: &mut Diagnostics) {
@@ -33,6 +38,26 @@ impl States<'_> {
             }
         }
         self.slots = self.children(None).map(|top| self[top].width).max().unwrap_or(1);
+    }
+
+    /// Reports a join that may fire together with so many others that their items do not fit.
+    pub(super) fn check_joins(&self, branches: &[Branch<'_>], diagnostics: &mut Diagnostics) {
+        // For each item, the most partners that it has in each slot.
+        let mut partners: HashMap<_, HashMap<_, usize>> = HashMap::new();
+        for branch in branches.iter().filter(|branch| branch.is_join()) {
+            for input in branch.inputs() {
+                let by_slot = partners.entry(input.item).or_default();
+                let most = by_slot.entry(branch.source.map_or(0, |it| self[it].slot)).or_default();
+                *most = (branch.inputs().len() - 1).max(*most);
+                if by_slot.values().sum::<usize>() >= MOST_JOINED_IN_A_STEP {
+                    let message = format!(
+                        "the joins of all regions that share an input can have at most \
+                         {MOST_JOINED_IN_A_STEP} inputs together"
+                    );
+                    return diagnostics.error(input.written, message);
+                }
+            }
+        }
     }
 
     pub fn has_regions(&self) -> bool {
