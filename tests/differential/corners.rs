@@ -1,8 +1,5 @@
 //! Corners that random scripts reach too seldom to guard, each in its smallest script.
 
-#[path = "../language/regions/order.rs"]
-mod order;
-
 use fsm_runtime::{Context, Input, Output, fsm_script};
 
 fsm_script! {
@@ -144,4 +141,35 @@ fn a_parked_item_keeps_its_turn_when_a_join_with_it_fails() {
     machine.handle_event(PairingEvent::Coin, &mut cx).unwrap();
     machine.handle_event(PairingEvent::Open, &mut cx).unwrap_err();
     assert!(machine.final_state());
+}
+
+fsm_script! {
+    Script: Sorting
+    States: <sorting>
+    StartState: sorting
+    Allow: unused_input
+    Variables:
+        taken: Vec<u32>
+    Events:
+        event:Junk
+        event:Letter(number: u32)
+    Rules:
+        sorting | Event(Letter(number)) AND { *number == 1 } -> clear(number, cx)
+        sorting | EventReceived(Letter(number)) -> { self.taken.push(number) }
+    Functions:
+        fn clear(&mut self, _: &u32, cx: &mut SortingContext) {
+            self.event_received(|event| matches!(event, SortingEvent::Junk), cx);
+        }
+}
+
+#[test]
+fn an_item_keeps_its_place_when_a_look_at_it_takes_an_older_one() {
+    let mut cx = Context::new();
+    let mut machine = Sorting::new(&mut cx);
+    let [first, second] = [1, 2].map(|number| SortingEvent::Letter { number });
+    machine.deliver_events([SortingEvent::Junk, first, second], &mut cx);
+    let look = machine.enabled_transitions(&cx).next().unwrap();
+    machine.fire_transition(look, &mut cx).unwrap();
+    machine.pulse(&mut cx).unwrap();
+    assert_eq!(machine.taken, [1, 2]);
 }

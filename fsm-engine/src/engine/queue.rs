@@ -199,7 +199,12 @@ impl<I: Item, L: Storage<Entry<I>>> Queue<I, [L]> {
     pub(super) fn put_back(&mut self, lane: Lane, index: usize, entry: Entry<I>, offer: bool) {
         let kind = entry.item.kind();
         let Some(items) = self.lanes.get_mut(lane as usize) else { return };
-        let index = index.min(items.len());
+        // An action may have taken older items meanwhile, so that newer ones have moved up.
+        let is_newer = |other: &Entry<I>| other.serial.wrapping_sub(entry.serial).cast_signed() > 0;
+        let mut index = index.min(items.len());
+        while index > 0 && items.get(index - 1).is_some_and(is_newer) {
+            index -= 1;
+        }
         let inserted = items.insert(index, entry).is_ok();
         debug_assert!(inserted, "a lane does not grow while a rule fires");
         if lane == Lane::Parked {
