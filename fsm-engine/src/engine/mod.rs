@@ -49,9 +49,7 @@ pub use self::handle::handle;
 pub use self::leaves::{Leaves, States};
 pub use self::order::Idle;
 pub(crate) use self::owed::needs_polling;
-#[cfg(feature = "serde")]
-pub(crate) use self::owed::note_untried;
-pub use self::owed::{Untried, next_deadline};
+pub use self::owed::{Untried, next_deadline, note_untried};
 pub use self::pulse::pulse;
 pub use self::queue::*;
 pub use self::regions::{Change, Domain, Node, Picks, Regions};

@@ -48,11 +48,12 @@ impl Hash for Untried {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
-/// For a machine that was restored, or whose call has ended short of a whole pulse.
+/// For a machine that was restored, or starts with a state finished, or whose call has ended short
+/// of a whole pulse.
 ///
 /// It marks only one for which `has_work` holds, so the short ways never have to clear the mark.
 #[inline(always)]
-pub(crate) fn note_untried<M: Definition>(machine: &mut M) {
+pub fn note_untried<M: Definition>(machine: &mut M) {
     if machine.untried_mut().is_some() {
         set_untried(machine, polls(machine) || any_held_back(machine));
     }

@@ -153,7 +153,13 @@ impl MachineExpander<'_> {
             let cx = self.cx();
             quote!(fsm_rt::started::<_, fsm_rt::InputOf<#protocol>, _>(&mut #this, #cx);)
         });
-        let body = quote!(#lend #data #enter #keep_raised);
+        let is_final = |leaf: &usize| machine.states[*leaf].is_final;
+        let may_be_done = machine.branches.iter().any(|it| it.waits_for_done())
+            && machine
+                .start
+                .is_some_and(|it| machine.states.may_enter(it, None).iter().any(is_final));
+        let untried = may_be_done.then(|| quote!(fsm_rt::note_untried(&mut #this);));
+        let body = quote!(#lend #data #enter #keep_raised #untried);
         let (context, lifetimes) = (self.types.context(), angled(&self.types.lifetimes(false)));
         let parameter = self.cx_parameter();
         (!body.is_empty()).then(|| {

@@ -1,6 +1,7 @@
 //! Parallel regions, completion, and the targets that came with them.
 
 mod completion;
+mod order;
 mod owning;
 mod queues;
 mod steps;

@@ -1,6 +1,6 @@
 //! Rules of different regions that meet: their order, and the room that they need together.
 
-use fsm_runtime::{Cause, Context, Output, fsm_script};
+use fsm_runtime::{Cause, Context, Output, Time, fsm_script};
 
 fsm_script! {
     Script: Kitchen
@@ -75,4 +75,22 @@ fn a_call_that_the_same_step_cancels_needs_room_for_both() {
     assert_eq!(cx.drain().count(), 1);
     machine.handle_event(ClosingEvent::Close, &mut cx).unwrap();
     assert!(matches!(cx.drain().collect::<Vec<_>>()[..], [Output::Call { .. }, Output::Cancel(_)]));
+}
+
+fsm_script! {
+    Script: Prepared
+    States: <job<working ready> over>
+    StartState: ready
+    FinalStates: <ready over>
+    Allow: unreachable_state, dead_end
+    Rules: job | Done | over
+}
+
+#[test]
+fn a_machine_that_starts_with_a_state_finished_is_owed_a_pulse() {
+    let mut cx = Context::new();
+    let mut machine = Prepared::new(&mut cx);
+    assert_eq!(machine.next_deadline(), Some(Time::ZERO));
+    machine.pulse(&mut cx).unwrap();
+    assert!(machine.final_state());
 }
