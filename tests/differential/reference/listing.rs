@@ -40,10 +40,10 @@ impl<'a> Reference<'a> {
     fn list(&mut self) -> Vec<Listed<'a>> {
         let idle = |stage| [(Cause::Nothing, self.idle_picks(stage))];
         let for_item = |place| (Cause::Item(place), self.picks_for(place));
-        let timers = self.due().into_iter().filter(|&(_, branch)| self.holds(branch, 0));
+        let timers = self.due().into_iter().filter(|&branch| self.holds(branch, 0));
         let mut contests = Vec::from(idle(Stage::Eager));
         contests.extend((0..self.raised.len()).map(Place::Raised).map(for_item));
-        contests.extend(timers.map(|(_, branch)| (Cause::Timer, vec![Pick::bare(branch)])));
+        contests.extend(timers.map(|branch| (Cause::Timer, vec![Pick::bare(branch)])));
         contests.extend(idle(Stage::Early));
         contests.extend((0..self.delivered.len()).map(Place::Delivered).map(for_item));
         contests.extend(idle(Stage::Late));

@@ -123,9 +123,8 @@ impl<'a> Reference<'a> {
         self.readings().any(|clock| clock.branch.is_some() && clock.status == Status::Examined)
     }
 
-    /// The due timers: those examined before in rule order, then the others, earliest first and
-    /// with their deadlines.
-    pub(super) fn due(&self) -> Vec<(Option<u64>, Branch<'a>)> {
+    /// The due timers: those examined before in rule order, then the others, earliest first.
+    pub(super) fn due(&self) -> Vec<Branch<'a>> {
         let due = self.readings().filter_map(|clock| {
             let (branch, deadline) = (clock.branch?, clock.deadline.filter(|&it| it <= self.now)?);
             match clock.status {
@@ -137,12 +136,12 @@ impl<'a> Reference<'a> {
         });
         let mut due: Vec<_> = due.collect();
         due.sort_by_key(|(deadline, branch)| (*deadline, branch.rank));
-        due
+        due.into_iter().map(|(_, branch)| branch).collect()
     }
 
     pub(super) fn fire_timer(&mut self) -> bool {
-        for (turn, branch) in self.due() {
-            self.see_qualifiers_pass(turn);
+        self.see_qualifiers_pass();
+        for branch in self.due() {
             if self.holds(branch, 0) {
                 self.ring(branch);
                 return true;
@@ -150,7 +149,6 @@ impl<'a> Reference<'a> {
             self.pass(branch, Status::Examined);
             self.pass_over();
         }
-        self.see_qualifiers_pass(Some(self.now));
         false
     }
 
@@ -175,14 +173,14 @@ impl<'a> Reference<'a> {
         self.clocks[index] = clock;
     }
 
-    /// Once the turn of one `Timeout` in a guard has come, all that are due have been seen.
-    fn see_qualifiers_pass(&mut self, turn: Option<u64>) {
-        let is_due = |clock: &Clock<'_>, time| {
-            clock.branch.is_none() && clock.status == Status::Running && clock.deadline <= time
+    /// Notes the `Timeout`s in guards that have come to hold.
+    fn see_qualifiers_pass(&mut self) {
+        let now = self.now;
+        let is_due = |clock: &Clock<'_>| {
+            clock.branch.is_none() && clock.status == Status::Running && clock.deadline <= Some(now)
         };
-        if self.clocks.iter().any(|clock| is_due(clock, turn)) {
-            let due = self.clocks.iter_mut().filter(|clock| is_due(clock, Some(self.now)));
-            due.for_each(|clock| clock.status = Status::Examined);
+        while let Some(index) = self.clocks.iter().position(is_due) {
+            self.clocks[index].status = Status::Examined;
             self.recall();
             self.pass_over();
         }

@@ -246,7 +246,8 @@ impl Generator {
             rule.sources.first().is_none_or(|&source| it.are_concurrent(source, state))
         });
         rule.guards.extend(beside.filter(|_| self.chance(12)).map(Guard::In));
-        if self.uses(Feature::Timeout, 10) {
+        // Whether a pulse that ends early has seen such a `Timeout` pass is of no consequence.
+        if self.uses(Feature::Timeout, 10) && !self.features.contains(&Feature::Blocking) {
             let on_input = |it: &Trigger| matches!(it, Trigger::Take(_) | Trigger::Look(_));
             let elapsed = rule.triggers.iter().all(on_input) && self.rng.bool();
             let guard = if elapsed { Guard::Elapsed } else { Guard::NotElapsed };
