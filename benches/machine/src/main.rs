@@ -5,12 +5,11 @@
 mod cd_player;
 mod chains;
 mod deferral;
-mod harness;
 mod hierarchy;
 mod tcp;
 mod timeout;
 
-use harness::{Bench, Order};
+use bench_harness::{self as harness, Bench, Order};
 
 fn main() {
     harness::main(|bench: &mut Bench| {

@@ -71,11 +71,23 @@ impl Bench {
     /// `bytes` is the size of the machine alone, without any context that `M` holds beside it.
     pub fn case<M, E: Copy>(
         &mut self,
-        (peer, bytes): (&'static str, usize),
+        label: (&'static str, usize),
         events: impl IntoIterator<Item = E>,
         new: impl Fn() -> M,
         step: impl Fn(&mut M, E) + Copy,
         checksum: impl Fn(&M) -> u64,
+    ) {
+        self.case_by_value(label, events, new, step, |machine| checksum(&machine));
+    }
+
+    /// Likewise, for a machine that gives up its data only when it is dropped.
+    pub fn case_by_value<M, E: Copy>(
+        &mut self,
+        (peer, bytes): (&'static str, usize),
+        events: impl IntoIterator<Item = E>,
+        new: impl Fn() -> M,
+        step: impl Fn(&mut M, E) + Copy,
+        checksum: impl Fn(M) -> u64,
     ) {
         let events: Vec<E> = events.into_iter().collect();
         let mut row = Row {
@@ -91,12 +103,17 @@ impl Bench {
             let region = Region::new(ALLOCATOR);
             let ((), time) = cpu_time(|| measured_loop(&mut machine, &events, step));
             row.nanos = row.nanos.min(time.as_nanos() as f64 / EVENTS as f64);
-            (row.allocations, row.checksum) = (region.change().allocations, checksum(&machine));
+            (row.allocations, row.checksum) = (region.change().allocations, checksum(machine));
         }
         if let Some(baseline) = self.rows.iter().find(|it| it.workload == row.workload) {
             assert_eq!(row.checksum, baseline.checksum, "{peer} on {}", row.workload);
         }
         self.rows.push(row);
+    }
+
+    /// The checksum of the last case, and how often it allocated.
+    pub fn last_result(&self) -> Option<(u64, usize)> {
+        self.rows.last().map(|row| (row.checksum, row.allocations))
     }
 }
 
@@ -139,7 +156,7 @@ fn count_instructions(bench: &Bench) -> Vec<f64> {
             "--tool=callgrind",
             "--quiet",
             "--toggle-collect=*::measured_loop",
-            "--dump-after=bench_machine::harness::measured_loop",
+            "--dump-after=bench_harness::measured_loop",
         ])
         .arg(format!("--callgrind-out-file={}", out.display()))
         .arg(std::env::current_exe().expect("this program's path"))
@@ -157,6 +174,7 @@ fn count_instructions(bench: &Bench) -> Vec<f64> {
 }
 
 /// Adds the case of a script: `$machine` with its context, driven by `handle_event`.
+#[macro_export]
 macro_rules! script_case {
     ($bench:expr, $peer:expr, $machine:ty, $events:expr, $checksum:expr) => {
         $bench.case(
@@ -171,5 +189,3 @@ macro_rules! script_case {
         )
     };
 }
-
-pub(crate) use script_case;
