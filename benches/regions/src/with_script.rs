@@ -1,4 +1,4 @@
-//! The script, with and without a queue.
+//! The script, with and without a queue, and as part of a larger one.
 
 use bench_harness::{Bench, script_case};
 use fsm_runtime::fsm_script;
@@ -6,15 +6,16 @@ use fsm_runtime::fsm_script;
 use crate::{Event, Hashes, as_own, note};
 
 macro_rules! script {
-    ($name:ident, $($sections:tt)*) => {
+    ($name:ident, [$($regions:tt)*], [$($rules:tt)*], $($sections:tt)*) => {
         fsm_script! {
             Script: $name
             $($sections)*
-            States: <on[parallel]<drive<stopped moving> door<shut open> lamp<off dim bright>>>
+            States: <on[parallel]<drive<stopped moving> door<shut open> lamp<off dim bright> $($regions)*>>
             StartState: on
             Variables: hashes: Hashes
             Events: event:Go event:Halt event:Open event:Close event:Tick
             Rules:
+                $($rules)*
                 stopped      | EventReceived(Go)   | moving
                 moving       | EventReceived(Halt) | stopped
                 moving       | EventReceived(Tick) -> drive(999)
@@ -40,8 +41,13 @@ macro_rules! script {
     };
 }
 
-script!(Tram,);
-script!(Bare, Capacity: 0);
+script!(Tram, [], [],);
+script!(Bare, [], [], Capacity: 0);
+// A fourth region, whose event never comes, makes too many sets of states for a copy each.
+script!(Wide, [sign<a b c d>], [
+    a | EventReceived("Next") | b;  b | EventReceived("Next") | c
+    c | EventReceived("Next") | d;  d | EventReceived("Next") | a
+],);
 
 pub fn run(bench: &mut Bench, events: &[Event]) {
     let own = {
@@ -54,4 +60,9 @@ pub fn run(bench: &mut Bench, events: &[Event]) {
         as_own(events, [Go, Halt, Open, Close, Tick])
     };
     script_case!(bench, "fsm-script", Tram, own, |it: &Tram| it.hashes.checksum());
+    let own = {
+        use WideEvent::*;
+        as_own(events, [Go, Halt, Open, Close, Tick])
+    };
+    script_case!(bench, "fsm-script, a fourth region", Wide, own, |it: &Wide| it.hashes.checksum());
 }

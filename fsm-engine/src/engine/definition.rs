@@ -249,6 +249,17 @@ pub trait Definition: Sized {
         then(state)
     }
 
+    /// Likewise with regions: one arm for each `kind` of item and the tips that have rules for it.
+    /// `then` gets the kind back as a constant, or `None` if no rule is for it.
+    #[inline(always)]
+    fn narrowed<R>(
+        &mut self,
+        kind: usize,
+        then: impl FnOnce(&mut Self, ActiveOf<Self>, Option<usize>) -> R,
+    ) -> R {
+        then(self, self.state(), Some(kind))
+    }
+
     /// What the pulse needs to know about the active states.
     #[inline(always)]
     fn facts(_state: ActiveOf<Self>) -> Facts {

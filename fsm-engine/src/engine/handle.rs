@@ -38,6 +38,19 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
     if const { !M::IS_FLATTENED } {
         return offer(machine, state, item, host);
     }
+    if const { ActiveOf::<M>::SLOTS > 1 } {
+        return machine.narrowed(
+            item.kind(),
+            #[inline(always)]
+            |machine, tips, kind| {
+                if kind == Some(item.kind()) {
+                    offer(machine, tips, item, host)
+                } else {
+                    without_rule(machine, tips, item, host)
+                }
+            },
+        );
+    }
     // A closure of its own for each kind of input keeps the optimiser from merging the arms.
     macro_rules! for_kinds {
         ($($kind:pat),*) => {
@@ -81,9 +94,21 @@ fn offer<M: Rules<I, S>, I: Item, S>(
             let entry = Entry::new(item);
             in_full(machine, host, move |pulse| pulse.go_on_with(entry, choice))
         }
-        _ if M::facts(state).is_final => hand_back(machine, host, item, Reason::Finished),
-        _ => hand_back(machine, host, item, Reason::Unhandled),
+        _ => without_rule(machine, state, item, host),
     }
+}
+
+#[inline(always)]
+fn without_rule<M: Rules<I, S>, I: Item, S>(
+    machine: &M,
+    state: ActiveOf<M>,
+    item: I,
+    host: &mut impl Host<M::Protocol, S>,
+) -> Outcome<M, I> {
+    if M::facts(state).is_final {
+        return hand_back(machine, host, item, Reason::Finished);
+    }
+    hand_back(machine, host, item, Reason::Unhandled)
 }
 
 #[inline(always)]

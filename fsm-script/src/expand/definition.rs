@@ -59,7 +59,8 @@ impl MachineExpander<'_> {
             number(machine.capacity.steps),
         );
         let uses = self.uses();
-        let (flattened, steps_of_regions) = (self.in_leaf(), self.step_facts());
+        let (flattened, steps_of_regions) =
+            (self.in_leaf().or_else(|| self.narrowed()), self.step_facts());
         let active = self.active_type(&quote!(fsm_rt));
 
         let reply_to = self.has_reply_to.then(|| {

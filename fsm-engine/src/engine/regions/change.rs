@@ -70,6 +70,20 @@ impl<S: State<Active = Regions<S, N>>, const N: usize> Change<S, N> {
         self.left >> slot & 1 == 1
     }
 
+    /// Makes the next states `active`. Other slots stay untouched, so that a copy of the step which
+    /// does not know their tips need not move them.
+    #[inline(always)]
+    pub fn apply(&self, active: &mut Regions<S, N>) {
+        each_slot::<N>(
+            #[inline(always)]
+            |slot| {
+                if self.leaves(slot) {
+                    active[slot] = self.next[slot];
+                }
+            },
+        );
+    }
+
     /// Visits the tips that are left, last first, each with the number of levels that stay.
     #[inline(always)]
     pub fn each_exit(&self, mut visit: impl FnMut((usize, S), usize)) {

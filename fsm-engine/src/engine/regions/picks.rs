@@ -112,7 +112,13 @@ impl<const N: usize> Picks<N> {
 
     #[inline(always)]
     pub(super) fn is_empty(&self) -> bool {
-        self.branches == [NONE; N]
+        // The optimiser cannot see through a comparison of whole arrays.
+        let mut is_empty = true;
+        self.each(
+            #[inline(always)]
+            |_| is_empty = false,
+        );
+        is_empty
     }
 
     /// The first join from the branch `from` on, with the first slot that holds it.

@@ -45,7 +45,7 @@ impl<'a> MachineExpander<'a> {
             #new_data
             #actions
             #data
-            #this.fsm_state = change.next;
+            change.apply(&mut #this.fsm_state);
             #entries
             #resumptions
             if change.moves() { #moved } else { fsm_rt::Fired::Stayed }
@@ -127,7 +127,8 @@ impl<'a> MachineExpander<'a> {
     fn step_room(&self) -> Option<TokenStream> {
         let (machine, this) = (self.machine, &self.receiver);
         let most_calls = self.checked_call_bound().map(number);
-        if machine.capacity.outbox.is_none() && most_calls.is_none() {
+        let makes_items = machine.puts_out() || machine.raises() || self.makes_calls;
+        if !makes_items || (machine.capacity.outbox.is_none() && most_calls.is_none()) {
             return None;
         }
         let rules = self.each_rule(|branch| {

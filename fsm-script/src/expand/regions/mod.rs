@@ -3,6 +3,7 @@
 //! The code that chooses rules and runs hooks is the same as without regions, once for each slot.
 
 mod fire;
+mod flatten;
 mod sharing;
 
 use std::collections::BTreeMap;
