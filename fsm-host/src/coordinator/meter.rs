@@ -1,7 +1,5 @@
 //! An agent's metrics, for the `metrics` facade.
 
-use std::time::{Duration, Instant};
-
 use fsm_engine::{Agent, Coordinated, MachineId, Observer, Protocol, Time};
 use metrics::{Counter, Gauge, Histogram, Label, Unit, counter, gauge, histogram};
 
@@ -9,7 +7,7 @@ use super::{Coordinator, DeadReason, Report};
 
 /// What only the host of a coordinator can tell.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "tokio"), expect(dead_code, reason = "only a driver or a node can tell"))]
+#[cfg(feature = "tokio")]
 pub(crate) enum Load {
     Calls,
     Handlers,
@@ -24,11 +22,16 @@ pub(super) struct Meter {
     machines: Vec<Vec<Option<Level>>>,
     suspended: Level,
     published: Level,
-    /// By [`Load`].
+    /// By `Load`.
+    #[cfg_attr(not(feature = "tokio"), expect(dead_code, reason = "only a driver sets them"))]
     loads: [Level; 5],
     steps: Counter,
     /// How many of the agent's steps `steps` has had.
     counted: u64,
+    #[cfg_attr(
+        not(any(feature = "store", feature = "tokio")),
+        expect(dead_code, reason = "nothing commits")
+    )]
     commits: Histogram,
     lateness: Histogram,
 }
@@ -150,8 +153,8 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     }
 
     /// Notes a commit that has just ended.
-    #[cfg_attr(not(any(feature = "store", feature = "tokio")), expect(dead_code))]
-    pub(crate) fn record_commit(&mut self, began: Instant) {
+    #[cfg(any(feature = "store", feature = "tokio"))]
+    pub(crate) fn record_commit(&mut self, began: std::time::Instant) {
         self.meter().commits.record(began.elapsed());
     }
 
@@ -160,7 +163,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         // A timer that has yet to start stands at zero.
         let due = self.get(id).and_then(P::next_timer).filter(|&it| it > Time::ZERO);
         if let Some(deadline) = due.filter(|&deadline| deadline <= self.now()) {
-            let lateness: Duration = self.now() - deadline;
+            let lateness = self.now() - deadline;
             self.meter().lateness.record(lateness);
         }
     }
