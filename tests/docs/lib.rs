@@ -34,6 +34,7 @@ pages! {
     #[cfg(feature = "nats")] network "docs/network.md"
     operations "docs/operations.md"
     persistence "docs/persistence.md"
+    regions "docs/regions.md"
     runner "docs/runner.md"
     running "docs/running.md"
     scxml "docs/scxml.md"

@@ -224,3 +224,39 @@ pub mod operated {
         Rules: open | EventReceived(Shut) | shut
     }
 }
+
+fsm_script! {
+    Script: Divided
+    Derive: Clone, Debug, PartialEq, Eq, Hash
+    Error: core::fmt::Error
+    Visibility: pub
+    Capacity: 2
+    States: <
+        away
+        both[parallel]<left<first<a b> last> right<full(level: u8) empty[blocking] over>>
+        keep[initial = ShallowHistory(keep, y)]<x y>
+    >
+    StartState: <a full(1)>
+    FinalStates: <last over>
+    Variables: count: u32
+    Events: event:Word(text: String)  event:Go  event:Stop  out:Report(count: u32)
+    Rules:
+        a           | EventReceived(Word(text)) -> check(text)?, take(text) | b
+        full(level) | EventReceived(Word(text)) -> take(text), { *level += 1 }
+        b           | EventReceived(Go) AND EventReceived(Stop) | last
+        b           | Exit -> Emit(Report(self.count))
+        left        | Done -> { self.count += 1 }
+        full        | EventReceived(Go) | empty
+        empty       | Timeout(1s) | over
+        [eager] both | Done | away
+        away        | EventReceived(Go) | <Resume(left) full(2)>
+        away        | EventReceived(Word) | keep
+        first       | Every(1s) -> { self.count += 1 }
+        y           | EventReceived(Go) | x
+        keep        | EventReceived(Stop) | away
+    Functions:
+        const fn check(text: &str) -> Result<(), core::fmt::Error> {
+            if text.is_empty() { Err(core::fmt::Error) } else { Ok(()) }
+        }
+        fn take(&mut self, text: String) { self.count += u32::from(text.into_bytes().pop().is_some()); }
+}
