@@ -24,5 +24,5 @@ fn a_restart_cancels_both_calls_and_only_the_new_answers_count() {
     for id in probe.calls().map(|(id, _)| id).collect::<Vec<_>>() {
         probe.handle_answer(id, ProbeReply::Sample(Some(3)), &mut cx).unwrap();
     }
-    assert_eq!((probe.state(), probe.sum), (ProbeState::Read, 6));
+    assert_eq!((probe.final_state(), probe.sum), (true, 6));
 }
