@@ -3,7 +3,6 @@
 //!
 //! Depend on `fsm-runtime`, which re-exports this crate.
 
-#[cfg(any(feature = "explore", feature = "serde", feature = "tokio"))]
 mod alias;
 mod coordinator;
 #[cfg(feature = "tokio")]

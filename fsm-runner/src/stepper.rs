@@ -2,15 +2,11 @@
 
 use core::time::Duration;
 
-use fsm_engine::__private::Leaves;
-use fsm_engine::__private::hosting;
+use fsm_engine::__private::{Leaves, hosting};
 use fsm_engine::{CallId, Cause, Delivery, Error, ErrorOf, Host, Input, InputOf, Machine, Time};
 
 /// How often a machine that polls is pulsed, as under the driver.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
-
-/// The longest wait before a rule that keeps failing is tried again, as under a coordinator.
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
 pub(crate) struct Stepper<'a, M: Machine, H> {
     pub machine: &'a mut M,
@@ -70,7 +66,7 @@ impl<'a, M: Machine, H: Host<M::Protocol>> Stepper<'a, M, H> {
         if has_moved || (outcome.is_ok() && !had_input) {
             self.backoff = Duration::ZERO;
         } else if !self.is_eager {
-            self.backoff = (self.backoff * 2).clamp(POLL_INTERVAL, LONGEST_BACKOFF);
+            self.backoff = hosting::longer_pause(self.backoff);
         }
         match outcome {
             Err(Error { cause: Cause::NoRoom, item: None }) if draining_helps => Ok(()),

@@ -195,8 +195,13 @@ impl<P: Protocol, S, O: Observer> Host<P, S> for Observed<Context<P, S>, O> {
 
 /// What a host needs that runs many machines on one context.
 pub mod hosting {
-    use super::{Context, Protocol, Storage};
+    use super::{Context, Duration, Protocol, Storage};
     use crate::MachineId;
+
+    /// How long a pulse that has failed again waits for its next try, if it waited `last` for this.
+    pub fn longer_pause(last: Duration) -> Duration {
+        (last * 2).clamp(Duration::from_millis(10), Duration::from_secs(30))
+    }
 
     /// Makes `machine` the one that runs.
     #[inline(always)]

@@ -6,10 +6,12 @@ mod action;
 mod active;
 mod busy;
 mod calls;
+mod choice;
 mod clock;
 mod definition;
 mod deliver;
 mod enabled;
+mod facts;
 mod firing;
 mod handle;
 mod join;
@@ -38,13 +40,13 @@ pub(crate) use self::active::{Offer, choose};
 #[cfg(feature = "serde")]
 pub(crate) use self::calls::Mark;
 pub use self::calls::{Argument, AtMost, Bound, Calls, Unbounded};
+pub use self::choice::{Choice, Fired, JoinPart, JoinRule};
 pub(crate) use self::clock::next_timer;
 pub use self::clock::{Clock, Timer, TimerKind};
-pub use self::definition::{
-    Choice, Definition, Facts, Fired, JoinPart, JoinRule, Limits, Rules, State, Uses,
-};
+pub use self::definition::{Definition, Rules, State};
 pub use self::deliver::{Undelivered, deliver};
 pub use self::enabled::{EnabledTransitions, Transition, enabled_transitions, fire_transition};
+pub use self::facts::{Facts, Limits, Uses};
 pub use self::handle::handle;
 pub use self::leaves::{Leaves, States};
 pub use self::order::Idle;

@@ -13,7 +13,7 @@ use super::machine::Saved;
 use super::outline::{Leaves, Outline};
 use super::queue::{Room, Waiting};
 use super::states::{self, History};
-use super::{Error, by_name, timers};
+use super::{Error, by_name, pairing, timers};
 use crate::CallId;
 use crate::engine::Mark;
 
@@ -81,7 +81,7 @@ impl Foresight<'_> {
                 .map_err(Error::new)?;
         }
         let forecast = self.timers(leaves.clone(), &timers).map_err(Error::new)?;
-        timers::pair_up(script, timers::resumable(script), true, &paused).map_err(Error::new)?;
+        pairing::pair_up(script, timers::resumable(script), true, &paused).map_err(Error::new)?;
         self.queue(&queue).map_err(Error::new)?;
         // A script without calls does not look at those that have ended.
         let calls = calls.filter(|it| self.most_calls.is_some() || !it.outstanding.is_empty());
@@ -98,9 +98,9 @@ impl Foresight<'_> {
         let (script, is_final) =
             (&self.outline, leaves.clone().all(|it| self.finals.contains(&it)));
         let pairing =
-            timers::pair_up(script, timers::active(script, leaves.clone()), is_final, saved)?;
+            pairing::pair_up(script, timers::active(script, leaves.clone()), is_final, saved)?;
         let stopped = pairing.pairs.iter().filter(|(old, _)| !old.is_running());
-        let beats = stopped.map(|pair| pair.1).filter(|it| timers::kind(it.text) == "Every");
+        let beats = stopped.map(|pair| pair.1).filter(|it| pairing::kind(it.text) == "Every");
         let started = pairing.new.iter().copied().chain(beats).filter(|timer| {
             let is_in_target =
                 script.active(leaves.clone()).any(|state| Some(state) == timer.target);

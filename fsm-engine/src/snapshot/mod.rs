@@ -10,6 +10,7 @@ mod format;
 mod input;
 mod machine;
 mod outline;
+mod pairing;
 mod queue;
 mod states;
 mod timers;

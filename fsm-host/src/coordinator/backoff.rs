@@ -3,15 +3,11 @@
 use std::hash::{DefaultHasher, Hasher};
 use std::time::Duration;
 
+use fsm_engine::__private::hosting;
 use fsm_engine::{Machine, MachineId, Time};
 use hashbrown::HashMap;
 
-/// The first retry comes with the next round. The second waits this long, and each after it twice
-/// as long as the last.
-const FIRST_PAUSE: Duration = Duration::from_millis(10);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-
-/// The machines whose last pulse failed.
+/// The machines whose last pulse failed. The first retry of each comes with the next round.
 #[derive(Default)]
 pub(super) struct Backoff(HashMap<MachineId, Retry>);
 
@@ -44,7 +40,7 @@ impl Backoff {
         let state = states_of(machine);
         let last = self.0.get(&id).filter(|retry| retry.state == state);
         let pause = last.map_or(Duration::ZERO, |retry| retry.next_pause);
-        let next_pause = (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+        let next_pause = hosting::longer_pause(pause);
         self.0.insert(id, Retry { at: now + pause, next_pause, state });
     }
 

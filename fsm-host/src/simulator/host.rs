@@ -1,24 +1,12 @@
 //! The simulator as its agents' host: it records their reports, and answers emitted items and calls.
 
-use std::fmt::Debug;
+use fsm_engine::{Address, Agent, Answer, CallId, CallInfo, Input, Item, MachineId};
 
-use fsm_engine::{Address, Agent, Answer, CallId, CallInfo, Coordinated, Input, Item, MachineId};
-
-use super::Simulator;
 use super::trace::{What, input_label, label};
+use super::{Simulated, Simulator};
 use crate::Report;
 
-impl<
-    P: Coordinated<
-            Event: Debug,
-            Message: Debug,
-            Output: Debug,
-            Call: Debug,
-            Reply: Debug,
-            Error: Debug,
-        >,
-> Simulator<P>
-{
+impl<P: Simulated> Simulator<P> {
     pub(super) fn report(&mut self, agent: Agent, report: Report<P>) {
         let (at, what, text) = match &report {
             Report::Send(sent) => (Agent::HOST, What::Message { from: agent }, label(&sent.body)),

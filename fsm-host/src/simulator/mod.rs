@@ -19,6 +19,7 @@ use self::agenda::Agenda;
 pub use self::link::Link;
 pub use self::trace::{Record, Trace, What, Witness};
 use self::trace::{input_label, label};
+use crate::alias::trait_alias;
 use crate::{Coordinator, DeadReason, Report};
 
 /// How soon machines that poll get another round after one in which something happened.
@@ -75,17 +76,13 @@ impl fmt::Display for Unsettled {
 
 impl std::error::Error for Unsettled {}
 
-impl<
-    P: Coordinated<
-            Event: Debug,
-            Message: Debug,
-            Output: Debug,
-            Call: Debug,
-            Reply: Debug,
-            Error: Debug,
-        >,
-> Simulator<P>
-{
+trait_alias! {
+    /// A protocol whose items and errors a [`Simulator`] can write into its trace.
+    pub trait Simulated =
+        Coordinated<Event: Debug, Message: Debug, Output: Debug, Call: Debug, Reply: Debug, Error: Debug>
+}
+
+impl<P: Simulated> Simulator<P> {
     /// A simulator with no agents and a perfect network, at [`Time::ZERO`].
     pub fn new(seed: u64) -> Self {
         Self {

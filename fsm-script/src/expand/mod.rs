@@ -21,6 +21,7 @@ mod inspect;
 mod items;
 mod joins;
 mod key;
+mod layout;
 mod machine;
 mod matching;
 mod parking;

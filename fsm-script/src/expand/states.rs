@@ -6,8 +6,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::docs::code_span;
+use super::layout::fnv;
 use super::machine::MachineExpander;
-use super::snapshot::fnv;
 use super::types::{PLAIN_TRAITS, Type, fallback_debug};
 use crate::source::Place;
 

@@ -2,11 +2,13 @@
 //! generator read. A rule with an error is left out, and all else stays, so that one mistake gives
 //! one message.
 
+mod branches;
 mod calls;
 mod capacity;
 mod completion;
 mod condition;
 mod derives;
+mod entering;
 mod footprint;
 mod functions;
 mod generics;
@@ -40,6 +42,7 @@ use proc_macro2::Ident;
 
 pub(crate) use self::calls::{Calls, Stranded};
 pub(crate) use self::capacity::Capacity;
+pub(crate) use self::entering::Entering;
 pub(crate) use self::functions::Function;
 pub(crate) use self::generics::Generics;
 pub(crate) use self::histories::History;
@@ -55,7 +58,7 @@ pub(crate) use self::queries::Room;
 pub(crate) use self::routing::Interest;
 pub(crate) use self::secrets::{SECRET, Secrets};
 pub(crate) use self::states::{StateId, States};
-pub(crate) use self::targets::{Entering, Goal, Target};
+pub(crate) use self::targets::{Goal, Target};
 pub(crate) use self::timers::{Delay, Timer, duration};
 use crate::diagnostic::Lint;
 use crate::source::Place;
