@@ -39,7 +39,7 @@ fn answer(question: Question, out: Printer, meter: &Meter) -> Result<(), Failure
         Question::Unconfirmed { file } => out.all(&open(&file)?.unconfirmed()?),
         Question::Check { file, script } => {
             let program = check::Program::compile(&script)?;
-            let verdict = check::run(&open(&file)?, &program, meter)?;
+            let verdict = check::run(&open(&file)?, &program)?;
             out.one(&verdict)?;
             if verdict.would_open { Ok(()) } else { Err(Failure::Reported) }
         }

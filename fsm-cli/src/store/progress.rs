@@ -1,6 +1,5 @@
 //! Showing how far long work has come, on standard error.
 
-use std::fmt::Display;
 use std::io::{IsTerminal, stderr};
 use std::time::{Duration, Instant};
 
@@ -17,7 +16,7 @@ pub struct Meter {
     /// A terminal has one line that is rewritten. A log gets a line for each tenth.
     is_terminal: bool,
     /// The last step that was shown of the task under way.
-    shown: Option<u64>,
+    shown: Option<u128>,
 }
 
 impl Meter {
@@ -28,18 +27,17 @@ impl Meter {
 
     pub fn listener(&self) -> impl FnMut(Progress) + Send + use<> {
         let mut meter = self.clone();
-        move |it| meter.show(it.task, it.done, it.total)
+        move |it| meter.show(it)
     }
 
-    pub fn show(&mut self, task: impl Display, done: u64, total: u64) {
-        let percent =
-            (u128::from(done.min(total)) * 100).checked_div(total.into()).unwrap_or(100) as u64;
+    fn show(&mut self, progress: Progress) {
+        let percent = u128::from(progress.done) * 100 / u128::from(progress.total);
         let step = if self.is_terminal { percent } else { percent / 10 };
         if self.shown == Some(step) || Instant::now() < self.quiet_until {
             return;
         }
         self.shown = (percent < 100).then_some(step);
-        let line = format!("{task}: {percent}%");
+        let line = progress.to_string();
         report(match (self.is_terminal, percent) {
             (true, 100) => format!("{:1$}\r", "", line.len()),
             (true, _) => format!("{line}\r"),

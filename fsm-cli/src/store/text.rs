@@ -100,8 +100,7 @@ impl Answer for Status {
 }
 
 /// The lists in a saved machine that `show` prints, each with what it calls an entry.
-const PARTS: [(&str, &str); 3] =
-    [("more_data", "data"), ("queue", "queued"), ("children", "child")];
+const PARTS: [(&str, &str); 2] = [("more_data", "data"), ("queue", "queued")];
 
 impl Answer for Shown {
     fn write(&self, lines: &mut Lines) {

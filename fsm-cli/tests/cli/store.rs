@@ -237,6 +237,7 @@ fn a_backup_shows_its_progress_and_holds_the_same() {
     let folder = desk();
     let run = folder.store("backup copy.redb --progress");
     run.assert(0, &["checking: 0%\n", "checking: 100%\n", "backing up: 100%\n"]);
+    folder.store("list --progress").assert(0, &["loading: 0%\n", "loading: 100%\n"]);
     let copied = folder.run(&["store", "list", "copy.redb", "--json"]);
     assert_eq!(copied.stdout, folder.text("list --json"));
 }

@@ -16,7 +16,7 @@ use super::file::tables::{Table, format, meta, optional_meta};
 use super::file::{LockedFile, backup, chapters};
 use super::findings::{Held, Info, RecordKind, StateCount, Unconfirmed};
 use super::ids::Lives;
-use super::progress::Listener;
+use super::progress::{Listener, Task};
 use super::records::{
     CATALOG_KEY, COMMON_KEY, IDENTITY_KEY, Identity, POSITION_KEY, Position, Reading, decode,
 };
@@ -38,6 +38,7 @@ pub struct Archive {
     /// That of the last commit.
     clock: Reading,
     suspensions: BTreeMap<MachineId, Suspension>,
+    listener: Listener<'static>,
 }
 
 impl Archive {
@@ -50,7 +51,8 @@ impl Archive {
         Self::open_with_progress(path, drop)
     }
 
-    /// As [`open`](Self::open), and tells `on_progress` how far that has come.
+    /// As [`open`](Self::open), and tells `on_progress` how far that has come, and later how far
+    /// each pass over the machines has.
     pub fn open_with_progress(
         path: impl AsRef<Path>,
         on_progress: impl FnMut(Progress) + Send + 'static,
@@ -74,7 +76,8 @@ impl Archive {
         file: LockedFile,
         on_progress: impl FnMut(Progress) + Send + 'static,
     ) -> Result<Self, Fault> {
-        let file = rehearsal::open(file, &Listener::new(on_progress))?;
+        let listener = Listener::new(on_progress);
+        let file = rehearsal::open(file, &listener)?;
         let from = file.transaction();
         let (identity, position): (Identity, Position) =
             (meta(from, IDENTITY_KEY)?, meta(from, POSITION_KEY)?);
@@ -91,6 +94,7 @@ impl Archive {
             clock: position.clock.unwrap_or(identity.made().at(position.now)),
             identity,
             suspensions,
+            listener,
             file,
         })
     }
@@ -105,11 +109,15 @@ impl Archive {
         first: u64,
         mut visit: impl FnMut(Slot<'_>, Saved<'_>) -> Result<ControlFlow<()>, Fault>,
     ) -> Result<(), Error> {
-        let live = |slot: Slot<'_>| match Saved::new(slot.bytes) {
-            Some(saved) => visit(slot, saved),
-            None => Ok(ControlFlow::Continue(())),
-        };
-        self.read(|from| machines::each(from, first.try_into().unwrap_or(u32::MAX), live))
+        self.read(|from| {
+            let mut gauge = self.listener.begin(Task::Loading, machines::plain_bytes(from)?);
+            machines::each(from, first.try_into().unwrap_or(u32::MAX), |slot| {
+                gauge.advance(slot.bytes.len() as u64);
+                Saved::new(slot.bytes).map_or(Ok(ControlFlow::Continue(())), |it| visit(slot, it))
+            })?;
+            gauge.finish();
+            Ok(())
+        })
     }
 
     fn describe(&self, slot: Slot<'_>, saved: Saved<'_>) -> Result<Status, Fault> {

@@ -23,11 +23,10 @@ use self::program::Script;
 use self::shape::Shape;
 use self::values::{Values, bytes_of, field, text, variant};
 use self::verdict::{Change, Machine, Refusal, Timer, Verdict};
-use super::progress::Meter;
 use crate::output::Failure;
 
-pub fn run(archive: &Archive, program: &Program, meter: &Meter) -> Result<Verdict, Failure> {
-    let (info, mut meter) = (archive.info()?, meter.clone());
+pub fn run(archive: &Archive, program: &Program) -> Result<Verdict, Failure> {
+    let info = archive.info()?;
     let mut judge = Judge {
         program,
         saved_scripts: &info.scripts,
@@ -35,13 +34,9 @@ pub fn run(archive: &Archive, program: &Program, meter: &Meter) -> Result<Verdic
         keys: HashSet::new(),
         timers: BTreeMap::new(),
     };
-    let (mut refused, mut machines) = (Vec::new(), 0);
+    let mut refused = Vec::new();
     archive.each_record(|kind, bytes| {
         refused.extend(judge.record(kind, bytes));
-        if kind == RecordKind::Machine {
-            machines += 1;
-            meter.show("comparing", machines, info.machines as u64);
-        }
         ControlFlow::Continue(())
     })?;
     let timers = judge.timers.into_iter();
