@@ -86,6 +86,7 @@ fn report(error: &Error, text: &str, notes: &mut Notes) {
         Error::AttributesLimitReached => {
             format!("an element may have at most {MAX_ATTRIBUTES} attributes")
         }
+        Error::NodesLimitReached => format!("elements nest more than {MAX_DEPTH} deep"),
         Error::NamespacesLimitReached => "the document declares too many namespaces".to_owned(),
         _ => format!("this is not XML: {error}").replace(&format!(" at {position}"), ""),
     };

@@ -62,11 +62,12 @@ impl Chart {
 
     /// The states that can be active while this one is, itself among them.
     pub fn company(&self, state: StateId) -> impl Iterator<Item = StateId> {
-        let widest = self.ancestors(state).filter(|&it| self.is_parallel(it)).last();
-        let widest = widest.unwrap_or(state);
-        let inside =
-            (widest..self.states[widest].end).filter(move |&it| self.can_coexist(state, it));
-        self.ancestors(widest).chain(inside)
+        let outwards = [state].into_iter().chain(self.ancestors(state)).zip(self.ancestors(state));
+        let around = outwards.flat_map(|(inner, outer)| match self.is_parallel(outer) {
+            true => [outer..inner, self.states[inner].end..self.states[outer].end],
+            false => [outer..outer + 1, 0..0],
+        });
+        around.flatten().chain(state..self.states[state].end)
     }
 
     /// The state itself, or the parent of the history.

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use crate::chart::{
-    Action, Chart, Delayed, StateId, Target, Transition, Trigger, visit, visit_mut,
+    Action, Chart, Delayed, StateId, Target, Transition, Trigger, matching, visit, visit_mut,
 };
 use crate::note::Notes;
 
@@ -24,6 +24,7 @@ struct Timers<'a> {
     chart: &'a Chart,
     /// What each state sends on entry.
     sent: &'a [Vec<Delayed>],
+    /// The descriptors that match an event which the chart raises.
     raised: HashSet<&'a str>,
 }
 
@@ -36,7 +37,7 @@ pub(super) fn lower(chart: &mut Chart, notes: &mut Notes) {
             notes.error(send.at, message);
         }
     }
-    let timers = Timers { chart, sent: &sent, raised: chart.raised().collect() };
+    let timers = Timers { chart, sent: &sent, raised: chart.raised().flat_map(matching).collect() };
     let mut plans = Vec::new();
     for (state, sends) in sent.iter().enumerate() {
         for send in sends {
@@ -156,10 +157,10 @@ impl Timers<'_> {
 
     /// Whether, in `state`, nothing else of the chart's goes by the name of this event.
     fn is_only_source(&self, state: StateId, send: &Delayed) -> bool {
-        let is_alike = |name: &str| crate::chart::matching(name).any(|it| it == send.event);
+        let is_alike = |name: &str| matching(name).any(|it| it == send.event);
         let mut others = self.chart.company(state).flat_map(|it| &self.sent[it]);
         !is_alike_done(&send.event)
-            && !self.raised.iter().any(|name| is_alike(name))
+            && !self.raised.contains(send.event.as_str())
             && others.all(|other| other.at == send.at || !is_alike(&other.event))
     }
 

@@ -16,6 +16,8 @@ pub struct Case {
     pub runs: Vec<Vec<String>>,
 }
 
+/// The scripts of this program take the short ways of a release build, which compile slowly.
+pub const AS_IN_RELEASE: &str = "released";
 const PROGRAM: &str = include_str!("driver.rs.txt");
 
 /// What Cargo and the program print. The `name` keeps tests apart.
@@ -26,8 +28,10 @@ pub fn output(name: &str, cases: &[Case]) -> Output {
     fs::create_dir_all(folder.join("src")).unwrap();
     let manifest = format!(
         "[package]\nname = {name:?}\nedition = \"2024\"\n[workspace]\n\
-         [profile.dev]\ndebug = false\nincremental = false\n\
+         [profile.dev]\ndebug = false\nincremental = false\ndebug-assertions = {}\n\
+         [profile.dev.package.'*']\ndebug-assertions = true\n\
          [dependencies.fsm-runtime]\npath = {:?}\ndefault-features = false\nfeatures = [\"alloc\"]\n",
+        name != AS_IN_RELEASE,
         workspace.join("fsm-runtime")
     );
     fs::write(folder.join("Cargo.toml"), manifest).unwrap();

@@ -62,16 +62,28 @@ impl Sample {
     }
 }
 
+fn check_compiled(name: &str, samples: &[Sample]) {
+    let cases: Vec<_> = samples.iter().map(|it| it.case.clone()).collect();
+    for (sample, actual) in samples.iter().zip(compiled::run(name, &cases)) {
+        sample.check(&actual, &sample.case.script);
+    }
+    println!("{} documents agree", samples.len());
+}
+
 #[test]
 fn imported_scripts_do_what_their_documents_do() {
     let seeds = seeds(0..40);
     let samples: Vec<_> = seeds.clone().filter_map(sample).collect();
     assert!(samples.len() > seeds.count() / 2, "only {} were imported", samples.len());
-    let cases: Vec<_> = samples.iter().map(|it| it.case.clone()).collect();
-    for (sample, actual) in samples.iter().zip(compiled::run("random", &cases)) {
-        sample.check(&actual, &sample.case.script);
-    }
-    println!("{} documents agree", samples.len());
+    check_compiled("random", &samples);
+}
+
+#[test]
+fn scripts_with_regions_do_the_same_in_a_release_build() {
+    let samples = seeds(40..52).filter_map(sample).filter(|it| it.document.contains("<parallel"));
+    let samples: Vec<_> = samples.collect();
+    assert!(!samples.is_empty());
+    check_compiled(compiled::AS_IN_RELEASE, &samples);
 }
 
 #[test]
