@@ -1,5 +1,6 @@
 //! The store: its guarantees, its errors, and a file of format 1.
 
+mod backup;
 #[path = "../fakes/bank.rs"]
 mod bank;
 mod calls;
@@ -11,12 +12,16 @@ mod failures;
 mod fixture;
 mod fixture_released;
 mod guarantees;
+mod history;
 mod identity;
 mod keys;
+mod layout;
+mod listing;
 mod metrics;
 mod migration;
 #[path = "../snapshot/museum.rs"]
 mod museum;
+mod orders;
 mod power;
 mod strays;
 mod suspension;

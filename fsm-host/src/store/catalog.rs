@@ -1,6 +1,6 @@
 //! What a store says of its scripts, and what can be told of a saved machine without them.
 
-use fsm_engine::{Coordinated, MachineId, Time};
+use fsm_engine::{MachineId, Time};
 use rmpv::Value;
 use serde::{Deserialize, Serialize};
 
@@ -61,11 +61,6 @@ impl Catalog {
         self.secrets.hide(&mut record.0);
         Some(record)
     }
-}
-
-/// Visits the positions of a machine's active leaves among its script's states.
-pub(super) fn visit_leaves<P: Coordinated>(machine: &P, mut visit: impl FnMut(usize)) {
-    visit(machine.state_index());
 }
 
 /// The record of a live machine.

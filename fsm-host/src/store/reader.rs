@@ -15,6 +15,11 @@ use super::{Error, History, Lookup, Progress};
 pub struct Reader(pub(super) Arc<Disk>);
 
 impl Reader {
+    /// Whether the store is still open.
+    pub fn is_open(&self) -> bool {
+        self.0.go_on().is_ok()
+    }
+
     /// The steps of a machine, live or ended, as far as they are [kept](super::Retention).
     ///
     /// # Errors

@@ -3,7 +3,7 @@
 use fsm_engine::__private::snapshot::ByScript;
 use fsm_engine::{MachineId, Observer};
 
-use super::catalog::{Catalog, Saved, visit_leaves};
+use super::catalog::{Catalog, Saved};
 use super::records::Reading;
 use super::saver::save;
 use super::{Cursor, Filter, Page, Status, Timestamp};
@@ -44,7 +44,7 @@ impl<P: Persistent, O: Observer> Survey<'_, P, O> {
             effort += 1;
             let Some((id, machine)) = live else { continue };
             let mut is_wanted = false;
-            visit_leaves(machine, |leaf| is_wanted |= wanted[machine.script_index()][leaf]);
+            machine.visit_states(|leaf| is_wanted |= wanted[machine.script_index()][leaf]);
             if !is_wanted || !filter.admits_age(self.since(id), self.clock.wall_time()) {
                 continue;
             }
@@ -80,7 +80,7 @@ impl<P: Persistent, O: Observer> Survey<'_, P, O> {
     fn describe(&self, id: MachineId, saved: Saved<'_>) -> Option<Status> {
         let machine = self.agent.get(id)?;
         let mut states = Vec::new();
-        visit_leaves(machine, |leaf| states.push(machine.script().states[leaf].into()));
+        machine.visit_states(|leaf| states.push(machine.script().states[leaf].into()));
         let standing = (self.since(id), self.agent.suspension(id));
         Some(Status { states, ..Status::of(saved, standing, (self.catalog, self.clock))? })
     }

@@ -84,12 +84,14 @@ impl Disk {
         Ok(())
     }
 
-    fn go_on(&self) -> Result<(), Fault> {
+    /// Fails once the store is being closed.
+    pub fn go_on(&self) -> Result<(), Fault> {
         if self.is_closing.load(Ordering::Relaxed) { Err(Fault(ErrorKind::Closed)) } else { Ok(()) }
     }
 
     /// Looks at the last commit, while later ones are made.
     fn read<T>(&self, read: impl FnOnce(&ReadTransaction) -> Result<T, Fault>) -> Result<T, Fault> {
+        self.go_on()?;
         let database = self.database.read().unwrap_or_else(PoisonError::into_inner);
         read(&database.as_ref().ok_or(Fault(ErrorKind::Closed))?.begin_read()?)
     }

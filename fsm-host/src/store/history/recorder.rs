@@ -12,7 +12,7 @@ use super::{Act, Entry};
 use crate::Report;
 use crate::coordinator::{Stepped, Turn};
 use crate::snapshot::Persistent;
-use crate::store::catalog::{Catalog, Saved, visit_leaves};
+use crate::store::catalog::{Catalog, Saved};
 use crate::store::saver::save;
 use crate::store::survey::record_of;
 use crate::store::{Timestamp, packed};
@@ -116,7 +116,7 @@ impl Recorder {
         let script = script.map(|index| &catalog.scripts[index]);
         let mut key = step.stand_in.and_then(|it| it.1);
         if let Some((machine, script)) = step.machine.zip(script) {
-            visit_leaves(machine, |leaf| {
+            machine.visit_states(|leaf| {
                 write_str(states, &script.states[leaf]).expect("a vector takes any write");
             });
             let saved = step.record.map_or_else(|| record_of(step.id, machine, record), Saved::new);
