@@ -30,6 +30,7 @@ pages! {
     coordinator "docs/coordinator.md"
     exploring "docs/exploring.md"
     from_1999 "docs/from-1999.md"
+    inspecting "docs/inspecting.md"
     language "docs/language.md"
     #[cfg(feature = "nats")] network "docs/network.md"
     operations "docs/operations.md"

@@ -48,11 +48,11 @@ async fn input_is_acknowledged_only_after_the_commit() {
 
 #[tokio::test(start_paused = true)]
 async fn a_commit_that_fails_at_any_point_acknowledges_nothing_and_its_input_runs_once() {
-    for syncs in 0..2 {
+    for is_written in [false, true] {
         let (post, disk) = (Post::new(), Disk::default());
         let mut node = join(&post, &disk, "ear").await;
         post.put("ear", "(tell :content (note 1 first))");
-        disk.fail_after(syncs);
+        disk.fail_after(0);
         for _ in 0..2 {
             assert!(matches!(in_time(node.next()).await, Err(Error::Store(_))));
         }
@@ -60,7 +60,7 @@ async fn a_commit_that_fails_at_any_point_acknowledges_nothing_and_its_input_run
 
         post.put("ear", "(tell :content (note 1 second))");
         drop(node);
-        let mut node = join(&post, &disk.after_crash(), "ear").await;
+        let mut node = join(&post, &disk.after_power_failure(|_| is_written), "ear").await;
         assert_eq!([heard(&mut node).await, heard(&mut node).await], ["first", "second"]);
     }
 }

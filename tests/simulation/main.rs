@@ -10,6 +10,7 @@ mod disk;
 mod ending;
 mod facts;
 mod faults;
+mod history;
 mod host;
 #[path = "../fakes/post.rs"]
 mod post;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fsm_runtime::store::Options;
+use fsm_runtime::store::{Archive, Options};
 use fsm_runtime::{Agent, Coordinator};
 use tokio::time::{Instant, sleep};
 
@@ -131,6 +131,8 @@ fn check_stores(world: &World) -> Verdict {
     );
     for (&agent, site) in &world.sites {
         let disk = world.volumes[site.home].disk.clone();
+        let archive = Archive::open_on(disk.clone()).map_err(|error| error.to_string())?;
+        world.audit.check_history(&world.volumes[site.home].book, &archive)?;
         let opened = Options::new().open_on(disk, Coordinator::<second::Shop>::new(agent));
         let mut store = opened.map_err(|error| error.to_string())?;
         let left = (store.len(), store.suspended().count(), store.next_output());

@@ -1,7 +1,7 @@
 //! The program that the agents run, in two versions.
 //!
 //! Each step tells the world that it runs, and sends its serial to the host. So the audit sees both
-//! what ran and what was released, and never looks into a store.
+//! what ran and what was released, without looking into a store.
 
 use fsm_runtime::driver::Drivable;
 use fsm_runtime::snapshot::Persistent;

@@ -87,8 +87,8 @@ fn it_tells_of_suspension_and_of_each_machine_that_had_the_key() {
         outline(&history),
         [started, bug, kept, "-: resumed", bug, kept, "-: cancelled by the host", started]
     );
-    assert_eq!(history.steps[1].input.as_ref().unwrap().id.as_deref(), Some("0x00ff"));
-    assert_eq!(history.steps[2].input.as_ref().unwrap().id, None);
+    let ids = [1, 2, 4, 5].map(|step| history.steps[step].input.as_ref().unwrap().id.as_deref());
+    assert_eq!(ids, [Some("0x00ff"), None, Some("0x00ff"), None]);
     assert_eq!((history.ending(), history.steps[7].machine), (None, second));
     assert_eq!(store.history(first).unwrap().steps, history.steps[..7]);
 }

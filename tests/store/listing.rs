@@ -196,3 +196,35 @@ fn a_file_of_format_1_is_read_as_it_is_and_its_machines_have_no_age() {
     let since = |key| archive.list(&Filter::new().key(key)).unwrap().machines.remove(0).since;
     assert_eq!((since("5000"), since("6000").is_some()), (None, true));
 }
+
+fsm_runtime::fsm_script! {
+    Script: Car
+    Derive: Serialize, Deserialize
+    Allow: dead_end
+    States: <on[parallel]<drive<stopped moving> door<shut ajar>>>
+    StartState: on
+    Events: event:Go  event:Open  event:Reset
+    Rules:
+        stopped | EventReceived(Go) | moving
+        shut    | EventReceived(Open) | ajar
+        on      | EventReceived(Reset) | <stopped shut>
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_machine_with_regions_shows_every_leaf_and_moves_with_any() {
+    let (_system, disk) = (System::install(1), Disk::default());
+    let mut store = disk.open(Coordinator::<Car>::new("garage"));
+    let id = store.coordinator_mut().start(Car::new).unwrap();
+    for (event, door) in [(CarEvent::Open, "ajar"), (CarEvent::Reset, "shut")] {
+        advance(MINUTE).await;
+        store.coordinator_mut().handle_event_for(id, event);
+        store.commit().unwrap();
+        let archive = Archive::open_on(disk.after_crash()).unwrap();
+        let (status, filter) = (store.status(id).unwrap(), Filter::new().state(door));
+        assert_eq!(status.states, ["stopped", door]);
+        assert_eq!(status.since, Some(Timestamp::now()));
+        assert_eq!(store.history(id).unwrap().steps.last().unwrap().states, status.states);
+        assert_eq!(archive.list(&filter).unwrap(), store.list(&filter));
+        assert_eq!(store.list(&filter).machines, [status]);
+    }
+}

@@ -1,8 +1,9 @@
 //! Snapshots and the store, for many conversations that each have a key and a deadline.
 //!
-//! `bench-persistence [snapshots|store] [conversations]`. Files go in the current directory.
+//! `bench-persistence [all|snapshots|store|steady] [conversations]`. Files go in the current directory.
 
 mod snapshots;
+mod steady;
 mod store;
 
 use fsm_runtime::{Coordinator, fsm_script};
@@ -51,10 +52,11 @@ fn checksum(sales: &Coordinator<Sale>) -> u64 {
 fn main() {
     let part = std::env::args().nth(1);
     let count = std::env::args().nth(2).map_or(1_000_000, |it| it.parse().expect("a count"));
-    if part.as_deref() != Some("store") {
-        snapshots::run(count);
-    }
-    if part.as_deref() != Some("snapshots") {
-        store::run(count);
+    let parts: [(_, fn(usize)); 3] =
+        [("snapshots", snapshots::run), ("store", store::run), ("steady", steady::run)];
+    for (name, run) in parts {
+        if part.as_deref().is_none_or(|part| part == name || part == "all") {
+            run(count);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bench_support::{SplitMix64, cpu_time};
 use fsm_runtime::store::Handled;
@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 
 use crate::{Sale, SaleEvent, checksum, number, sales};
 
-fn timed<T>(name: &str, work: impl FnOnce() -> T) -> T {
+pub fn timed<T>(name: &str, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let (result, cpu) = cpu_time(work);
     println!("{name}: {:.2?} ({cpu:.2?} of CPU)", start.elapsed());
@@ -42,7 +42,7 @@ pub fn run(count: usize) {
     let mut store = timed("create", || Store::open(&path, initial).unwrap());
     print_size("new file", &path);
 
-    let (mut random, mut longest) = (SplitMix64(1), Duration::ZERO);
+    let mut random = SplitMix64(1);
     // Enough for changed machines to be merged with the others several times.
     let many = count.next_multiple_of(4096);
     for (group, messages, emits) in
@@ -59,7 +59,7 @@ pub fn run(count: usize) {
                     };
                     assert!(matches!(store.handle(id, None, event), Handled::Taken(_)));
                 }
-                longest = longest.max(cpu_time(|| store.commit().unwrap()).1);
+                store.commit().unwrap();
                 while let Some((id, _)) = store.next_output() {
                     store.confirm(id);
                 }
@@ -67,7 +67,6 @@ pub fn run(count: usize) {
             store.commit().unwrap();
         });
     }
-    println!("longest commit: {longest:.2?} of CPU");
     bare_redb(&bare, count);
 
     let expected = checksum(&store);

@@ -4,6 +4,7 @@ mod calling;
 mod clients;
 mod emitting;
 mod ready;
+mod syncs;
 
 fn main() {
     let part = std::env::args().nth(1);

@@ -3,13 +3,16 @@
 use std::collections::vec_deque;
 
 use fsm_engine::observe::Happening;
-use fsm_engine::{Coordinated, MachineId, Observer, Protocol};
+use fsm_engine::{Coordinated, Machine, MachineId, Observer, Protocol};
 
 use super::population::Population;
 use super::report::{Abort, Report};
 use super::slab::slot_of;
 use super::step::Router;
 use super::undo::{Before, Undo};
+
+/// How much of an input's id is kept.
+const MOST_ID_BYTES: usize = 256;
 
 /// Adds a happening to the acts of a step, in the store's format.
 pub(crate) type WriteHappening = fn(Happening<'_>, &mut Vec<u8>);
@@ -18,7 +21,8 @@ pub(crate) type WriteHappening = fn(Happening<'_>, &mut Vec<u8>);
 #[derive(Default)]
 pub(super) struct Trail {
     pub has_fired: bool,
-    has_moved: bool,
+    /// The machine's leaves before the step.
+    leaves: Vec<usize>,
     acts: Vec<u8>,
     /// Nothing, if history is off.
     write: Option<WriteHappening>,
@@ -33,16 +37,21 @@ impl Trail {
     #[cold]
     #[inline(never)]
     pub fn see(&mut self, happening: Happening<'_>) {
-        if let Happening::Fired { from, to, .. } = happening {
-            self.has_fired = true;
-            self.has_moved |= to.is_some_and(|to| to != from);
-        }
+        self.has_fired |= matches!(happening, Happening::Fired { .. });
         self.write.inspect(|write| write(happening, &mut self.acts));
     }
 
-    pub fn clear(&mut self) {
-        (self.has_fired, self.has_moved) = (false, false);
+    pub fn begin(&mut self, machine: &impl Machine) {
+        self.has_fired = false;
         self.acts.clear();
+        self.leaves.clear();
+        machine.visit_states(|leaf| self.leaves.push(leaf));
+    }
+
+    fn has_moved(&self, machine: &impl Machine) -> bool {
+        let (mut before, mut differs) = (self.leaves.iter(), false);
+        machine.visit_states(|leaf| differs |= before.next() != Some(&leaf));
+        differs || before.next().is_some()
     }
 }
 
@@ -123,7 +132,8 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     ) {
         let Some(trail) = &self.stage.trail else { return };
         let Undo { checkpoints, suspensions, chronicle, input } = undo;
-        if turn == Turn::Started || (turn == Turn::Ran && trail.has_moved) {
+        let has_moved = turn == Turn::Ran && machine.is_some_and(|it| trail.has_moved(it));
+        if turn == Turn::Started || has_moved {
             chronicle.set_since(id, Since::UNCOMMITTED);
         }
         if trail.write.is_none() {
@@ -164,6 +174,15 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     pub(super) fn tell_between(&mut self, machine: (MachineId, Option<&P>), turn: Turn<'_>) {
         if self.undo.is_some() {
             self.with_undo(|this, undo| this.tell(undo, machine, (turn, false), this.so_far()));
+        }
+    }
+
+    /// Under a store, gives the id of the input that is routed from now on. An empty one is none.
+    #[inline]
+    pub(super) fn name_input(&mut self, id: &[u8]) {
+        if let Some(undo) = &mut self.undo {
+            undo.chronicle.input_id.clear();
+            undo.chronicle.input_id.extend_from_slice(&id[..id.len().min(MOST_ID_BYTES)]);
         }
     }
 

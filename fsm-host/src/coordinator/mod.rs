@@ -62,9 +62,9 @@ pub(crate) use self::step::Router;
 #[cfg(any(feature = "explore", feature = "store", feature = "tokio"))]
 pub(crate) use self::step::panic_message;
 #[cfg(feature = "store")]
-pub use self::suspension::{ResumeError, Suspended};
+pub(crate) use self::suspension::{KeptInput, Suspension, Suspensions};
 #[cfg(feature = "store")]
-pub(crate) use self::suspension::{Suspension, Suspensions};
+pub use self::suspension::{ResumeError, Suspended};
 
 use crate::system;
 

@@ -42,7 +42,7 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         let script = script.transpose().map_err(ResumeError::Unreadable)?;
         let inputs = suspension.inputs.iter().map(|kept| {
             let delivery = if kept.is_offered { Delivery::Offered } else { Delivery::Addressed };
-            Ok((undo.checkpoints.saver.load_input(&kept.bytes)?, delivery))
+            Ok((undo.checkpoints.saver.load_input(&kept.bytes)?, delivery, kept.id.clone()))
         });
         let inputs = inputs.collect::<Result<_, _>>().map_err(ResumeError::Unreadable)?;
         if let Some((machine, mark)) = self.machines.open(id) {
@@ -63,19 +63,23 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         &mut self,
         mut id: MachineId,
         script: Option<usize>,
-        inputs: Vec<(InputOf<P>, Delivery)>,
+        inputs: Vec<(InputOf<P>, Delivery, Vec<u8>)>,
     ) {
-        let answered: Vec<_> = inputs.iter().filter_map(|(input, _)| input.answers()).collect();
+        let answered: Vec<_> = inputs.iter().filter_map(|(input, ..)| input.answers()).collect();
         let (router, machines) = (&mut self.router, &mut self.machines);
         let (first, mut inputs) = (router.reports.len(), inputs.into_iter());
-        if let Some((script, (trigger, _))) = script.and_then(|it| Some((it, inputs.next()?))) {
+        if let Some((script, (trigger, _, name))) = script.and_then(|it| Some((it, inputs.next()?)))
+        {
+            router.name_input(&name);
             let routed = router.initiate(machines, script, trigger);
             id = router.report_if_declined(routed).unwrap_or(id);
         }
-        for (input, delivery) in inputs {
+        for (input, delivery, name) in inputs {
+            router.name_input(&name);
             let routed = router.offer(machines, id, input, delivery);
             router.report_if_declined(routed);
         }
+        router.name_input(&[]);
         router.pulse(machines, id);
         router.route_published(machines);
         // A restored machine makes its calls again, but the answers to these were only waiting.
@@ -142,9 +146,9 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
         input: InputOf<P>,
     ) -> Handled {
         let (first, kind) = (self.router.reports.len(), input.kind());
-        self.chronicle_mut().into_iter().for_each(|it| it.input_id.extend_from_slice(id));
+        self.router.name_input(id);
         let taker = self.handle(to, input);
-        self.chronicle_mut().into_iter().for_each(|it| it.input_id.clear());
+        self.router.name_input(&[]);
         let Some(taker) = taker else { return Handled::DeadLetter };
         let is_its_failure = |report: &Report<P>| {
             matches!(report, Report::Failed { id, error }

@@ -50,7 +50,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     #[inline(never)]
     fn route_some_published(&mut self, machines: &mut impl Population<P>) {
         // The id was that of the input which led to these.
-        self.undo.iter_mut().for_each(|undo| undo.chronicle.input_id.clear());
+        self.name_input(&[]);
         for _ in 0..self.published.len() + MOST_ECHOES {
             let Some(event) = self.published.pop_front() else { break };
             let waiting = self.published.len();

@@ -67,6 +67,8 @@ pub(crate) struct Suspension {
 #[cfg_attr(feature = "store", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct KeptInput {
     pub bytes: Vec<u8>,
+    /// The id under which it came, or else empty.
+    pub id: Vec<u8>,
     /// Whether it was offered to any machine that wants it.
     pub is_offered: bool,
 }

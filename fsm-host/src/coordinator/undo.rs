@@ -44,8 +44,11 @@ impl<P: Protocol> Undo<P> {
 
     /// Leaves the admitted input with a suspended machine, and tells whether there was room.
     fn keep_input(&mut self, id: MachineId, delivery: Delivery) -> bool {
-        let input =
-            KeptInput { bytes: self.input.clone(), is_offered: delivery == Delivery::Offered };
+        let input = KeptInput {
+            bytes: self.input.clone(),
+            id: self.chronicle.input_id.clone(),
+            is_offered: delivery == Delivery::Offered,
+        };
         self.suspensions.keep(id, input)
     }
 
@@ -108,7 +111,7 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
             return item.map_or(Ok(id), |item| Err(Declined::no_such_machine(id, item)));
         };
         let (before, has_input) = (self.so_far(), item.is_some());
-        self.stage.trail.iter_mut().for_each(|trail| trail.clear());
+        self.stage.trail.iter_mut().for_each(|trail| trail.begin(machine));
         let cause = 'step: {
             if let Err(why) = undo.checkpoints.ensure((id, standing, machine)) {
                 break 'step Abort::Unsavable(why);

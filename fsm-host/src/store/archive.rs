@@ -22,7 +22,7 @@ use super::records::{
 };
 use super::survey::entered;
 use super::{Cursor, Filter, History, Item, Lookup, Page, Progress, Status, Timestamp, packed};
-use crate::coordinator::{Suspension, slot_of};
+use crate::coordinator::{KeptInput, Suspension, slot_of};
 
 /// A store's file, of any format and any script, as of its last commit.
 ///
@@ -216,16 +216,16 @@ impl Archive {
 
     /// The machines that are suspended.
     pub fn suspended(&self) -> Result<Vec<Held>, Error> {
-        let input = |bytes| {
+        let input = |KeptInput { bytes, id, .. }: &KeptInput| {
             let item = self.catalog.show(packed::find(bytes, &["dead_letter", "item"])?)?;
-            Item::of(item, true)
+            Item::input(item, id)
         };
         let held = self.suspensions.iter().map(|(&id, it)| {
             Some(Held {
                 id,
                 cause: it.cause.clone(),
                 since: self.clock.wall_time_of(it.since),
-                inputs: it.inputs.iter().map(|kept| input(&kept.bytes)).collect::<Option<_>>()?,
+                inputs: it.inputs.iter().map(input).collect::<Option<_>>()?,
                 outputs: it.outputs.iter().map(|&number| self.lives.id_of(number)).collect(),
                 unstarted: it.unstarted.clone(),
             })

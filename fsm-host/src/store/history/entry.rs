@@ -94,17 +94,16 @@ impl<'a> Entry<'a> {
     }
 
     pub fn to_step(self) -> Option<Step> {
-        let id = Some(self.input_id).filter(|id| !id.is_empty()).map(id_text);
-        let input = tree(self.input).and_then(|input| Item::of(input, true));
+        let input = tree(self.input).and_then(|input| Item::input(input, self.input_id));
         let acts = packed::values(self.acts).map(|act| rmp_serde::from_slice::<Act>(act).ok());
-        let outputs = packed::values(self.outputs).filter_map(|it| Item::of(tree(it)?, false));
+        let outputs = packed::values(self.outputs).filter_map(|it| Item::output(tree(it)?));
         let remains = tree(self.remains).and_then(|machine| machine.into_variant()?.1);
         Some(Step {
             time: self.time,
             machine: self.machine,
             script: str::from_utf8(self.script).ok()?.into(),
             key: tree(self.key),
-            input: input.map(|input| Item { id: input.id.or(id), ..input }),
+            input,
             acts: acts.collect::<Option<_>>()?,
             outputs: outputs.collect(),
             states: packed::values(self.states).filter_map(packed::text).map(Into::into).collect(),
@@ -115,12 +114,4 @@ impl<'a> Entry<'a> {
 
 fn tree(field: &[u8]) -> Option<Record> {
     field.first().and_then(|_| Record::from_bytes(field).ok())
-}
-
-/// An id that is no printable text is shown in hex.
-fn id_text(id: &[u8]) -> String {
-    match str::from_utf8(id) {
-        Ok(text) if !text.contains(char::is_control) => text.into(),
-        _ => id.iter().fold("0x".into(), |text, byte| format!("{text}{byte:02x}")),
-    }
 }

@@ -43,8 +43,18 @@ pub enum ItemKind {
 }
 
 impl Item {
-    /// The item that was saved as `record`, which names its kind.
-    pub(in crate::store) fn of(record: Record, is_input: bool) -> Option<Self> {
+    /// The input that was saved as `record`, and came under `id` unless that is empty.
+    pub(in crate::store) fn input(record: Record, id: &[u8]) -> Option<Self> {
+        let item = Self::of(record, "from")?;
+        Some(Self { id: item.id.or_else(|| id.first().map(|_| id_text(id))), ..item })
+    }
+
+    pub(super) fn output(record: Record) -> Option<Self> {
+        Self::of(record, "to")
+    }
+
+    /// The record names its kind. `peer` is the address to show, if it is a message.
+    fn of(record: Record, peer: &str) -> Option<Self> {
         let (kind, Some(saved)) = record.into_variant()? else { return None };
         let (kind, path) = match &*kind {
             "event" => (ItemKind::Event, ""),
@@ -55,14 +65,15 @@ impl Item {
             _ => return None,
         };
         let (name, fields) = saved.part(path)?.into_variant()?;
-        let peer = saved.get::<Address>(if is_input { "from" } else { "to" });
+        // An event or an emitted item has nothing around it, and may itself be named `id` or `to`.
+        let frame = Some(&saved).filter(|_| !path.is_empty());
         Some(Self {
             kind,
             name,
-            id: saved.get::<CallId>("id").ok().map(|id| id.to_string()),
-            peer: peer.ok().map(|peer| peer.to_string()),
+            id: frame.and_then(|it| it.get::<CallId>("id").ok()).map(|id| id.to_string()),
+            peer: frame.and_then(|it| it.get::<Address>(peer).ok()).map(|peer| peer.to_string()),
             fields: fields.filter(|it| it.0.as_map().is_none_or(|fields| !fields.is_empty())),
-            is_repeat: saved.get("is_repeat").unwrap_or(false),
+            is_repeat: frame.and_then(|it| it.get("is_repeat").ok()).unwrap_or(false),
         })
     }
 }
@@ -82,5 +93,13 @@ impl fmt::Display for Item {
         self.fields.iter().try_for_each(|fields| write!(f, " {fields}"))?;
         self.peer.iter().try_for_each(|peer| write!(f, " (peer {})", peer.escape_debug()))?;
         self.id.iter().try_for_each(|id| write!(f, " (id {})", id.escape_debug()))
+    }
+}
+
+/// An id that is no printable text is shown in hex.
+fn id_text(id: &[u8]) -> String {
+    match str::from_utf8(id) {
+        Ok(text) if !text.contains(char::is_control) => text.into(),
+        _ => id.iter().fold("0x".into(), |text, byte| format!("{text}{byte:02x}")),
     }
 }

@@ -21,8 +21,6 @@ use crate::store::{Timestamp, packed};
 const MOST_BYTES: usize = 16 << 10;
 /// What counts as long there: the bytes of a text, or the members of a list or a map.
 const LONG: usize = 256;
-/// How much of an input's id is kept.
-const MOST_ID_BYTES: usize = 256;
 
 /// What a step has put out, as [`Item`](super::Item) reads it.
 #[derive(Serialize)]
@@ -132,7 +130,7 @@ impl Recorder {
             script: script.map_or(&[], |it| it.name.as_bytes()),
             key: key.unwrap_or_default(),
             states,
-            input_id: &step.input_id[..step.input_id.len().min(MOST_ID_BYTES)],
+            input_id: step.input_id,
             input,
             acts,
             outputs,
