@@ -24,10 +24,11 @@ const BLOCK_BYTES: usize = 256 << 10;
 /// Nothing is merged until the changes take this many bytes, and an eighth of the segments'.
 const LEAST_MERGED: u64 = 32 << 10;
 /// A byte of changes pays for rewriting so many of segments. So under steady load the changes come
-/// to a fifth of the segments.
-const PACE: u64 = 5;
-/// A commit removes so many blobs of changes more than twice what it adds.
-const MOST_REMOVED: usize = 256;
+/// to a quarter of the segments.
+const PACE: u64 = 4;
+/// A commit removes so many bytes of changes more than twice what it adds, since each page that is
+/// removed must be read.
+const MOST_REMOVED: u64 = 64 << 10;
 
 #[derive(Default)]
 struct Segment {
@@ -79,7 +80,7 @@ impl Segments {
         records: impl Iterator<Item = Slot<'a>>,
         edits: &mut Edits,
     ) -> Result<(), Fault> {
-        let (count, bytes) = (self.changes.len(), self.change_bytes);
+        let bytes = self.change_bytes;
         let (mut records, mut block) = (records.peekable(), Block::default());
         let mut overfull = Vec::new();
         while let Some(slot) = records.next() {
@@ -90,8 +91,9 @@ impl Segments {
                 block.clear();
             }
         }
+        let added = self.change_bytes - bytes;
         if self.change_bytes > LEAST_MERGED.max(self.segment_bytes / 8) {
-            self.credit += (PACE * (self.change_bytes - bytes)) as i64;
+            self.credit += (PACE * added) as i64;
         }
         // A segment is rewritten once at most, since that leaves nothing pending for it.
         for first in overfull {
@@ -101,7 +103,7 @@ impl Segments {
             self.credit -= self.rewrite(before, first, edits)? as i64;
         }
         self.credit = self.credit.min(0);
-        self.remove_merged(MOST_REMOVED + 2 * (self.changes.len() - count), edits);
+        self.remove_merged(MOST_REMOVED + 2 * added, edits);
         Ok(())
     }
 
@@ -160,13 +162,18 @@ impl Segments {
         Ok(bytes)
     }
 
-    fn remove_merged(&mut self, most: usize, edits: &mut Edits) {
+    fn remove_merged(&mut self, most: u64, edits: &mut Edits) {
         let needed = self.waiting.first().map_or(u64::MAX, |&(oldest, _)| oldest);
-        let count = self.changes.partition_point(|&(number, _)| number < needed).min(most);
-        if let Some(last) = count.checked_sub(1) {
-            blobs::remove(edits, Table::Changes, self.changes[0].0..=self.changes[last].0);
-            self.change_bytes -= self.changes.drain(..count).map(|(_, bytes)| bytes).sum::<u64>();
+        let (mut removed, mut last) = (0, None);
+        while let Some(&(number, bytes)) = self.changes.front()
+            && number < needed
+            && removed < most
+        {
+            (removed, last) = (removed + bytes, Some(number));
+            self.changes.pop_front();
         }
+        self.change_bytes -= removed;
+        last.into_iter().for_each(|last| blobs::remove(edits, Table::Changes, 0..=last));
     }
 }
 
