@@ -108,10 +108,8 @@ pub(super) fn variables(machine: &Record) -> Record {
     variables
 }
 
-/// The earliest deadline in the tree of a machine, or of a child of its.
+/// The earliest deadline in the tree of a machine.
 pub(super) fn deadline(machine: &Value) -> Option<Time> {
-    let list = |name: &str| machine[name].as_array().into_iter().flatten();
-    let own = list("timers").filter_map(|timer| timer["clock"]["at"].as_u64());
-    let children = list("children").filter_map(|child| child["machine"].as_map()?.first());
-    own.map(Time::from_nanos).chain(children.filter_map(|(_, child)| deadline(child))).min()
+    let timers = machine["timers"].as_array()?;
+    timers.iter().filter_map(|timer| timer["clock"]["at"].as_u64()).min().map(Time::from_nanos)
 }
