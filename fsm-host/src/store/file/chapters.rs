@@ -24,7 +24,7 @@ const CHAPTER_BYTES: u64 = 256 << 10;
 /// A [`Cursor`] is a chapter's number above the position of an entry in it.
 const POSITION_BITS: u32 = 20;
 /// A commit removes so many chapters more than twice what it adds.
-const MOST_REMOVED: usize = 4;
+const MOST_REMOVED: usize = 16;
 
 /// What the index says of a chapter, beside whom it tells of.
 #[derive(Clone, Copy)]
