@@ -154,6 +154,15 @@ impl MachineId {
     pub const fn get(self) -> u64 {
         self.0.get()
     }
+
+    /// A child's id is that of the machine at the top, with its tag laid over the upper half. This
+    /// is that tag, if the lower halves agree.
+    #[doc(hidden)]
+    #[inline]
+    pub fn tag_in(self, root: Option<Self>) -> Option<u32> {
+        let difference = self.get() ^ root.map_or(0, Self::get);
+        (difference as u32 == 0).then_some((difference >> 32) as u32)
+    }
 }
 
 impl fmt::Display for MachineId {

@@ -43,6 +43,18 @@ pub enum Cause<E> {
     /// The rule would have made more calls than `Capacity:` allows at once. As after a failed `?`
     /// action, the state is unchanged.
     TooManyCalls,
+    /// A child of this script was not started, because there were as many as `Capacity:` or the
+    /// limit allows. Its owner is not `Done` in this visit.
+    TooManyChildren(&'static str),
+    /// Likewise, because another had its key.
+    ChildKeyInUse(&'static str),
+    /// No rule took a child that had finished. Its owner is not `Done` in this visit.
+    Unclaimed {
+        /// The child's script.
+        script: &'static str,
+        /// The state in which it finished.
+        state: &'static str,
+    },
 }
 
 impl<E> Cause<E> {
@@ -56,6 +68,9 @@ impl<E> Cause<E> {
             Self::Spin(cycle) => Cause::Spin(cycle),
             Self::NotEnabled => Cause::NotEnabled,
             Self::TooManyCalls => Cause::TooManyCalls,
+            Self::TooManyChildren(script) => Cause::TooManyChildren(script),
+            Self::ChildKeyInUse(script) => Cause::ChildKeyInUse(script),
+            Self::Unclaimed { script, state } => Cause::Unclaimed { script, state },
         }
     }
 }
@@ -104,6 +119,15 @@ impl<E: fmt::Display> fmt::Display for Cause<E> {
         match self {
             Self::Returned(reason) => f.write_str(reason.explanation()),
             Self::Action { rule, error } => write!(f, "rule `{rule}` failed: {error}"),
+            Self::TooManyChildren(script) => {
+                write!(f, "there is no room for another child `{script}`")
+            }
+            Self::ChildKeyInUse(script) => {
+                write!(f, "two children `{script}` would have the same key")
+            }
+            Self::Unclaimed { script, state } => {
+                write!(f, "a child `{script}` finished in `{state}`, and no rule took it")
+            }
             Self::NoRoom => f.write_str(
                 "the outbox or the queue of raised events is full; \
                  drain the context, or raise `Capacity:`",

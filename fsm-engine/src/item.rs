@@ -109,6 +109,13 @@ pub trait Item {
         None
     }
 
+    /// Who it is for, if it is a message.
+    #[doc(hidden)]
+    #[inline]
+    fn receiver(&self) -> Option<&Address> {
+        None
+    }
+
     /// The call that it answers, if it is an [`Answer`].
     #[inline(always)]
     fn answers(&self) -> Option<CallId> {
@@ -141,6 +148,11 @@ impl<E: Item, M: Mail, R: Reply> Item for Input<E, M, R> {
             Self::Event(_) | Self::Answer(_) => None,
             Self::Message(mail) => Some(*mail.from()),
         }
+    }
+
+    #[inline]
+    fn receiver(&self) -> Option<&Address> {
+        self.as_message().map(Mail::to)
     }
 
     #[inline(always)]

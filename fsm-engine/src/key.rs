@@ -14,6 +14,9 @@ pub trait Keyed<K>: Machine {
     /// The key of `machine`, if that is of this script and its key is not `None`.
     fn key_of(machine: &Self::Protocol) -> Option<&K>;
 
+    /// Its own key, unless that is `None`.
+    fn key(&self) -> Option<&K>;
+
     /// The field of `input` that has the key's name, unless that is `None`.
     fn key_in(input: &InputOf<Self::Protocol>) -> Option<impl Names<K>>;
 
@@ -22,6 +25,24 @@ pub trait Keyed<K>: Machine {
 
     /// [`equal`], for the same reason.
     fn equal(key: &K, other: &K) -> bool;
+
+    /// As `Child::hash_key`.
+    #[inline]
+    fn hash_own_key(&self, hasher: &mut impl Hasher) -> bool {
+        self.key().inspect(|key| Self::hash(key, hasher)).is_some()
+    }
+
+    /// As `Child::has_key_in`.
+    #[inline]
+    fn is_named_by(&self, input: &InputOf<Self::Protocol>) -> bool {
+        Self::key_in(input).zip(self.key()).is_some_and(|(named, key)| named.names::<Self>(key))
+    }
+
+    /// As `Child::has_key_of`.
+    #[inline]
+    fn has_key_like(&self, other: &Self) -> bool {
+        self.key().zip(other.key()).is_some_and(|(a, b)| Self::equal(a, b))
+    }
 
     /// This script's part of `Coordinated::hash_key`.
     #[inline]

@@ -51,6 +51,11 @@ impl<E: Format> Format for Cause<E> {
             Self::Spin(cycle) => write!(f, "the step limit was reached in{}", cycle),
             Self::NotEnabled => write!(f, "the transition is no longer enabled"),
             Self::TooManyCalls => write!(f, "too many calls are outstanding"),
+            Self::TooManyChildren(script) => write!(f, "no room for another `{=str}`", script),
+            Self::ChildKeyInUse(script) => write!(f, "two `{=str}` have one key", script),
+            Self::Unclaimed { script, state } => {
+                write!(f, "no rule took `{=str}::{=str}`", script, state)
+            }
         }
     }
 }

@@ -40,6 +40,8 @@ pub trait Protocol: Sized {
     #[doc(hidden)]
     const RAISED_BOUND: usize;
     #[doc(hidden)]
+    const HAS_CHILDREN: bool = false;
+    #[doc(hidden)]
     const SECRETS: Secrets = Secrets { fields: &[], answers: &[] };
 }
 
@@ -137,6 +139,13 @@ pub trait Machine {
     #[inline]
     fn repeat_calls(&mut self) {}
 
+    /// Whether a child at any depth has this tag in its address.
+    #[doc(hidden)]
+    #[inline]
+    fn has_child(&self, _tag: u32) -> bool {
+        false
+    }
+
     /// Delivers `item` and pulses.
     ///
     /// # Errors
@@ -215,17 +224,18 @@ where
     }
 
     #[inline]
-    fn calls(&self, mut visit: impl FnMut(CallId, &P::Call)) {
-        if let Some(calls) = self.outstanding() {
-            calls.iter().for_each(|(id, call)| visit(id, call));
-        }
+    fn calls(&self, visit: impl FnMut(CallId, &P::Call)) {
+        engine::visit_calls(self, visit);
     }
 
     #[inline]
     fn repeat_calls(&mut self) {
-        if let Some(calls) = self.outstanding_mut() {
-            calls.repeat();
-        }
+        engine::repeat_calls(self);
+    }
+
+    #[inline]
+    fn has_child(&self, tag: u32) -> bool {
+        engine::Children::has_claim(self.children(), engine::Claim::Tag(tag))
     }
 
     #[inline(always)]

@@ -214,6 +214,10 @@ impl<'a> Charter<'a> {
             Trigger::Hook(Moment::Entry) => "entry".to_owned(),
             Trigger::Hook(Moment::Exit) => "exit".to_owned(),
             Trigger::Hook(Moment::During) => "during".to_owned(),
+            Trigger::Finished(finished) => {
+                let state = finished.state.iter().map(|state| format!("::{}", state.text));
+                format!("finished {}{}", finished.script.text, state.collect::<String>())
+            }
             Trigger::Nothing if branch.is_looping() => "when idle".to_owned(),
             Trigger::Nothing => String::new(),
         }

@@ -125,7 +125,7 @@ impl Fragments {
                 let patterns = patterns.filter(|it| it.as_name().is_none() && !it.place.is_empty());
                 self.add(Fragment::Pattern, patterns.map(|it| it.place));
             }
-            ConditionKind::Done(_) => {}
+            ConditionKind::Done(_) | ConditionKind::Finished(_) => {}
             ConditionKind::Timer(_, argument) => self.add(Fragment::Expression, [*argument]),
             ConditionKind::Code(code) => self.code(code),
         }
@@ -141,6 +141,10 @@ impl Fragments {
                 self.payload(payload);
             }
             ActionKind::Call(payload) => self.payload(payload),
+            ActionKind::Spawn(spawn) => {
+                self.add(Fragment::Pattern, spawn.each.map(|[item, _]| item));
+                self.add(Fragment::Expression, spawn.rust());
+            }
         }
     }
 

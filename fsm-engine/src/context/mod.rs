@@ -10,7 +10,7 @@ use self::outbox::Promised;
 use crate::call::{IdOf, has_calls};
 use crate::engine::{Bound, Storage};
 use crate::observe::Observation;
-use crate::{Address, Call, CallId, IfCalls, Observer, Protocol, Time};
+use crate::{Address, Call, CallId, IfCalls, Item, MachineId, Observer, Protocol, Time};
 
 /// The time, the shared variables, and what comes out of the machines of protocol `P`.
 ///
@@ -21,6 +21,8 @@ pub struct Context<P: Protocol, S = <P as Protocol>::Shared> {
     pub shared: S,
     pub(crate) now: Time,
     pub(crate) address: Address,
+    /// The tag of the child that is running, or 0.
+    pub(crate) child: u32,
     /// A copy of the running machine's `reply_to`, which functions cannot reach through `cx`.
     pub(crate) reply_to: Address,
     pub(crate) outbox: P::Outbox,
@@ -56,6 +58,7 @@ impl<P: Protocol, S> Context<P, S> {
             shared,
             now: Time::ZERO,
             address: Address::HOST,
+            child: 0,
             reply_to: Address::HOST,
             outbox: Storage::new(),
             raised: Storage::new(),
@@ -92,7 +95,17 @@ impl<P: Protocol, S> Context<P, S> {
     /// The address of the running machine, which its messages carry as their sender.
     #[inline]
     pub fn address(&self) -> Address {
-        self.address
+        if !P::HAS_CHILDREN {
+            return self.address;
+        }
+        let root = self.address.machine.map_or(0, MachineId::get);
+        Address { machine: MachineId::new(root ^ u64::from(self.child) << 32), ..self.address }
+    }
+
+    /// The tag of the child that a message is for, unless it is for the running machine.
+    pub(crate) fn child_addressed(&self, item: &impl Item) -> Option<u32> {
+        let tag = item.receiver()?.machine?.tag_in(self.address.machine)?;
+        (tag != self.child && tag != 0).then_some(tag)
     }
 
     /// Sets the sender of the messages that follow. A coordinator does this for its machines.
@@ -219,7 +232,7 @@ pub mod hosting {
     pub fn abandon_step<P: Protocol>(cx: &mut Context<P>) {
         while cx.raised.remove(0).is_some() {}
         while cx.cancelled.remove(0).is_some() {}
-        cx.overflow = 0;
+        (cx.overflow, cx.child) = (0, 0);
         cx.end_promise();
     }
 }

@@ -18,7 +18,7 @@ impl<P: Protocol, S> Context<P, S> {
     /// Sends a message, as `Send` does.
     #[inline]
     pub fn send(&mut self, to: impl Into<Address>, message: P::Message) {
-        self.put(Output::Send(Mail::seal(Envelope::new(self.address, to, message))));
+        self.put(Output::Send(Mail::seal(Envelope::new(self.address(), to, message))));
     }
 
     /// Answers the sender of the last message that the machine took or looked at, as `Reply` does.

@@ -4,7 +4,7 @@
 
 use super::calls::step::owes_calls;
 use super::clock::any_due;
-use super::{Definition, Lane, QueueSlot, Rules, Storage};
+use super::{Children, Definition, Lane, QueueSlot, Rules, Storage};
 use crate::call::has_calls;
 use crate::{Context, Protocol};
 
@@ -42,6 +42,8 @@ pub(super) fn has_work<M: Rules<I, S>, I, S>(
     let uses = M::USES;
     let fills = uses.may_raise() || uses.output || uses.filters || has_calls::<M::Protocol>();
     (moment.pick(true, true, false) && polls(machine))
+        || (moment.pick(uses.children, uses.children, false)
+            && (machine.children().polls() || machine.children().has_work(cx.now)))
         || (moment.pick(true, true, true) && owes_calls(machine))
         || (moment.pick(false, true, true) && has_just_raised::<M, S>(cx))
         || (moment.pick(false, uses.parking, true) && M::facts(machine.state()).is_final)

@@ -2,7 +2,7 @@
 
 use core::time::Duration;
 
-use super::Definition;
+use super::{Children, Definition};
 use crate::Time;
 use crate::time::nanos;
 
@@ -126,9 +126,20 @@ impl Timer {
     }
 }
 
-/// The earliest deadline that has not been examined; at once, if a timer is still to be started.
+/// The earliest deadline of a machine and its children.
 #[inline]
 pub(crate) fn next_timer<M: Definition>(machine: &M) -> Option<Time> {
+    let own = next_own_timer(machine);
+    if M::USES.children {
+        own.into_iter().chain(machine.children().next_timer()).min()
+    } else {
+        own
+    }
+}
+
+/// The earliest deadline that has not been examined; at once, if a timer is still to be started.
+#[inline]
+pub(super) fn next_own_timer<M: Definition>(machine: &M) -> Option<Time> {
     let mut earliest = Clock::OFF;
     machine.timers(|timer| {
         let reading = timer.reading(machine.clocks());

@@ -6,8 +6,8 @@
 use core::time::Duration;
 
 use super::{
-    ActionError, Active, ActiveOf, AtMost, Bound, Calls, Choice, Clock, Domain, Facts, Fired, Idle,
-    JoinRule, Limits, Node, QueueSlot, StepOf, Timer, TipOf, Untried, Uses,
+    ActionError, Active, ActiveOf, AtMost, Bound, Calls, Children, Choice, Clock, Domain, Facts,
+    Fired, Idle, JoinRule, Limits, Node, QueueSlot, Running, StepOf, Timer, TipOf, Untried, Uses,
 };
 use crate::observe::Key;
 use crate::{Address, Context, Delivery, Protocol, Script};
@@ -46,7 +46,7 @@ pub trait Definition: Sized {
     /// dispatch, so that exits and entries are chosen when compiling.
     const IS_FLATTENED: bool = false;
 
-    /// How many branches are urgent, in a script with regions. They come first.
+    /// How many branches are urgent, in a script with regions or children. They come first.
     const URGENT: usize = 0;
 
     /// The active states.
@@ -144,6 +144,24 @@ pub trait Definition: Sized {
         None::<&mut CallsOf<Self, AtMost<0>, AtMost<0>>>
     }
 
+    /// The child machines.
+    #[inline(always)]
+    fn children(&self) -> &impl Children<Self::Protocol, Self::State> {
+        &()
+    }
+
+    /// The child machines, if the script spawns any.
+    #[inline(always)]
+    fn children_mut(&mut self) -> Option<&mut impl Children<Self::Protocol, Self::State>> {
+        None::<&mut ()>
+    }
+
+    /// Whether an active state has a rule for the script of the child that has ended.
+    #[inline(always)]
+    fn awaits_ended(&self) -> bool {
+        false
+    }
+
     /// Whether a `Done` holds that a rule of the current state asks about.
     #[inline(always)]
     fn holds_done(&self) -> bool {
@@ -237,6 +255,22 @@ pub trait Rules<I, S>: Definition {
     /// Starts the clock of a branch with `Timeout` or `Every`, as entering its state does.
     #[inline(always)]
     fn start_clock(&mut self, _branch: usize, _cx: &mut Context<Self::Protocol, S>) {}
+
+    /// As [`Definition::children`].
+    #[inline(always)]
+    fn running(&self) -> &impl Running<I, Self::Protocol, Self::State, S> {
+        &()
+    }
+
+    /// As [`Definition::children_mut`].
+    #[inline(always)]
+    fn running_mut(&mut self) -> Option<&mut impl Running<I, Self::Protocol, Self::State, S>> {
+        None::<&mut ()>
+    }
+
+    /// Runs the exit hooks of all active states, for a child whose owner is left.
+    #[inline(always)]
+    fn exit_all(&mut self, _cx: &mut Context<Self::Protocol, S>) {}
 
     /// Runs the `During` hooks.
     #[inline(always)]

@@ -7,8 +7,12 @@ use super::calls::step::show_calls;
 use super::clock::{Turn, next_due};
 use super::order::{Idle, in_order};
 use super::owed::note_untried;
+use super::pulse::children::{goes_to_children, horizon};
 use super::pulse::{Listed, Spot, fire_one};
-use super::{Active, Choice, Clock, Lane, Outcome, QueueSlot, Rules, State, Step, StepOf, Timer};
+use super::{
+    Active, Children, Choice, Clock, Lane, Outcome, QueueSlot, Rules, Running, State, Step, StepOf,
+    Timer,
+};
 use crate::{Cause, Context, Host, Item, Script};
 
 /// A step that can be taken, from `enabled_transitions`: one rule, or with regions, one for each
@@ -22,6 +26,8 @@ pub struct Transition<S: State> {
     from: S::Active,
     source: S,
     trigger: Trigger,
+    /// If it is a child's, the name of that one's rule.
+    of_child: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,24 +35,26 @@ enum Trigger {
     Item { lane: Lane, serial: u32, name: &'static str },
     Timer,
     Nothing(Idle),
+    Children,
 }
 
 impl<S: State> Transition<S> {
     /// The `[name = ...]` of its first rule, or else that rule's text.
     pub fn name(&self) -> &'static str {
-        self.script.rule(self.step.first())
+        self.of_child.unwrap_or(self.script.rule(self.step.first()))
     }
 
     /// The names of all its rules, in the order in which their actions would run.
     pub fn rules(&self) -> impl Iterator<Item = &'static str> {
-        self.step.branches().map(|branch| self.script.rule(branch))
+        let own = self.step.branches().filter(|_| self.of_child.is_none());
+        own.map(|branch| self.script.rule(branch)).chain(self.of_child)
     }
 
     /// The name of the event or message that it would fire for.
     pub fn input(&self) -> Option<&'static str> {
         match self.trigger {
             Trigger::Item { name, .. } => Some(name),
-            Trigger::Timer | Trigger::Nothing(_) => None,
+            Trigger::Timer | Trigger::Nothing(_) | Trigger::Children => None,
         }
     }
 
@@ -58,7 +66,10 @@ impl<S: State> Transition<S> {
     /// The first leaf that its first rule would enter, or the parent for a history; `None` for an
     /// internal rule.
     pub fn target(&self) -> Option<S> {
-        self.script.target(self.step.first()).map(|target| S::ALL[target])
+        self.script
+            .target(self.step.first())
+            .filter(|_| self.of_child.is_none())
+            .map(|target| S::ALL[target])
     }
 }
 
@@ -94,6 +105,7 @@ enum Stage {
     Delivered = 16,
     Late = 32,
     Eager = 64,
+    Children = 128,
 }
 
 /// A step that can be taken, where it is listed, what for, and how.
@@ -102,6 +114,19 @@ struct Enabled<B> {
     step: B,
     trigger: Trigger,
     how: Listed<B>,
+    of_child: Option<&'static str>,
+}
+
+impl<B: Step> Enabled<B> {
+    fn of_child(rule: &'static str, trigger: Trigger, spot: Option<Spot>) -> Self {
+        Self {
+            position: 0,
+            step: B::of(0),
+            trigger,
+            how: Listed::Children(spot),
+            of_child: Some(rule),
+        }
+    }
 }
 
 /// The iterator that `enabled_transitions` returns. It runs each guard only when it gets there.
@@ -174,6 +199,7 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
                 self.for_timer(found?)?
             }
             Trigger::Nothing(rules) => self.next_idle(rules)?,
+            Trigger::Children => self.next_of_children()?,
         };
         (found.step == wanted.step).then_some(found.how)
     }
@@ -181,20 +207,38 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
     #[inline(always)]
     fn next_for_item(&mut self, lane: Lane, index: usize) -> Option<Enabled<StepOf<M>>> {
         let entry = self.machine.queue().get()?.get(lane, index)?;
-        let trigger = (Spot::Queued(lane, index), entry);
-        let (position, choice) =
-            self.machine.state().listed(self.machine, trigger, self.from, self.cx)?;
+        let spot = Spot::Queued(lane, index);
+        let trigger = Trigger::Item { lane, serial: entry.serial, name: entry.item.name() };
+        // Position 0 is for the children.
+        let skipped = usize::from(M::USES.children);
+        if self.from < skipped && goes_to_children(self.machine, entry, self.cx) {
+            let rule = self.machine.running().rule_for(&entry.item, self.cx);
+            if let Some(rule) = rule {
+                return Some(Enabled::of_child(rule, trigger, Some(spot)));
+            }
+        }
+        let (state, from) = (self.machine.state(), self.from.saturating_sub(skipped));
+        let (position, choice) = state.listed(self.machine, (spot, entry), from, self.cx)?;
+        let position = position + skipped;
         // An item that is parked already has nowhere to go.
         if lane == Lane::Parked && matches!(choice, Choice::Defer(_)) {
             return None;
         }
-        let trigger = Trigger::Item { lane, serial: entry.serial, name: entry.item.name() };
         Some(Enabled {
             position,
             step: choice.step()?,
             trigger,
             how: Listed::Item(choice, lane, index),
+            of_child: None,
         })
+    }
+
+    /// The rules for a child that has ended, or else the pulse of one that is waiting for that.
+    fn next_of_children(&self) -> Option<Enabled<StepOf<M>>> {
+        let waits =
+            self.from == 0 && self.machine.children().has_work(horizon(self.machine, self.cx.now));
+        let pulse = || waits.then(|| Enabled::of_child("a child's pulse", Trigger::Children, None));
+        self.next_idle(Idle::FINISHED).or_else(pulse)
     }
 
     fn for_timer(&self, timer: Timer) -> Option<Enabled<StepOf<M>>> {
@@ -202,14 +246,20 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
         let branch =
             timer.branch.filter(|&branch| has_started && self.machine.guard(branch, self.cx))?;
         let (step, how) = (Step::of(branch), Listed::Timer(timer));
-        Some(Enabled { position: branch, step, trigger: Trigger::Timer, how })
+        Some(Enabled { position: branch, step, trigger: Trigger::Timer, how, of_child: None })
     }
 
     #[inline]
     fn next_idle(&self, rules: Idle) -> Option<Enabled<StepOf<M>>> {
         let (position, step) =
             self.machine.state().listed_idle(self.machine, rules, self.from, self.cx)?;
-        Some(Enabled { position, step, trigger: Trigger::Nothing(rules), how: Listed::Idle })
+        Some(Enabled {
+            position,
+            step,
+            trigger: Trigger::Nothing(rules),
+            how: Listed::Idle,
+            of_child: None,
+        })
     }
 
     /// The next rule for the items of a lane that are waiting to be offered.
@@ -248,10 +298,18 @@ impl<M: Rules<I, S>, I: Item, S> Iterator for EnabledTransitions<'_, M, I, S> {
         macro_rules! resume {
             ($stage:ident, $next:expr) => {
                 if self.listed & Stage::$stage as u8 == 0 {
-                    if let Some(Enabled { position, step, trigger, .. }) = $next {
+                    if let Some(Enabled { position, step, trigger, of_child, .. }) = $next {
                         self.from = position + 1;
                         let (script, source) = (M::SCRIPT, from.leaf_in(M::source(step.first())));
-                        return Some(Transition { script, step, position, from, source, trigger });
+                        return Some(Transition {
+                            script,
+                            step,
+                            position,
+                            from,
+                            source,
+                            trigger,
+                            of_child,
+                        });
                     }
                     self.listed |= Stage::$stage as u8;
                     (self.passed, self.from) = (0, 0);
@@ -262,6 +320,7 @@ impl<M: Rules<I, S>, I: Item, S> Iterator for EnabledTransitions<'_, M, I, S> {
             M, self.machine;
             eager(rules) => resume!(Eager, self.next_idle(rules)),
             raised => resume!(Raised, self.next_in(Lane::Raised)),
+            children => resume!(Children, self.next_of_children()),
             timers => resume!(Timers, self.next_timer()),
             early(rules) => resume!(Early, self.next_idle(rules)),
             recalled => resume!(Recalled, self.next_in(Lane::Parked)),

@@ -29,6 +29,10 @@ pub struct Uses {
     pub eager: bool,
     /// A rule that leaves more than its own region, or leaves regions.
     pub conflicts: bool,
+    /// `Spawn`.
+    pub children: bool,
+    /// In a child, anything that shows others its address.
+    pub addresses: bool,
 }
 
 impl Uses {
@@ -47,11 +51,13 @@ impl Uses {
         restored_timers: false,
         eager: false,
         conflicts: false,
+        children: false,
+        addresses: false,
     };
 
     #[inline(always)]
     pub(crate) const fn may_raise(self) -> bool {
-        self.raise || self.context
+        self.raise || self.context || self.children
     }
 }
 

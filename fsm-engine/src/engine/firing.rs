@@ -2,6 +2,7 @@
 
 use super::busy::is_bounded;
 use super::calls::step::after_rule;
+use super::children::abandon_all;
 use super::{ActionError, Active, ActiveOf, Definition, Facts, Fired, Rules, State, Step, StepOf};
 use crate::call::has_calls;
 use crate::observe::{Happening, Observation};
@@ -166,6 +167,9 @@ fn fire<M: Rules<I, S>, I: Item, S>(
                 input,
             }
         });
+    }
+    if M::USES.children && M::facts(machine.state()).is_final {
+        abandon_all(machine, host.context());
     }
     after_rule(machine, host);
     Ok(motion)

@@ -23,7 +23,7 @@ pub fn handle<M: Rules<I, S>, I: Item, S>(
 ) -> Outcome<M, I> {
     show_calls(machine, host);
     let is_answer = has_calls::<M::Protocol>() && item.answers().is_some();
-    if is_answer || has_work(Moment::Start, machine, host.context()) {
+    if is_answer || M::USES.children || has_work(Moment::Start, machine, host.context()) {
         // Wrapping makes a copy here, so that the short way can keep the item in registers.
         return handle_when_busy(machine, Entry::new(item), delivery, host);
     }

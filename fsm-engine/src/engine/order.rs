@@ -10,6 +10,7 @@
 /// |---|---|
 /// | `eager` | the rules without input that are marked so |
 /// | `raised` | events that the machine raised, oldest first |
+/// | `children` | children that have ended, have a turn, or have a timer due before any of the machine's |
 /// | `timers` | due timers, earliest first |
 /// | `early` | the rules without input that go ahead of input |
 /// | `recalled` | parked items for which the state, or a condition, has changed |
@@ -23,6 +24,7 @@ macro_rules! in_order {
         $script:ty, $machine:expr;
         eager($eager_rules:ident) => $eager:expr,
         raised => $raised:expr,
+        children => $children:expr,
         timers => $timers:expr,
         early($early_rules:ident) => $early:expr,
         recalled => $recalled:expr,
@@ -30,11 +32,14 @@ macro_rules! in_order {
         late($late_rules:ident) => $late:expr,
     ) => {
         if <$script>::USES.eager {
-            let $eager_rules = Idle { eager: true, onward: false, looping: false };
+            let $eager_rules = Idle { eager: true, ..Idle::NONE };
             $eager
         }
         if <$script>::USES.may_raise() {
             $raised
+        }
+        if <$script>::USES.children {
+            $children
         }
         if <$script>::USES.timers {
             $timers
@@ -42,14 +47,14 @@ macro_rules! in_order {
         // A blocking state looks at its input before any of its rules without input.
         let is_blocking = <$script>::facts($machine.state()).is_blocking;
         if !is_blocking {
-            let $early_rules = Idle { eager: false, onward: true, looping: false };
+            let $early_rules = Idle { onward: true, ..Idle::NONE };
             $early
         }
         if <$script>::USES.parking {
             $recalled
         }
         $delivered;
-        let $late_rules = Idle { eager: false, onward: is_blocking, looping: true };
+        let $late_rules = Idle { onward: is_blocking, looping: true, ..Idle::NONE };
         $late;
     };
 }
@@ -65,4 +70,12 @@ pub struct Idle {
     pub onward: bool,
     /// The others that stay in their state, or enter it again.
     pub looping: bool,
+    /// Those for a child that has `Finished`.
+    pub finished: bool,
+}
+
+impl Idle {
+    pub(super) const NONE: Self =
+        Self { eager: false, onward: false, looping: false, finished: false };
+    pub(super) const FINISHED: Self = Self { finished: true, ..Self::NONE };
 }

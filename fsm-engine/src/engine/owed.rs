@@ -6,7 +6,7 @@ use core::hash::{Hash, Hasher};
 use super::busy::{has_waiting_input, polls};
 use super::calls::step::owes_calls;
 use super::clock::{any_held_back, next_timer};
-use super::{ActiveOf, Definition, Rules};
+use super::{ActiveOf, Children, Definition, Rules};
 use crate::Time;
 
 /// Whether a machine has rules without input that have not had their try in its current state.
@@ -68,13 +68,13 @@ pub(super) fn set_untried<M: Definition>(machine: &mut M, is_untried: bool) {
 
 #[inline]
 fn has_backlog<M: Rules<I, S>, I, S>(machine: &M) -> bool {
-    owes_calls(machine) || has_waiting_input(machine)
+    owes_calls(machine) || has_waiting_input(machine) || machine.children().is_owed()
 }
 
 /// Whether a pulse may do something before the next timer.
 #[inline]
 pub(crate) fn needs_polling<M: Rules<I, S>, I, S>(machine: &M) -> bool {
-    polls(machine) || has_backlog(machine) || any_held_back(machine)
+    polls(machine) || has_backlog(machine) || any_held_back(machine) || machine.children().polls()
 }
 
 /// At once if a pulse is owed, and else the next timer.

@@ -25,6 +25,8 @@ pub struct Entry<I> {
 }
 
 const RAISED: u8 = 1 << 7;
+/// A child has handed it back, so no child is offered it.
+const RISEN: u8 = 1 << 6;
 
 impl<I> Entry<I> {
     /// An item from outside that no rule has seen.
@@ -37,6 +39,16 @@ impl<I> Entry<I> {
     #[inline(always)]
     pub(crate) const fn raised(item: I) -> Self {
         Self { item, looked: false, marks: RAISED, serial: 0 }
+    }
+
+    /// An item that a child has not taken.
+    pub(crate) const fn risen(item: I) -> Self {
+        Self { item, looked: false, marks: RAISED | RISEN, serial: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_risen(&self) -> bool {
+        self.marks & RISEN != 0
     }
 
     #[inline(always)]
@@ -258,6 +270,8 @@ pub trait QueueSlot<I, P: Protocol> {
     fn get_or_create(&mut self) -> Option<&mut Queue<I, [Self::Storage]>>;
     /// An item from the queue, in the type that the outbox holds.
     fn to_owned(item: I) -> Option<InputOf<P>>;
+    /// The other way round.
+    fn from_owned(item: InputOf<P>) -> Option<I>;
     /// A raised event, in the type that the queue holds.
     fn from_event(event: P::Event) -> Option<I>;
 }
@@ -281,6 +295,11 @@ impl<I, P: Protocol> QueueSlot<I, P> for Absent {
     }
 
     fn to_owned(_: I) -> Option<InputOf<P>> {
+        None
+    }
+
+    #[inline]
+    fn from_owned(_: InputOf<P>) -> Option<I> {
         None
     }
 
@@ -316,6 +335,11 @@ macro_rules! queue_slot {
 
             #[inline]
             fn to_owned(item: InputOf<P>) -> Option<InputOf<P>> {
+                Some(item)
+            }
+
+            #[inline]
+            fn from_owned(item: InputOf<P>) -> Option<InputOf<P>> {
                 Some(item)
             }
 

@@ -142,6 +142,18 @@ impl<T: Clone> Shared for T {
     }
 }
 
+/// Ends the children of the states at the positions `left`.
+#[inline]
+pub fn leave_children<M: Rules<InputOf<P>, S, Protocol = P>, P: Protocol, S>(
+    machine: &mut M,
+    left: core::ops::Range<usize>,
+    cx: &mut Context<P, S>,
+) {
+    if let Some(children) = machine.running_mut() {
+        super::Running::leave(children, left, cx);
+    }
+}
+
 /// The state with this name.
 pub fn parse_state<S: State>(
     script: &'static str,

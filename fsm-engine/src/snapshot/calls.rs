@@ -37,9 +37,9 @@ pub(super) struct SavedCall<C> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Ended")]
-struct SavedMark {
-    owner: Symbol,
-    how: Mark,
+pub(super) struct SavedMark {
+    pub owner: Symbol,
+    pub how: Mark,
 }
 
 pub(super) fn save<T: Layout>(machine: &T) -> Option<SavedCalls<&CallOf<T>>> {

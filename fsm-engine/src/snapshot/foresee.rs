@@ -46,7 +46,7 @@ impl Foresight<'_> {
     ///
     /// As restoring it would give.
     pub fn foresee<'de>(&self, from: impl Deserializer<'de>) -> Result<Forecast, Error> {
-        let saved: Saved<String, IgnoredAny, Named, Named, Named, Named> =
+        let saved: Saved<String, IgnoredAny, Named, Named, Named, Named, IgnoredAny> =
             by_name::deserialize_native(from)?;
         let Saved {
             state,
@@ -61,6 +61,7 @@ impl Foresight<'_> {
             done: _,
             queue,
             calls,
+            children: _,
         } = saved;
         let script = &self.outline;
         let read = |name: &str, field: &str| {

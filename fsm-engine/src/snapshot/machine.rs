@@ -86,11 +86,11 @@ impl<D> StateData<D> {
 #[derive(Serialize, Deserialize)]
 pub enum Nothing {}
 
-/// A machine with states `S`, variables `V`, state data `D`, events `E`, messages `M` and calls
-/// `C`.
+/// A machine with states `S`, variables `V`, state data `D`, events `E`, messages `M`, calls `C`
+/// and children `K`.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Machine")]
-pub struct Saved<S, V, D, E, M, C = Nothing> {
+pub struct Saved<S, V, D, E, M, C = Nothing, K = Nothing> {
     /// The innermost active state that is in no region.
     pub(super) state: S,
     /// The leaves in it, if it is parallel.
@@ -116,6 +116,8 @@ pub struct Saved<S, V, D, E, M, C = Nothing> {
     pub(super) queue: Vec<Waiting<E, M>>,
     #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
     pub(super) calls: Option<SavedCalls<C>>,
+    #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
+    pub(super) children: Option<K>,
 }
 
 impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
@@ -143,13 +145,14 @@ impl<S: State, V, D, E, M> Saved<S, V, D, E, M> {
             done: done.map(|(&state, _)| T::SCRIPT.state(state).into()).collect(),
             queue,
             calls: None,
+            children: None,
         }
     }
 
     /// The same, with the calls of `machine`.
     #[inline]
     pub fn with_calls<T: Layout>(self, machine: &T) -> Saved<S, V, D, E, M, &CallOf<T>> {
-        self.replace_calls(calls::save(machine)).0
+        self.replace(calls::save(machine), None).0
     }
 
     /// The machine that `build` makes of the parts, if the script can run it.
@@ -201,17 +204,39 @@ impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
     where
         S: DeserializeOwned,
     {
-        let (rest, calls) = self.replace_calls(None);
+        let (rest, calls, _) = self.replace(None, None);
         let mut machine = rest.restore(state_of, build, enqueue)?;
         calls::restore(&Outline::to_load::<T>(), &mut machine, calls).map_err(F::custom)?;
         note_untried(&mut machine);
         Ok(machine)
     }
 
+    /// The same, with these children.
     #[inline]
-    fn replace_calls<New>(self, new: Option<SavedCalls<New>>) -> Replaced<S, V, D, E, M, New, C> {
+    pub fn with_children<K>(mut self, children: K) -> Saved<S, V, D, E, M, C, K> {
+        let calls = self.calls.take();
+        self.replace(calls, Some(children)).0
+    }
+}
+
+impl<S, V, D, E, M, C, K> Saved<S, V, D, E, M, C, K> {
+    /// The machine without its children, and those.
+    #[inline]
+    pub fn take_children(mut self) -> (Saved<S, V, D, E, M, C>, Option<K>) {
+        let calls = self.calls.take();
+        let (rest, _, children) = self.replace(calls, None);
+        (rest, children)
+    }
+
+    /// The same with other calls and children, and those that it had.
+    #[inline]
+    fn replace<NewCall, NewChildren>(
+        self,
+        calls: Option<SavedCalls<NewCall>>,
+        children: Option<NewChildren>,
+    ) -> Replaced<Saved<S, V, D, E, M, NewCall, NewChildren>, C, K> {
         let Self { state, leaves, data, more_data, variables, reply_to, history, .. } = self;
-        let Self { timers, paused, done, queue, calls: old, .. } = self;
+        let Self { timers, paused, done, queue, .. } = self;
         let saved = Saved {
             state,
             leaves,
@@ -224,10 +249,11 @@ impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
             paused,
             done,
             queue,
-            calls: new,
+            calls,
+            children,
         };
-        (saved, old)
+        (saved, self.calls, self.children)
     }
 }
 
-type Replaced<S, V, D, E, M, New, Old> = (Saved<S, V, D, E, M, New>, Option<SavedCalls<Old>>);
+type Replaced<New, C, K> = (New, Option<SavedCalls<C>>, Option<K>);

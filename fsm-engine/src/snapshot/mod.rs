@@ -3,6 +3,7 @@
 mod by_name;
 mod by_script;
 mod calls;
+mod children;
 mod data;
 mod error;
 mod foresee;
@@ -79,6 +80,7 @@ pub mod __private {
     use serde::{Deserializer, Serializer, de};
 
     pub use super::by_script::ByScript;
+    pub use super::children::{Nested, SavedBrood, restore_brood, save_brood};
     pub use super::foresee::{Forecast, Foresight};
     pub use super::format::Format;
     pub use super::input::{SavedInput, restore_envelope, save_envelope};

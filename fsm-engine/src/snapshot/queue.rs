@@ -24,6 +24,8 @@ pub struct Waiting<E, M> {
     #[serde(default, skip_serializing_if = "is_default")]
     raised: bool,
     #[serde(default, skip_serializing_if = "is_default")]
+    risen: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
     recalled: bool,
 }
 
@@ -49,6 +51,7 @@ pub fn waiting<'a, P: Protocol + 'a, T: Rules<InputOf<P>, P::Shared, Protocol = 
                 item: SavedInput::new(&entry.item).queueable()?,
                 looked: entry.looked,
                 raised: entry.is_raised(),
+                risen: entry.has_risen(),
                 recalled: lane == Lane::Parked && queue.recalled().contains(&index),
             })
         }));
@@ -62,10 +65,16 @@ pub fn enqueue<P: Protocol, T: Layout + Rules<InputOf<P>, P::Shared, Protocol = 
     machine: &mut T,
     items: Vec<Waiting<P::Event, P::Message>>,
 ) -> Result<(), String> {
-    for Waiting { lane, item, looked, raised, recalled } in items {
+    for Waiting { lane, item, looked, raised, risen, recalled } in items {
         let item = item.queueable::<P::Reply>().ok_or("an answer cannot wait in a queue")?;
         let item = item.restore::<P::Mail>();
-        let mut entry = if raised { Entry::raised(item) } else { Entry::new(item) };
+        let mut entry = if risen {
+            Entry::risen(item)
+        } else if raised {
+            Entry::raised(item)
+        } else {
+            Entry::new(item)
+        };
         entry.looked = looked;
         let name = entry.item.name();
         let (room, leaves) = (Room::in_lane(&Outline::of::<T>(), lane), leaves_of(machine));

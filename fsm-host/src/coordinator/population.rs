@@ -40,6 +40,9 @@ pub(crate) trait Population<P: Protocol> {
     /// Ends a step by taking the machine out.
     fn remove(&mut self, id: MachineId, mark: Self::Mark) -> Option<P>;
 
+    /// The machine that holds a live child with this id.
+    fn holder(&self, child: MachineId) -> Option<MachineId>;
+
     /// The machine of `script` whose key `input` carries.
     fn find(&self, script: usize, input: &InputOf<P>) -> Option<MachineId>;
 

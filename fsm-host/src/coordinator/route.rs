@@ -211,7 +211,7 @@ fn addressee<P: Coordinated>(
     input: &InputOf<P>,
 ) -> Option<MachineId> {
     if let Some(id) = target::<P>(to, input) {
-        return Some(id);
+        return P::HAS_CHILDREN.then(|| machines.holder(id)).flatten().or(Some(id));
     }
     let mut interested = interests::<P>(input.kind());
     match (interested.next(), interested.next()) {

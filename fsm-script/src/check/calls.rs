@@ -82,7 +82,9 @@ fn waiting_in_vain(view: &View<'_>) -> Vec<Diagnostic> {
                 continue;
             } else if machine.states.finishes_by_states(state) {
                 warnings.extend(never_finishes(view, state, place));
-            } else if !calls.is_owner(state) {
+            } else if !calls.is_owner(state)
+                && !machine.kin.broods.iter().any(|it| it.owners.contains(&state))
+            {
                 let name = &machine.states[state].name.text;
                 let message = format!("`{name}` owns no call, so it is never `Done`");
                 warnings.push(Diagnostic::warning(Lint::NEVER_CALLED, place, message).help(

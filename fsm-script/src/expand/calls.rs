@@ -59,7 +59,7 @@ impl<'a> MachineExpander<'a> {
     }
 
     /// The range of the positions of the states that `branch` leaves if they are active.
-    fn left(&self, branch: &Branch<'a>, target: Target<'a>) -> TokenStream {
+    pub(super) fn left(&self, branch: &Branch<'a>, target: Target<'a>) -> TokenStream {
         self.by_domain(branch, target, |domain| range(self.machine.states.inside(domain)))
     }
 
@@ -152,7 +152,7 @@ impl<'a> MachineExpander<'a> {
                 fsm_rt::handle(self, answer, fsm_rt::Delivery::Addressed, cx)
             }
 
-            /// The calls that have been neither answered nor cancelled, in the order made.
+            /// Its own calls that have been neither answered nor cancelled, in the order made.
             #[inline]
             #visibility fn calls(&self) -> impl ::core::iter::Iterator<Item = (fsm_rt::CallId, &#call)> {
                 #calls

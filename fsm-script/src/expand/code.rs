@@ -180,6 +180,7 @@ impl MachineExpander<'_> {
             Action::Call { call, arguments, .. } => {
                 self.make_call(owner, *call, arguments).unwrap_or_default()
             }
+            Action::Spawn(spawn, _) => self.spawn(owner, spawn).unwrap_or_default(),
             Action::Output(verb, payload) => self.output(action, *verb, payload),
         });
         quote!(#(#statements;)*)

@@ -62,11 +62,7 @@ impl<'a> MachineExpander<'a> {
         let this = &self.receiver;
         if !self.machine.states.finishes_by_states(state) {
             let state = self.state(state);
-            return if self.makes_calls {
-                quote!(#this.fsm_calls.is_done(#state))
-            } else {
-                quote!(false)
-            };
+            return quote!(fsm_rt::is_done::<Self>(&#this, #state));
         }
         let finished =
             self.has_finished(&quote!(#this.fsm_state), Some(state)).unwrap_or(quote!(false));
@@ -86,7 +82,7 @@ impl<'a> MachineExpander<'a> {
         let statements = asked.filter_map(|(id, _)| {
             let state = self.state(id);
             let Some(mark) = self.done_mark(id) else {
-                return self.makes_calls.then(|| quote!(#this.fsm_calls.use_up_done(#state);));
+                return Some(quote!(fsm_rt::use_up_done(#this, #state);));
             };
             let finished = self.has_finished(&quote!(#this.fsm_state), Some(id))?;
             Some(quote!(#mark = #finished;))

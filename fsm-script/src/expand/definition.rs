@@ -62,6 +62,9 @@ impl MachineExpander<'_> {
         let (flattened, steps_of_regions) =
             (self.in_leaf().or_else(|| self.narrowed()), self.step_facts());
         let active = self.active_type(&quote!(fsm_rt));
+        let urgent = number(machine.branches.iter().filter(|it| it.rule.urgent).count());
+        let urgent = (self.has_regions() || self.has_children())
+            .then(|| quote!(const URGENT: usize = #urgent;));
 
         let reply_to = self.has_reply_to.then(|| {
             quote! {
@@ -83,6 +86,7 @@ impl MachineExpander<'_> {
                 }
             }
         });
+        let [children, _] = self.child_access();
         let optional = [
             self.facts(),
             self.joins(),
@@ -91,6 +95,8 @@ impl MachineExpander<'_> {
             self.paused_positions(),
             self.call_access(),
             self.holds_done(),
+            children,
+            self.awaits_ended(),
             super::key::shown(self.types, machine),
             untried,
             reply_to,
@@ -105,6 +111,7 @@ impl MachineExpander<'_> {
                 const LIMITS: fsm_rt::Limits =
                     fsm_rt::Limits { queue: #queue, parked: #parked, steps: #steps };
                 #flattened
+                #urgent
                 #steps_of_regions
                 #[inline]
                 fn state(&self) -> #active {
@@ -177,6 +184,8 @@ impl MachineExpander<'_> {
             ("restored_timers", self.restored_timers().next().is_some()),
             ("eager", machine.rules.iter().any(|rule| rule.eager)),
             ("conflicts", self.has_conflicts()),
+            ("children", self.has_children()),
+            ("addresses", machine.kin.is_child && machine.shows_address()),
         ];
         let used = features.iter().filter(|it| it.1).map(|(name, _)| format_ident!("{name}"));
         match used.collect::<Vec<_>>() {
@@ -265,7 +274,10 @@ impl MachineExpander<'_> {
             types.shared(&quote!('shared)),
             self.queue_type(&quote!(fsm_rt), &types.input()),
         );
+        let [_, children] = self.child_access();
         let methods = [
+            children,
+            self.as_child().and_then(|it| it.0),
             self.filters(),
             Some(self.select()),
             self.select_idle(),

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::children::Access;
 use super::hooks::HookCalls;
 use super::machine::MachineExpander;
 use super::matching::match_number;
@@ -90,18 +91,22 @@ impl<'a> MachineExpander<'a> {
     fn fire_body(&self, index: usize, hooks: &HookCalls<'a>) -> TokenStream {
         let (branch, this) = (&self.machine.branches[index], &self.receiver);
         let (room, attempts) = (self.test_room(branch), self.attempts(branch));
-        let items = self.items_for_actions(index);
+        let (locals, ended) =
+            (self.ended_locals(std::slice::from_ref(branch)), self.take_ended(branch));
+        let (attempts, items) = (quote!(#attempts #locals #ended), self.items_for_actions(index));
         let Some(target) = branch.rule.target else {
             let (done, actions) = (self.use_up_done(branch), self.actions_in_place(branch));
             return quote!(#room #attempts #done #items #actions fsm_rt::Fired::Stayed);
         };
         let actions = self.leaving_actions(branch, target);
         let next = self.fill_slots(branch, target, &quote!(#this.fsm_state));
-        let [exit, enter] = hooks.around(branch, target);
+        let ([exit, enter], children) =
+            (hooks.around(branch, target), self.leave_children(branch, target));
         let (calls, timers) = (self.leave_calls(branch, target), self.resume_timers(target));
         quote! {
             #room
             #attempts
+            #children
             #exit
             #calls
             #items
@@ -125,7 +130,8 @@ impl<'a> MachineExpander<'a> {
             }
         });
         let clones = is_shared.then(|| self.clone_items(branch, &rust));
-        quote!(#(#lets)* #clones)
+        let child = branch.finished().and_then(|it| self.bind_child(it, &rust, Access::Own));
+        quote!(#(#lets)* #clones #child)
     }
 
     /// The actions of a rule with a target. They own the data of its source, and make the target's.

@@ -78,7 +78,11 @@ pub(super) fn keyed(types: &Types<'_>, index: usize, machine: &Machine<'_>) -> O
             #[inline]
             fn key_of(machine: &#protocol) -> fsm_rt::Option<&#ty> {
                 #unwrap
-                let key = &machine.#field;
+                fsm_rt::Keyed::key(machine)
+            }
+            #[inline]
+            fn key(&self) -> fsm_rt::Option<&#ty> {
+                let key = &self.#field;
                 fsm_rt::KeyType::of(key).value(key).map(|_| key)
             }
             #[inline]

@@ -137,11 +137,13 @@ impl<'a> MachineExpander<'a> {
             (self.shallow_histories(), self.resume_method().unwrap_or_default());
         let methods =
             [hooks, shallow, resume, self.constructors(), self.api(), self.policy_methods()];
-        let methods = self.this.implement(&quote!(), &methods.into_iter().collect());
+        let (children, as_parent) = self.child_methods().unzip();
+        let methods =
+            self.this.implement(&quote!(), &methods.into_iter().chain(children).collect());
+        let as_child = self.as_child().map(|it| it.1);
         let plumbing = [self.definition(), self.script_table(), self.state_impls()];
         let snapshot = self.snapshot();
-        let implementations =
-            quote!(#names #rules #methods #(#plumbing)* #debug #discreet #snapshot);
+        let implementations = quote!(#names #rules #methods #(#plumbing)* #as_parent #as_child #debug #discreet #snapshot);
         let lints = self.types.lint_levels(self.machine.attributes);
         let (functions, scope) = (functions.iter(), self.types.scope(&implementations));
         Parts {
@@ -202,7 +204,7 @@ impl<'a> MachineExpander<'a> {
     pub fn queue_type(&self, rt: &TokenStream, input: &TokenStream) -> TokenStream {
         let capacity = self.machine.capacity;
         let (parks, raises) = (self.machine.parks(), self.machine.raises());
-        let lanes = number(if raises || self.machine.hands_over_context {
+        let lanes = number(if raises || self.has_children() || self.machine.hands_over_context {
             3
         } else {
             1 + usize::from(parks)
@@ -253,6 +255,7 @@ impl<'a> MachineExpander<'a> {
         }
         fields.extend(self.calls_field(&rt));
         fields.extend(self.history_field());
+        fields.extend(self.children_field(&rt));
         let generics = &self.this.generics;
         if generics.lifetimes().count() + generics.type_params().count() > 0 {
             let (lifetimes, types) = (

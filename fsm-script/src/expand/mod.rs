@@ -8,6 +8,7 @@
 mod api;
 mod branches;
 mod calls;
+mod children;
 mod code;
 mod completion;
 mod definition;

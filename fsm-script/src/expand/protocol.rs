@@ -52,6 +52,11 @@ fn implementation(types: &Types<'_>) -> TokenStream {
         None => [quote!(fsm_rt::NoCall), quote!(fsm_rt::NoCall)],
     };
     let (name, secrets) = (&protocol.written.text, types.secret_names());
+    let has_children = machines().any(|it| it.kin.is_child).then(|| {
+        quote!(
+            const HAS_CHILDREN: bool = true;
+        )
+    });
     let scripts = machines().map(|machine| machine_type(types, machine));
     types.this.implement(
         &quote!(fsm_rt::Protocol for),
@@ -72,6 +77,7 @@ fn implementation(types: &Types<'_>) -> TokenStream {
             const OUTBOX_BOUND: usize = #outbox_bound;
             const RAISED_BOUND: usize = #raised_bound;
             #secrets
+            #has_children
         },
     )
 }
@@ -206,6 +212,10 @@ fn machine_enum(types: &Types<'_>) -> Parts {
         let key = forward("shown_key", quote!());
         quote!(#[inline] fn shown_key(&self) -> fsm_rt::Option<fsm_rt::Key<'_>> { #key })
     });
+    let has_child = protocol.machines.iter().any(|it| it.kin.is_child).then(|| {
+        let body = forward("has_child", quote!(, tag));
+        quote!(fn has_child(&self, tag: u32) -> bool { #body })
+    });
     let states = forward("visit_states", quote!(, visit));
     let slots = protocol.machines.iter().map(|machine| machine.states.slots).max().map(number);
     let (handle, pulse) =
@@ -242,6 +252,7 @@ fn machine_enum(types: &Types<'_>) -> Parts {
             fn polls(&self) -> bool { #polls }
             #key
             #calls
+            #has_child
             #[inline]
             fn handle(
                 &mut self,

@@ -234,21 +234,26 @@ impl<'a> MachineExpander<'a> {
 
     pub(super) fn select_idle(&self) -> Option<TokenStream> {
         let branches = self.machine.branches.iter().enumerate();
-        let branches: Vec<_> =
-            branches.filter(|(_, branch)| matches!(branch.trigger, Trigger::Nothing)).collect();
+        let branches: Vec<_> = branches
+            .filter(|(_, branch)| matches!(branch.trigger, Trigger::Nothing | Trigger::Finished(_)))
+            .collect();
         if branches.is_empty() {
             return None;
         }
         let body = self.in_order(&branches, &quote!(fsm_rt::None), |branches| {
             let attempts = branches.iter().map(|&(index, branch)| {
                 let wanted = match branch.is_looping() {
+                    _ if branch.finished().is_some() => quote!(rules.finished),
                     _ if branch.rule.eager => quote!(rules.eager),
                     true => quote!(rules.looping),
                     false => quote!(rules.onward),
                 };
                 let index = self.branch(index);
-                let tests =
-                    self.outside_target(branch).into_iter().chain(self.guard_of(branch, None));
+                let guard = match branch.finished() {
+                    Some(finished) => self.finished_test(branch, finished),
+                    None => self.guard_of(branch, None),
+                };
+                let tests = self.outside_target(branch).into_iter().chain(guard);
                 quote!(if #wanted && from <= #index #(&& #tests)* { return fsm_rt::Some(#index); })
             });
             attempts.collect()

@@ -148,7 +148,7 @@ impl Service<'_> {
         let (types, runtime, reply) = (self.types, self.types.runtime, self.reply);
         let ty = types.enum_of(ItemKind::Call);
         let most =
-            types.protocol.machines.iter().try_fold(0, |most, it| Some(it.most_calls()?.max(most)));
+            types.protocol.machines.iter().try_fold(0, |most, it| Some(it.all_calls()?.max(most)));
         let most = bound_type(&quote!(fsm_rt), most);
         let settling = self.calls.iter().map(|call| {
             let (variant, settles) = (&call.variant, call.settles);

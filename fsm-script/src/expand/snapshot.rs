@@ -89,15 +89,17 @@ impl MachineExpander<'_> {
         };
         let name = &self.machine.written.text;
         let calls = self.makes_calls.then(|| quote!(.with_calls(self)));
+        let (children, with_children) = self.save_children(derive.clone()).unzip();
         let body = quote! {
             let saved = fsm_rt::snapshot::Saved::<_, _, _, #items>::new(
                 self, FsmVariables(self), #data, #reply_to, #queue
-            ) #calls;
+            ) #calls #with_children;
             #serde::Serialize::serialize(&saved, to)
         };
         let signature = save_signature(types);
         let implementations = save_impls(types, this, &quote!(#name), &body);
         quote! {
+            #children
             #derive
             #mirror
             struct FsmVariables #parameters (&'fsm #this) #bounds;
@@ -179,11 +181,11 @@ impl MachineExpander<'_> {
         };
         let (state, items, arguments) =
             (&self.state_type, self.queued_types(), this.generics.split_for_impl().1);
-        let call = self.makes_calls.then(|| types.enum_of(ItemKind::Call)).into_iter();
         let restore = if self.makes_calls { quote!(restore_with_calls) } else { quote!(restore) };
-        let body = quote! {
-            let saved: fsm_rt::snapshot::Saved<#state, FsmLoaded #arguments, #data, #items #(, #call)*> =
-                #serde::Deserialize::deserialize(from)?;
+        let call = self.makes_calls.then(|| types.enum_of(ItemKind::Call));
+        let call = call.map_or(quote!(fsm_rt::snapshot::Nothing), |call| quote!(#call));
+        let saved = quote!(#state, FsmLoaded #arguments, #data, #items, #call);
+        let machine = quote! {
             saved.#restore(
                 |data| match *data { #(#holders)* },
                 |fsm_state, #(#parameters),*| Self {
@@ -192,10 +194,24 @@ impl MachineExpander<'_> {
                 #enqueue,
             )
         };
+        let read = quote!(#serde::Deserialize::deserialize(from)?);
+        let (children, body) = match self.load_children(derive.clone()) {
+            None => (None, quote!(let saved: fsm_rt::snapshot::Saved<#saved> = #read; #machine)),
+            Some([declaration, ty, statements]) => {
+                let body = quote! {
+                    let saved: fsm_rt::snapshot::Saved<#saved, #ty> = #read;
+                    let (saved, children) = saved.take_children();
+                    let mut machine = #machine?;
+                    #statements
+                    fsm_rt::Ok(machine)
+                };
+                (Some(declaration), body)
+            }
+        };
         let names = script_names(types, self.machine);
         let parents = [quote!(<Self as fsm_rt::snapshot::Layout>::PARENTS)];
         let implementations = load_impls(types, this, (&names, &parents), &quote!(_), &body);
-        quote!(#initials #derive #mirror #implementations)
+        quote!(#children #initials #derive #mirror #implementations)
     }
 }
 

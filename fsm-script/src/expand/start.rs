@@ -99,7 +99,11 @@ impl MachineExpander<'_> {
         let (cx, context, lifetimes) =
             (self.cx_parameter(), self.types.context(), angled(&self.types.lifetimes(false)));
         let value = quote!(Self { #(#variables,)* #(#fields,)* #reply_to #(#own_fields,)* });
-        if names.is_empty() && machine.initiators.is_empty() && !self.mentions(&rust, "cx") {
+        if names.is_empty()
+            && machine.initiators.is_empty()
+            && !machine.kin.is_child
+            && !self.mentions(&rust, "cx")
+        {
             return (value, None);
         }
         let method = quote! {
@@ -143,7 +147,7 @@ impl MachineExpander<'_> {
         let enter = machine.start.and_then(|start| {
             if self.has_regions() {
                 let entries = self.step_hooks(Moment::Entry)?;
-                return Some(quote!(let change = fsm_rt::Change::start(#this.fsm_state); #entries));
+                return Some(quote!(let change = fsm_rt::Change::whole(#this.fsm_state); #entries));
             }
             let has_work = HookCalls::new(self).has_work_at_start(start.leaf);
             has_work
@@ -162,7 +166,7 @@ impl MachineExpander<'_> {
         let body = quote!(#lend #data #enter #keep_raised #untried);
         let (context, lifetimes) = (self.types.context(), angled(&self.types.lifetimes(false)));
         let parameter = self.cx_parameter();
-        (!body.is_empty()).then(|| {
+        (!body.is_empty() || machine.kin.is_child).then(|| {
             quote! {
                 #[inline]
                 fn fsm_start #lifetimes(mut #this, #parameter: &mut #context) -> Self {

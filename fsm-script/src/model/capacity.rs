@@ -9,7 +9,7 @@ const DEFAULT_PARKED: usize = 4096;
 const DEFAULT_STEPS: usize = 100_000;
 const SMALLEST_DEFAULT_OUTBOX: usize = 8;
 const MOST: u32 = 1_000_000_000;
-/// A machine holds room for its calls inline.
+/// A machine holds room for its calls and children inline.
 const MOST_CALLS: u32 = 1024;
 
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub(crate) struct Capacity {
     pub steps: usize,
     /// `None` leaves it to the rules.
     pub calls: Option<usize>,
+    /// Of each script. Likewise.
+    pub children: Option<usize>,
 }
 
 impl Capacity {
@@ -34,14 +36,22 @@ impl Capacity {
             parked: queue.unwrap_or(DEFAULT_PARKED),
             steps: DEFAULT_STEPS,
             calls: None,
+            children: None,
         };
         for option in written.iter().flat_map(|it| &it.options) {
             let is_known = option.check(
                 "capacity",
-                &[("outbox", true), ("parked", true), ("steps", true), ("calls", true)],
+                &[
+                    ("outbox", true),
+                    ("parked", true),
+                    ("steps", true),
+                    ("calls", true),
+                    ("children", true),
+                ],
                 diagnostics,
             );
-            let most = if option.name.text == "calls" { MOST_CALLS } else { MOST };
+            let most =
+                if matches!(&*option.name.text, "calls" | "children") { MOST_CALLS } else { MOST };
             let value = option
                 .value
                 .as_ref()
@@ -50,6 +60,7 @@ impl Capacity {
             match (option.name.text.as_str(), value) {
                 ("outbox", Some(_)) => (capacity.outbox, capacity.is_outbox_given) = (value, true),
                 ("calls", Some(_)) => capacity.calls = value,
+                ("children", Some(_)) => capacity.children = value,
                 ("parked", Some(parked)) => capacity.parked = parked,
                 (_, Some(steps)) => capacity.steps = steps,
                 (_, None) => {}

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Guard, InputUse, Items, Moment, States, Trigger, join, slips};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::Place;
-use crate::syntax::tree::{Code, Condition, ConditionKind, Name, TimerKind};
+use crate::syntax::tree::{Code, Condition, ConditionKind, Finished, Name, TimerKind};
 
 /// `AND` multiplies the triggers of its operands.
 const MAX_COMBINATIONS: usize = 1024;
@@ -38,6 +38,7 @@ struct Way<'a> {
     inputs: Vec<InputUse<'a>>,
     timers: Vec<(TimerKind, Place)>,
     hooks: Vec<Moment>,
+    ends: Vec<&'a Finished>,
     /// All of these.
     guards: Vec<Guard<'a>>,
 }
@@ -158,6 +159,7 @@ impl<'a> Splitter<'a, '_> {
                 let state = self.states.resolve(state, self.diagnostics)?;
                 Way { guards: vec![Guard::Done(Some(state), condition.place)], ..Way::default() }
             }
+            ConditionKind::Finished(finished) => Way { ends: vec![finished], ..Way::default() },
             ConditionKind::Code(code) => self.code(code)?,
         };
         Some(vec![way])
@@ -241,7 +243,7 @@ impl<'a> Splitter<'a, '_> {
     fn negatable(&mut self, condition: &'a Condition) -> Option<Guard<'a>> {
         let mut guards = Vec::new();
         for mut way in self.ways(condition)? {
-            if !way.inputs.is_empty() || !way.hooks.is_empty() {
+            if way.has_trigger() {
                 let what = if way.hooks.is_empty() { "an input" } else { "a hook" };
                 return self.fail(Diagnostic::error(
                     condition.place,
@@ -273,9 +275,15 @@ impl<'a> Splitter<'a, '_> {
     }
 
     fn finish(&mut self, mut way: Way<'a>, place: Place) -> Option<Split<'a>> {
-        let has_other_trigger = !way.inputs.is_empty() || !way.hooks.is_empty();
+        let has_other_trigger = way.has_trigger();
         self.qualify(&mut way, usize::from(!has_other_trigger))?;
         let trigger = match (way.hooks.as_slice(), way.inputs.len(), way.timers.first()) {
+            ([], 0, _) if way.ends.len() == 1 => Trigger::Finished(way.ends[0]),
+            _ if !way.ends.is_empty() => {
+                let error =
+                    Diagnostic::error(place, "`Finished` must be the one trigger of its rule");
+                return self.fail(error.help("`Done` holds once all children have finished"));
+            }
             ([], 0, None) => Trigger::Nothing,
             ([], 0, Some(&(kind, argument))) => Trigger::Timer(kind, argument),
             ([], 1..=MAX_JOINED, _) => Trigger::Inputs(way.inputs),
@@ -298,7 +306,13 @@ impl<'a> Splitter<'a, '_> {
 }
 
 impl<'a> Way<'a> {
+    /// Whether it has one beside its timers.
+    fn has_trigger(&self) -> bool {
+        !self.inputs.is_empty() || !self.hooks.is_empty() || !self.ends.is_empty()
+    }
+
     fn extend(&mut self, other: &Self) {
+        self.ends.extend(&other.ends);
         self.inputs.extend(other.inputs.iter().cloned());
         self.timers.extend(&other.timers);
         self.hooks.extend(&other.hooks);
@@ -315,7 +329,9 @@ impl<'a> Way<'a> {
             (input.kind, input.item, input.look, names(input), patterns)
         });
         let inputs: Vec<_> = inputs.collect();
-        let timers: Vec<_> = self.timers.iter().map(|(_, argument)| *argument).collect();
+        let ends = self.ends.iter().map(|it| it.script.place);
+        let timers: Vec<_> =
+            self.timers.iter().map(|(_, argument)| *argument).chain(ends).collect();
         (inputs, timers, self.hooks.iter().map(|&moment| moment as u8).collect::<Vec<_>>())
     }
 }

@@ -293,7 +293,10 @@ fn inputs_of<'a>(condition: &'a Condition, found: &mut Vec<(ItemKind, &'a Name)>
         }
         ConditionKind::Not(inner) => inputs_of(inner, found),
         ConditionKind::Input(input) => found.push((input.kind, &input.name)),
-        ConditionKind::Timer(..) | ConditionKind::Done(_) | ConditionKind::Code(_) => {}
+        ConditionKind::Timer(..)
+        | ConditionKind::Done(_)
+        | ConditionKind::Finished(_)
+        | ConditionKind::Code(_) => {}
     }
 }
 

@@ -12,7 +12,7 @@ use super::options::allowed;
 use super::protocol::Common;
 use super::rules::Resolver;
 use super::{
-    Branch, Calls, Capacity, Function, Machine, Moment, Parking, States, Trigger, derives,
+    Branch, Calls, Capacity, Function, Kin, Machine, Moment, Parking, States, Trigger, derives,
     histories, removed, timers,
 };
 use crate::diagnostic::{Diagnostic, Diagnostics};
@@ -73,6 +73,7 @@ pub(super) fn build<'a>(
         timers: Vec::new(),
         histories: Vec::new(),
         calls: Calls::default(),
+        kin: Kin::default(),
         parking: Parking::default(),
         hands_over_context: false,
         broken: scopes.iter().flat_map(|scope| &scope.bad_rules).copied().collect(),
@@ -293,6 +294,7 @@ impl Machine<'_> {
         self.broken.extend(self.rules.drain(..).map(|rule| rule.syntax.place));
         (self.branches, self.hooks, self.timers) = Default::default();
         (self.by_source, self.filters, self.initiators) = Default::default();
+        self.kin.broods.clear();
         self.calls = Calls { most: Some(0), ..Calls::default() };
     }
 }

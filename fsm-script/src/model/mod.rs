@@ -5,6 +5,7 @@
 mod branches;
 mod calls;
 mod capacity;
+mod children;
 mod completion;
 mod condition;
 mod derives;
@@ -42,6 +43,7 @@ use proc_macro2::Ident;
 
 pub(crate) use self::calls::{Calls, Stranded};
 pub(crate) use self::capacity::Capacity;
+pub(crate) use self::children::{Brood, Kin};
 pub(crate) use self::entering::Entering;
 pub(crate) use self::functions::Function;
 pub(crate) use self::generics::Generics;
@@ -118,6 +120,7 @@ pub(crate) struct Machine<'a> {
     /// In the order of their states.
     pub histories: Vec<History>,
     pub calls: Calls,
+    pub kin: Kin,
     pub parking: Parking,
     /// Whether an action gives `cx` to code that may do more than read the time and the shared
     /// variables.
@@ -163,6 +166,7 @@ pub(crate) enum Trigger<'a> {
     Inputs(Vec<InputUse<'a>>),
     Timer(tree::TimerKind, Place),
     Hook(Moment),
+    Finished(&'a tree::Finished),
     Nothing,
 }
 
@@ -198,6 +202,7 @@ pub(crate) enum Action<'a> {
         arguments: &'a [Place],
         place: Place,
     },
+    Spawn(&'a tree::Spawn, Place),
 }
 
 pub(crate) enum Payload<'a> {

@@ -52,9 +52,11 @@ impl<'a> Branch<'a> {
         matches!(self.trigger, Trigger::Nothing) && self.rule.target.is_none()
     }
 
-    /// Whether it takes an answer, stays, and calls nothing, and so can fire only so often.
+    /// Whether it takes an answer or a child, stays, and starts nothing, and so can fire only so often.
     pub fn only_collects(&self) -> bool {
-        self.answer().is_some() && self.rule.target.is_none() && !self.rule.calls()
+        let collects = self.answer().is_some() || matches!(self.trigger, Trigger::Finished(_));
+        let starts = |it: &Action<'_>| matches!(it, Action::Call { .. } | Action::Spawn(..));
+        collects && self.rule.target.is_none() && !self.rule.actions.iter().any(starts)
     }
 }
 
@@ -120,8 +122,13 @@ impl<'a> Resolver<'a, '_> {
     }
 
     fn refuse_calls(&mut self, actions: &[Action<'_>], why: &str) {
-        for (_, place) in actions.iter().filter_map(Action::call) {
-            let error = Diagnostic::error(place, format!("no state would own this call: {why}"));
+        let owned = actions.iter().filter_map(|action| match *action {
+            Action::Call { place, .. } => Some(("call", place)),
+            Action::Spawn(_, place) => Some(("child", place)),
+            _ => None,
+        });
+        for (what, place) in owned {
+            let error = Diagnostic::error(place, format!("no state would own this {what}: {why}"));
             self.push(
                 error.help("work that outlives a state is an `out:` item, and starts with `Emit`"),
             );

@@ -12,7 +12,7 @@ use crate::source::Source;
 /// The runtime's masks of kinds have one last bit for this item and all after it.
 pub(crate) const SHARED_BIT: ItemId = 63;
 /// How many joins an item can remember having failed.
-const MOST_MEMOS: usize = 7;
+const MOST_MEMOS: usize = 6;
 
 #[derive(Default)]
 pub(crate) struct Parking {

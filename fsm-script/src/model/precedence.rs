@@ -128,7 +128,7 @@ fn contests<'a>(branch: &'a Branch<'a>) -> Vec<(Contest, Option<&'a InputUse<'a>
         Trigger::Nothing if branch.rule.eager => vec![(Contest::Eager, None)],
         Trigger::Nothing if branch.is_looping() => vec![(Contest::Looping, None)],
         Trigger::Nothing => vec![(Contest::Onward, None)],
-        Trigger::Timer(..) | Trigger::Hook(_) => Vec::new(),
+        Trigger::Timer(..) | Trigger::Hook(_) | Trigger::Finished(_) => Vec::new(),
     }
 }
 
@@ -194,5 +194,5 @@ fn raised(machine: &Machine<'_>) -> Option<HashSet<ItemId>> {
         Action::Output(Verb::Raise, _) => Some(None),
         _ => None,
     });
-    raised.collect::<Option<_>>().filter(|_| !machine.hands_over_context)
+    raised.collect::<Option<_>>().filter(|_| !machine.hands_over_context && !machine.spawns())
 }

@@ -100,6 +100,8 @@ pub(crate) fn build<'a>(
         machines.iter_mut().for_each(super::Machine::forget_behaviour);
     }
 
+    super::children::link(source, &items, &mut machines, diagnostics);
+
     let mut derives = derives::wanted(source, &preambles);
     if let (true, [machine]) = (lone, &mut machines[..]) {
         derives.extend(&machine.derives);

@@ -26,7 +26,7 @@ impl Room {
                 Action::Output(Verb::Raise, _) => self.raised += 1,
                 Action::Output(..) => self.outputs += 1,
                 Action::Call { .. } => self.calls += 1,
-                Action::Code(_) => {}
+                Action::Code(_) | Action::Spawn(..) => {}
             }
         }
     }
@@ -140,6 +140,7 @@ impl Action<'_> {
         match self {
             Self::Code(code) => code.rust().into_iter().collect(),
             Self::Call { arguments, .. } => arguments.to_vec(),
+            Self::Spawn(spawn, _) => spawn.rust().collect(),
             Self::Output(verb, payload) => {
                 let receiver = if let Verb::Send(to) = verb { Some(*to) } else { None };
                 let values = match payload {
@@ -214,6 +215,11 @@ impl<'a> Machine<'a> {
     /// The most calls that can run at once, by the rules or by `Capacity:`.
     pub fn most_calls(&self) -> Option<usize> {
         self.calls.most.into_iter().chain(self.capacity.calls).min()
+    }
+
+    /// The most that can run at once, with those of its children.
+    pub fn all_calls(&self) -> Option<usize> {
+        Some(self.most_calls()? + self.kin.calls?)
     }
 
     /// Whether an item can wait for a change of state, or for the rest of a join.

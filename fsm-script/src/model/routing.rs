@@ -39,7 +39,11 @@ impl Machine<'_> {
         });
         let declared = self.declared.iter().copied().filter(|_| takes_from_queue);
         // An answer means something only to the machine that made the call.
-        by_rules.chain(declared).for_each(|it| interests[it].listens = items[it].kind.is_input());
+        let by_children = self.kin.heard.iter().copied();
+        by_rules
+            .chain(declared)
+            .chain(by_children)
+            .for_each(|it| interests[it].listens = items[it].kind.is_input());
         for initiator in &self.initiators {
             interests[initiator.item].starts = true;
             interests[initiator.item].computes_key = self.computes_key(source, initiator);

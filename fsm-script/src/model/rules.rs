@@ -222,6 +222,7 @@ impl<'a> Resolver<'a, '_> {
                 self.push(error.help("the checks must know which answer is due: `Call(Name(..))`"));
                 return None;
             }
+            ActionKind::Spawn(spawn) => return Some(Action::Spawn(spawn, action.place)),
             ActionKind::Output(verb, payload) => (*verb, payload),
         };
         if verb == Verb::Raise {

@@ -11,35 +11,36 @@ r#removal_list,r#removal,r#of_shared,r#options,r#option,r#variable,r#variable_he
 r#declaration,r#initiator,r#item,r#item_kind,r#declaration_head,r#declaration_end,
 r#call_declaration,r#fields,r#field,r#rule,r#rule_head,r#rule_end,r#condition_head,r#sources,
 r#destination,r#history,r#history_verb,r#target,r#condition,r#conjunction,r#factor,r#input,
-r#input_verb,r#answered,r#patterns,r#done,r#timer,r#timer_verb,r#actions,r#action,r#output,
-r#output_verb,r#call_verb,r#call,r#built_in,r#call_args,r#function,r#constant,r#arguments,
-r#argument,r#closure_head,r#turbofish,r#value,r#operator,r#operand,r#primary,r#value_path,r#literal
-,r#rust_type,r#bound,r#type_path,r#type_prefix,r#segment,r#lifetime,r#angle,r#tree,r#group,r#name,
-r#name_digits,r#ident,r#ident_text,r#number,r#token,r#word,r#attributes,r#block,r#anywhere,r#rest,
-r#mutable,r#fallible,r#or,r#and,r#not,r#pipe,r#arrow,r#comma,r#colon,r#equals,r#close_paren,
-r#close_bracket,r#close_angle}impl Rule{pub fn all_rules()-> &'static[Rule]{&[Rule::r#source,Rule::
-r#section,Rule::r#heading,Rule::r#boundary,Rule::r#next_section,Rule::r#separator,Rule::r#junk,Rule
-::r#stray,Rule::r#bad_rule,Rule::r#bad_variable,Rule::r#bad_declaration,Rule::r#link,Rule::
-r#sure_condition,Rule::r#header,Rule::r#generics,Rule::r#where_clause,Rule::r#states,Rule::
-r#state_list,Rule::r#state,Rule::r#start_state,Rule::r#names,Rule::r#name_list,Rule::r#derives,Rule
-::r#derive_list,Rule::r#derive,Rule::r#visibility,Rule::r#public,Rule::r#error_type,Rule::
-r#shared_type,Rule::r#capacity,Rule::r#removals,Rule::r#removal_list,Rule::r#removal,Rule::
-r#of_shared,Rule::r#options,Rule::r#option,Rule::r#variable,Rule::r#variable_head,Rule::
-r#variable_end,Rule::r#declaration,Rule::r#initiator,Rule::r#item,Rule::r#item_kind,Rule::
-r#declaration_head,Rule::r#declaration_end,Rule::r#call_declaration,Rule::r#fields,Rule::r#field,
-Rule::r#rule,Rule::r#rule_head,Rule::r#rule_end,Rule::r#condition_head,Rule::r#sources,Rule::
-r#destination,Rule::r#history,Rule::r#history_verb,Rule::r#target,Rule::r#condition,Rule::
-r#conjunction,Rule::r#factor,Rule::r#input,Rule::r#input_verb,Rule::r#answered,Rule::r#patterns,
-Rule::r#done,Rule::r#timer,Rule::r#timer_verb,Rule::r#actions,Rule::r#action,Rule::r#output,Rule::
-r#output_verb,Rule::r#call_verb,Rule::r#call,Rule::r#built_in,Rule::r#call_args,Rule::r#function,
-Rule::r#constant,Rule::r#arguments,Rule::r#argument,Rule::r#closure_head,Rule::r#turbofish,Rule::
-r#value,Rule::r#operator,Rule::r#operand,Rule::r#primary,Rule::r#value_path,Rule::r#literal,Rule::
-r#rust_type,Rule::r#bound,Rule::r#type_path,Rule::r#type_prefix,Rule::r#segment,Rule::r#lifetime,
-Rule::r#angle,Rule::r#tree,Rule::r#group,Rule::r#name,Rule::r#name_digits,Rule::r#ident,Rule::
-r#ident_text,Rule::r#number,Rule::r#token,Rule::r#word,Rule::r#attributes,Rule::r#block,Rule::
-r#anywhere,Rule::r#rest,Rule::r#mutable,Rule::r#fallible,Rule::r#or,Rule::r#and,Rule::r#not,Rule::
-r#pipe,Rule::r#arrow,Rule::r#comma,Rule::r#colon,Rule::r#equals,Rule::r#close_paren,Rule::
-r#close_bracket,Rule::r#close_angle]}}
+r#input_verb,r#answered,r#patterns,r#done,r#finished,r#timer,r#timer_verb,r#actions,r#action,
+r#output,r#output_verb,r#call_verb,r#spawn,r#each_item,r#call,r#built_in,r#call_args,r#function,
+r#constant,r#arguments,r#argument,r#closure_head,r#turbofish,r#value,r#operator,r#operand,r#primary
+,r#value_path,r#literal,r#rust_type,r#bound,r#type_path,r#type_prefix,r#segment,r#lifetime,r#angle,
+r#tree,r#group,r#name,r#name_digits,r#ident,r#ident_text,r#number,r#token,r#word,r#attributes,
+r#block,r#anywhere,r#rest,r#mutable,r#fallible,r#or,r#and,r#not,r#pipe,r#arrow,r#comma,r#colon,
+r#equals,r#close_paren,r#close_bracket,r#close_angle}impl Rule{pub fn all_rules()-> &'static[Rule]{
+&[Rule::r#source,Rule::r#section,Rule::r#heading,Rule::r#boundary,Rule::r#next_section,Rule::
+r#separator,Rule::r#junk,Rule::r#stray,Rule::r#bad_rule,Rule::r#bad_variable,Rule::
+r#bad_declaration,Rule::r#link,Rule::r#sure_condition,Rule::r#header,Rule::r#generics,Rule::
+r#where_clause,Rule::r#states,Rule::r#state_list,Rule::r#state,Rule::r#start_state,Rule::r#names,
+Rule::r#name_list,Rule::r#derives,Rule::r#derive_list,Rule::r#derive,Rule::r#visibility,Rule::
+r#public,Rule::r#error_type,Rule::r#shared_type,Rule::r#capacity,Rule::r#removals,Rule::
+r#removal_list,Rule::r#removal,Rule::r#of_shared,Rule::r#options,Rule::r#option,Rule::r#variable,
+Rule::r#variable_head,Rule::r#variable_end,Rule::r#declaration,Rule::r#initiator,Rule::r#item,Rule
+::r#item_kind,Rule::r#declaration_head,Rule::r#declaration_end,Rule::r#call_declaration,Rule::
+r#fields,Rule::r#field,Rule::r#rule,Rule::r#rule_head,Rule::r#rule_end,Rule::r#condition_head,Rule
+::r#sources,Rule::r#destination,Rule::r#history,Rule::r#history_verb,Rule::r#target,Rule::
+r#condition,Rule::r#conjunction,Rule::r#factor,Rule::r#input,Rule::r#input_verb,Rule::r#answered,
+Rule::r#patterns,Rule::r#done,Rule::r#finished,Rule::r#timer,Rule::r#timer_verb,Rule::r#actions,
+Rule::r#action,Rule::r#output,Rule::r#output_verb,Rule::r#call_verb,Rule::r#spawn,Rule::r#each_item
+,Rule::r#call,Rule::r#built_in,Rule::r#call_args,Rule::r#function,Rule::r#constant,Rule::
+r#arguments,Rule::r#argument,Rule::r#closure_head,Rule::r#turbofish,Rule::r#value,Rule::r#operator,
+Rule::r#operand,Rule::r#primary,Rule::r#value_path,Rule::r#literal,Rule::r#rust_type,Rule::r#bound,
+Rule::r#type_path,Rule::r#type_prefix,Rule::r#segment,Rule::r#lifetime,Rule::r#angle,Rule::r#tree,
+Rule::r#group,Rule::r#name,Rule::r#name_digits,Rule::r#ident,Rule::r#ident_text,Rule::r#number,Rule
+::r#token,Rule::r#word,Rule::r#attributes,Rule::r#block,Rule::r#anywhere,Rule::r#rest,Rule::
+r#mutable,Rule::r#fallible,Rule::r#or,Rule::r#and,Rule::r#not,Rule::r#pipe,Rule::r#arrow,Rule::
+r#comma,Rule::r#colon,Rule::r#equals,Rule::r#close_paren,Rule::r#close_bracket,Rule::r#close_angle]
+}}
 #[allow(clippy::all)]impl::pest::Parser<Rule>for Grammar{fn parse<'i>(rule:Rule,input: &'i str)-> ::
 std::result::Result< ::pest::iterators::Pairs<'i,Rule>,::pest::error::Error<Rule> >{mod rules{
 #![allow(clippy::upper_case_acronyms)]pub mod hidden{use super::super::Rule;
@@ -666,10 +667,10 @@ state.sequence(|state|{state.sequence(|state|{state.optional(|state|{self::r#not
 state|{state.repeat(|state|{state.sequence(|state|{super::hidden::skip(state).and_then(|state|{self
 ::r#not(state)})})})})})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
 r#input(state).or_else(|state|{self::r#timer(state)}).or_else(|state|{self::r#done(state)}).or_else
-(|state|{self::r#block(state)}).or_else(|state|{state.sequence(|state|{state.match_string("( ").
-and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#condition(state)}).and_then(
-|state|{super::hidden::skip(state)}).and_then(|state|{self::r#close_paren(state)})})}).or_else(|
-state|{self::r#call(state)})})})}
+(|state|{self::r#finished(state)}).or_else(|state|{self::r#block(state)}).or_else(|state|{state.
+sequence(|state|{state.match_string("( ").and_then(|state|{super::hidden::skip(state)}).and_then(|
+state|{self::r#condition(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{
+self::r#close_paren(state)})})}).or_else(|state|{self::r#call(state)})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#input(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -703,6 +704,16 @@ state.rule(Rule::r#done,|state|{state.sequence(|state|{state.match_string("Done 
 state|{super::hidden::skip(state)}).and_then(|state|{self::r#name(state)}).and_then(|state|{super::
 hidden::skip(state)}).and_then(|state|{self::r#close_paren(state)})})})}
 #[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#finished(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#finished,|state|{state.sequence(|state|{state.match_string("Finished ( ").
+and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::r#name(state)}).and_then(|
+state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{state.sequence(|state|{
+state.match_string(":: ").and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
+r#name(state)})})})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional
+(|state|{self::r#fields(state)})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{
+self::r#close_paren(state)})})})}
+#[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#timer(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
 state.rule(Rule::r#timer,|state|{state.sequence(|state|{self::r#timer_verb(state).and_then(|state|{
@@ -732,8 +743,9 @@ r#action(state)})})})})})})})})})})})}
 #[allow(non_snake_case,unused_variables)]pub fn r#action(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
 state.rule(Rule::r#action,|state|{state.sequence(|state|{self::r#output(state).or_else(|state|{self
-::r#block(state)}).or_else(|state|{self::r#call(state)}).and_then(|state|{super::hidden::skip(state
-)}).and_then(|state|{state.optional(|state|{self::r#fallible(state)})})})})}
+::r#spawn(state)}).or_else(|state|{self::r#block(state)}).or_else(|state|{self::r#call(state)}).
+and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.optional(|state|{self::
+r#fallible(state)})})})})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#output(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -757,6 +769,25 @@ match_string("Raise ")}).or_else(|state|{state.match_string("Publish ")})})})}
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
 state.rule(Rule::r#call_verb,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.
 match_string("Call ")})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#spawn(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#spawn,|state|{state.sequence(|state|{state.match_string("Spawn ( ").and_then(|
+state|{super::hidden::skip(state)}).and_then(|state|{self::r#target(state)}).and_then(|state|{super
+::hidden::skip(state)}).and_then(|state|{state.optional(|state|{state.sequence(|state|{state.
+match_string("for ").and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
+r#each_item(state)}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{state.
+match_string("in ")}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
+r#argument(state)})})})}).and_then(|state|{super::hidden::skip(state)}).and_then(|state|{self::
+r#close_paren(state)})})})}
+#[inline]
+#[allow(non_snake_case,unused_variables)]pub fn r#each_item(state: ::std::boxed::Box< ::pest::
+ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
+state.rule(Rule::r#each_item,|state|{state.atomic(::pest::Atomicity::Atomic,|state|{state.sequence(
+|state|{state.sequence(|state|{state.lookahead(false,|state|{state.match_string("in ")}).and_then(|
+state|{self::r#tree(state)})}).and_then(|state|{state.repeat(|state|{state.sequence(|state|{state.
+lookahead(false,|state|{state.match_string("in ")}).and_then(|state|{self::r#tree(state)})})})})})}
+)})}
 #[inline]
 #[allow(non_snake_case,unused_variables)]pub fn r#call(state: ::std::boxed::Box< ::pest::
 ParserState<'_,Rule>>)-> ::pest::ParseResult< ::std::boxed::Box< ::pest::ParserState<'_,Rule>> >{
@@ -1168,28 +1199,29 @@ r#history_verb=>rules::r#history_verb(state),Rule::r#target=>rules::r#target(sta
 r#condition=>rules::r#condition(state),Rule::r#conjunction=>rules::r#conjunction(state),Rule::
 r#factor=>rules::r#factor(state),Rule::r#input=>rules::r#input(state),Rule::r#input_verb=>rules::
 r#input_verb(state),Rule::r#answered=>rules::r#answered(state),Rule::r#patterns=>rules::r#patterns(
-state),Rule::r#done=>rules::r#done(state),Rule::r#timer=>rules::r#timer(state),Rule::r#timer_verb=>
-rules::r#timer_verb(state),Rule::r#actions=>rules::r#actions(state),Rule::r#action=>rules::r#action
-(state),Rule::r#output=>rules::r#output(state),Rule::r#output_verb=>rules::r#output_verb(state),
-Rule::r#call_verb=>rules::r#call_verb(state),Rule::r#call=>rules::r#call(state),Rule::r#built_in=>
-rules::r#built_in(state),Rule::r#call_args=>rules::r#call_args(state),Rule::r#function=>rules::
-r#function(state),Rule::r#constant=>rules::r#constant(state),Rule::r#arguments=>rules::r#arguments(
-state),Rule::r#argument=>rules::r#argument(state),Rule::r#closure_head=>rules::r#closure_head(state
-),Rule::r#turbofish=>rules::r#turbofish(state),Rule::r#value=>rules::r#value(state),Rule::
-r#operator=>rules::r#operator(state),Rule::r#operand=>rules::r#operand(state),Rule::r#primary=>
-rules::r#primary(state),Rule::r#value_path=>rules::r#value_path(state),Rule::r#literal=>rules::
-r#literal(state),Rule::r#rust_type=>rules::r#rust_type(state),Rule::r#bound=>rules::r#bound(state),
-Rule::r#type_path=>rules::r#type_path(state),Rule::r#type_prefix=>rules::r#type_prefix(state),Rule
-::r#segment=>rules::r#segment(state),Rule::r#lifetime=>rules::r#lifetime(state),Rule::r#angle=>
-rules::r#angle(state),Rule::r#tree=>rules::r#tree(state),Rule::r#group=>rules::r#group(state),Rule
-::r#name=>rules::r#name(state),Rule::r#name_digits=>rules::r#name_digits(state),Rule::r#ident=>
-rules::r#ident(state),Rule::r#ident_text=>rules::r#ident_text(state),Rule::r#number=>rules::
-r#number(state),Rule::r#token=>rules::r#token(state),Rule::r#word=>rules::r#word(state),Rule::
-r#attributes=>rules::r#attributes(state),Rule::r#block=>rules::r#block(state),Rule::r#anywhere=>
-rules::r#anywhere(state),Rule::r#rest=>rules::r#rest(state),Rule::r#mutable=>rules::r#mutable(state
-),Rule::r#fallible=>rules::r#fallible(state),Rule::r#or=>rules::r#or(state),Rule::r#and=>rules::
-r#and(state),Rule::r#not=>rules::r#not(state),Rule::r#pipe=>rules::r#pipe(state),Rule::r#arrow=>
-rules::r#arrow(state),Rule::r#comma=>rules::r#comma(state),Rule::r#colon=>rules::r#colon(state),
-Rule::r#equals=>rules::r#equals(state),Rule::r#close_paren=>rules::r#close_paren(state),Rule::
-r#close_bracket=>rules::r#close_bracket(state),Rule::r#close_angle=>rules::r#close_angle(state),
-Rule::EOI=>rules::EOI(state)}})}}
+state),Rule::r#done=>rules::r#done(state),Rule::r#finished=>rules::r#finished(state),Rule::r#timer
+=>rules::r#timer(state),Rule::r#timer_verb=>rules::r#timer_verb(state),Rule::r#actions=>rules::
+r#actions(state),Rule::r#action=>rules::r#action(state),Rule::r#output=>rules::r#output(state),Rule
+::r#output_verb=>rules::r#output_verb(state),Rule::r#call_verb=>rules::r#call_verb(state),Rule::
+r#spawn=>rules::r#spawn(state),Rule::r#each_item=>rules::r#each_item(state),Rule::r#call=>rules::
+r#call(state),Rule::r#built_in=>rules::r#built_in(state),Rule::r#call_args=>rules::r#call_args(
+state),Rule::r#function=>rules::r#function(state),Rule::r#constant=>rules::r#constant(state),Rule::
+r#arguments=>rules::r#arguments(state),Rule::r#argument=>rules::r#argument(state),Rule::
+r#closure_head=>rules::r#closure_head(state),Rule::r#turbofish=>rules::r#turbofish(state),Rule::
+r#value=>rules::r#value(state),Rule::r#operator=>rules::r#operator(state),Rule::r#operand=>rules::
+r#operand(state),Rule::r#primary=>rules::r#primary(state),Rule::r#value_path=>rules::r#value_path(
+state),Rule::r#literal=>rules::r#literal(state),Rule::r#rust_type=>rules::r#rust_type(state),Rule::
+r#bound=>rules::r#bound(state),Rule::r#type_path=>rules::r#type_path(state),Rule::r#type_prefix=>
+rules::r#type_prefix(state),Rule::r#segment=>rules::r#segment(state),Rule::r#lifetime=>rules::
+r#lifetime(state),Rule::r#angle=>rules::r#angle(state),Rule::r#tree=>rules::r#tree(state),Rule::
+r#group=>rules::r#group(state),Rule::r#name=>rules::r#name(state),Rule::r#name_digits=>rules::
+r#name_digits(state),Rule::r#ident=>rules::r#ident(state),Rule::r#ident_text=>rules::r#ident_text(
+state),Rule::r#number=>rules::r#number(state),Rule::r#token=>rules::r#token(state),Rule::r#word=>
+rules::r#word(state),Rule::r#attributes=>rules::r#attributes(state),Rule::r#block=>rules::r#block(
+state),Rule::r#anywhere=>rules::r#anywhere(state),Rule::r#rest=>rules::r#rest(state),Rule::
+r#mutable=>rules::r#mutable(state),Rule::r#fallible=>rules::r#fallible(state),Rule::r#or=>rules::
+r#or(state),Rule::r#and=>rules::r#and(state),Rule::r#not=>rules::r#not(state),Rule::r#pipe=>rules::
+r#pipe(state),Rule::r#arrow=>rules::r#arrow(state),Rule::r#comma=>rules::r#comma(state),Rule::
+r#colon=>rules::r#colon(state),Rule::r#equals=>rules::r#equals(state),Rule::r#close_paren=>rules::
+r#close_paren(state),Rule::r#close_bracket=>rules::r#close_bracket(state),Rule::r#close_angle=>
+rules::r#close_angle(state),Rule::EOI=>rules::EOI(state)}})}}

@@ -84,11 +84,12 @@ impl Parser<'_> {
         let place = self.place(&pair);
         let kind = match pair.as_rule() {
             Rule::condition | Rule::conjunction => return self.combination(pair, place),
-            Rule::input | Rule::done if self.is_own_function(place) => {
+            Rule::input | Rule::done | Rule::finished if self.is_own_function(place) => {
                 ConditionKind::Code(self.function_call(place))
             }
             Rule::input => ConditionKind::Input(self.input(pair)?),
             Rule::done => ConditionKind::Done(self.name(&pair.into_inner().next()?)),
+            Rule::finished => ConditionKind::Finished(self.finished(pair)?),
             Rule::timer => {
                 let mut parts = pair.into_inner();
                 let kind = match parts.next()?.as_str() {
@@ -101,6 +102,28 @@ impl Parser<'_> {
             _ => ConditionKind::Code(self.code(pair)?),
         };
         Some(Condition { place, kind })
+    }
+
+    fn finished(&mut self, pair: Pair<'_>) -> Option<tree::Finished> {
+        let mut parts = pair.into_inner();
+        let mut finished =
+            tree::Finished { script: self.name(&parts.next()?), state: None, names: None };
+        for part in parts {
+            match part.as_rule() {
+                Rule::name => finished.state = Some(self.name(&part)),
+                Rule::fields => finished.names = Some(self.fields(part)),
+                _ => {}
+            }
+        }
+        Some(finished)
+    }
+
+    fn spawn(&mut self, pair: Pair<'_>) -> Option<tree::Spawn> {
+        let mut parts = pair.into_inner().filter(|it| it.as_rule() != Rule::close_paren);
+        let child = self.target(parts.next()?)?;
+        let each =
+            parts.next().zip(parts.next()).map(|(item, all)| [item, all].map(|it| self.place(&it)));
+        Some(tree::Spawn { child, each })
     }
 
     fn input(&mut self, pair: Pair<'_>) -> Option<Input> {
@@ -125,7 +148,7 @@ impl Parser<'_> {
             let keywords = (0..source.end()).filter(|&index| source.word(index) == "fn");
             keywords.map(|index| source.word(index + 1)).collect()
         };
-        matches!(word, "Call" | "Answered" | "Done")
+        matches!(word, "Call" | "Answered" | "Done" | "Spawn" | "Finished")
             && self.functions.get_or_init(all).contains(word)
     }
 
@@ -185,10 +208,11 @@ impl Parser<'_> {
         let mut parts = pair.into_inner();
         let body = parts.next()?;
         let kind = match body.as_rule() {
-            Rule::output if self.is_own_function(place) => {
+            Rule::output | Rule::spawn if self.is_own_function(place) => {
                 ActionKind::Code(self.function_call(self.place(&body)))
             }
             Rule::output => self.output(body)?,
+            Rule::spawn => ActionKind::Spawn(self.spawn(body)?),
             _ => ActionKind::Code(self.code(body)?),
         };
         Some(Action { place, kind, fallible: parts.next().is_some() })

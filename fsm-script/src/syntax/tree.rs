@@ -184,6 +184,7 @@ pub(crate) enum ConditionKind {
     Timer(TimerKind, Place),
     /// `Done(state)`.
     Done(Name),
+    Finished(Finished),
     Code(Code),
 }
 
@@ -224,6 +225,23 @@ pub(crate) enum ActionKind {
     Code(Code),
     Output(Verb, Payload),
     Call(Payload),
+    Spawn(Spawn),
+}
+
+#[derive(Debug)]
+pub(crate) struct Spawn {
+    /// The script, with the values of its parameters.
+    pub child: Target,
+    /// The pattern and the collection of its `for`.
+    pub each: Option<[Place; 2]>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Finished {
+    pub script: Name,
+    pub state: Option<Name>,
+    /// The names for that state's data, or else one for the machine.
+    pub names: Option<Vec<Field>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -92,6 +92,7 @@ impl<'a> Describer<'a> {
     fn trigger(&self, trigger: &model::Trigger<'_>) -> Trigger {
         match trigger {
             model::Trigger::Nothing => Trigger::Nothing,
+            model::Trigger::Finished(it) => Trigger::Other(format!("finished {}", it.script.text)),
             model::Trigger::Hook(Moment::Entry) => Trigger::Entry,
             model::Trigger::Hook(Moment::Exit) => Trigger::Exit,
             model::Trigger::Hook(Moment::During) => Trigger::Other("during".to_owned()),

@@ -12,7 +12,9 @@ use core::hash::{Hash, Hasher};
 use core::ops::Range;
 
 pub use self::bound::{AtMost, Bound, Unbounded};
+pub(crate) use self::step::{repeat_calls, visit_calls};
 pub(crate) use self::visits::Mark;
+pub use self::visits::Standing;
 use self::visits::Visits;
 use super::{State, Storage};
 use crate::{Call, CallId, CallInfo, Context, IfCalls, Output, Protocol};
@@ -114,18 +116,18 @@ impl<C: Call, S: State, B: Bound, O: Bound> Calls<C, S, B, O> {
         });
     }
 
-    /// Whether `Done` holds for `state`.
+    /// How far the calls of `state` have come in its current visit.
     #[inline]
-    pub fn is_done(&self, state: S) -> bool {
-        self.visits.get(state) == Some(Mark::Answered)
-            && self.list.items().all(|it| it.owner != state)
+    pub(super) fn standing(&self, state: S) -> Standing {
+        Standing::of(self.visits.get(state), self.list.items().any(|it| it.owner == state))
     }
 
-    /// Keeps `Done` from holding for `state` again until another of its calls has ended.
-    pub fn use_up_done(&mut self, state: S) {
-        if self.is_done(state) {
-            self.visits.set(state, None);
-        }
+    pub(super) fn forget_mark(&mut self, state: S) {
+        self.visits.set(state, None);
+    }
+
+    pub(super) fn cancel_all<P: Protocol<Call = C>, V>(&mut self, cx: &mut Context<P, V>) {
+        self.cancel(cx, |_| true);
     }
 
     /// How many calls are outstanding.

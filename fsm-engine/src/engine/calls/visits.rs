@@ -16,6 +16,31 @@ pub(crate) enum Mark {
     Failed,
 }
 
+/// How far the calls and children of a state have come. The state's is the greatest of theirs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// None has ended, and none runs.
+    Idle,
+    /// All have ended, so `Done` holds.
+    Done,
+    /// Some run.
+    Running,
+    /// One has failed, so `Done` does not hold in this visit.
+    Failed,
+}
+
+impl Standing {
+    #[inline]
+    pub(crate) fn of(mark: Option<Mark>, is_running: bool) -> Self {
+        match mark {
+            Some(Mark::Failed) => Self::Failed,
+            _ if is_running => Self::Running,
+            Some(Mark::Answered) => Self::Done,
+            None => Self::Idle,
+        }
+    }
+}
+
 /// The marks of the states that have one, in the order of the states.
 pub(super) struct Visits<S, B: Bound>(B::List<(S, Mark)>);
 

@@ -1,14 +1,15 @@
 //! The loop that fires rules for as long as each simply succeeds.
 
 use super::Spot;
+use super::children::horizon;
 use crate::engine::busy::has_raised_earlier;
 use crate::engine::clock::any_due;
 use crate::engine::firing::{Firing, Motion};
 use crate::engine::order::{Idle, in_order};
 use crate::engine::parking::recall_after;
 use crate::engine::{
-    ActionError, Active, Choice, Definition, Entry, Lane, Offer, QueueSlot, Rules, Step, StepOf,
-    Storage, choose,
+    ActionError, Active, Children, Choice, Definition, Entry, Lane, Offer, QueueSlot, Rules, Step,
+    StepOf, Storage, choose,
 };
 use crate::{Cause, Context, Error, Host, Item, Protocol};
 
@@ -75,12 +76,16 @@ impl Held {
 pub(in crate::engine) enum Detour<M: Definition, I> {
     /// Offer this item where it is.
     Offer(Spot),
+    /// Put this item back, and offer it there.
+    Reoffer(Spot, Entry<I>),
     /// Put this item back, and do with it what the rules chose.
     Follow(Choice<StepOf<M>>, Spot, Entry<I>),
     /// A rule failed on the item from this spot, which the error holds apart from its entry.
     Failed(Spot, Entry<()>, Error<I, ActionError<M>>),
     /// A rule without input failed.
     IdleFailed(Cause<ActionError<M>>),
+    /// Do what a child is waiting for.
+    Children,
     /// Try the due timers.
     Timers,
     /// This branch has fired past the step limit.
@@ -114,6 +119,9 @@ pub(super) fn advance<F: Firing, M: Rules<I, S>, I: Item, S>(
                     offer::<F, M, I, S>(machine, host, pace, Spot::JustRaised, entry)?;
                     continue;
                 }
+            },
+            children => if machine.children().has_work(horizon(machine, host.context().now)) {
+                return Err(Detour::Children);
             },
             timers => if !pace.timers_examined && any_due(machine, host.context().now) {
                 return Err(Detour::Timers);
@@ -197,6 +205,9 @@ fn offer<F: Firing, M: Rules<I, S>, I: Item, S>(
     spot: Spot,
     entry: Entry<I>,
 ) -> Advance<M, I> {
+    if M::USES.children {
+        return Err(Detour::Reoffer(spot, entry));
+    }
     match choose(machine, Offer::of(&entry), host.context()) {
         Choice::Take(step) => take::<F, M, I, S>(machine, host, pace, step, (spot, entry)),
         choice => Err(Detour::Follow(choice, spot, entry)),

@@ -29,7 +29,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     pub(super) fn offer_answer_last(&mut self) {
         if self.host.context().room() == 0 {
             self.abort(Cause::NoRoom);
-        } else {
+        } else if !(M::USES.children && self.offer_to_children(Spot::Own)) {
             self.offer_answer();
         }
     }

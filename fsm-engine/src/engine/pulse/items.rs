@@ -216,7 +216,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
     }
 
     #[inline(always)]
-    fn remove(&mut self, spot: Spot) -> Option<Entry<I>> {
+    pub(super) fn remove(&mut self, spot: Spot) -> Option<Entry<I>> {
         match spot {
             Spot::Queued(lane, index) => self.machine.queue_mut().get_mut()?.remove(lane, index),
             Spot::JustRaised => self.raised.take(),
@@ -235,7 +235,7 @@ impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> 
 
 /// The item at `spot`, borrowing no more of a `Pulse` than it must.
 #[inline]
-fn entry<'a, M: Rules<I, S>, I, S>(
+pub(super) fn entry<'a, M: Rules<I, S>, I, S>(
     machine: &'a M,
     (raised, own): (&'a Option<Entry<I>>, &'a Option<Entry<I>>),
     spot: Spot,

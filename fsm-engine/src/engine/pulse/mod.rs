@@ -24,6 +24,7 @@
 
 mod advance;
 mod answers;
+pub(super) mod children;
 mod items;
 mod report;
 mod timers;
@@ -37,7 +38,9 @@ use super::deliver::obstacle;
 use super::firing::{Inlined, Motion, OutOfLine, lend_reply_to, show, show_returned};
 use super::owed::{note_untried, set_untried};
 use super::parking::reconsider;
-use super::{ActionError, Choice, Entry, Lane, Outcome, QueueSlot, Rules, Step, StepOf, Timer};
+use super::{
+    ActionError, Children, Choice, Entry, Lane, Outcome, QueueSlot, Rules, Step, StepOf, Timer,
+};
 use crate::observe::Happening;
 use crate::{Cause, Cycle, Delivery, Error, Host, Item};
 
@@ -57,6 +60,8 @@ pub(super) enum Listed<B> {
     Item(Choice<B>, Lane, usize),
     Timer(Timer),
     Idle,
+    /// The children take this item, or else do what they are waiting for.
+    Children(Option<Spot>),
 }
 
 /// Fires rules until none is enabled.
@@ -81,6 +86,7 @@ pub fn pulse<M: Rules<I, S>, I: Item, S>(
 #[inline(always)]
 fn begin<M: Rules<I, S>, I: Item, S>(machine: &mut M, host: &mut impl Host<M::Protocol, S>) {
     set_untried(machine, false);
+    machine.children_mut().into_iter().for_each(Children::wake);
     if !M::facts(machine.state()).is_final {
         lend_reply_to(machine, host.context());
         machine.during(host.context());
@@ -138,6 +144,16 @@ pub(super) fn fire_one<M: Rules<I, S>, I: Item, S>(
                 pulse.conclude()
             });
         }
+        Listed::Children(_) if !M::USES.children => return Err(Cause::NotEnabled.into()),
+        Listed::Children(spot) => {
+            return in_full(machine, host, move |pulse| {
+                match spot {
+                    Some(spot) => _ = pulse.offer_to_children(spot),
+                    None => pulse.tend_children(),
+                }
+                pulse.conclude()
+            });
+        }
         Listed::Timer(timer) => {
             return in_full(machine, host, move |pulse| {
                 pulse.fire_timer(timer, step.first());
@@ -172,6 +188,8 @@ pub(super) struct Pulse<'a, M: Rules<I, S>, I, S, H> {
     pace: Pace,
     /// The item that the caller brought, which comes after all that is queued.
     own: Option<Entry<I>>,
+    /// How it reached the machine.
+    delivery: Delivery,
     /// Whether that item has gone to the queue to be looked at, as the only delivered one.
     own_is_queued: bool,
     /// The oldest event that was raised in this call and has not been handled.
@@ -191,6 +209,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
             machine,
             host,
             own: None,
+            delivery: Delivery::Addressed,
             own_is_queued: false,
             raised: None,
             error: None,
@@ -206,7 +225,7 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
             self.report(Error::returned(item, reason), Spot::Own);
         } else {
             show(self.machine, self.host, || Happening::Delivered { input: item.name() });
-            self.own = Some(Entry::new(item));
+            (self.own, self.delivery) = (Some(Entry::new(item)), delivery);
         }
         begin(self.machine, self.host);
         self.run()
@@ -251,6 +270,13 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
     fn follow_up(&mut self, advanced: Result<(), Detour<M, I>>) {
         match advanced {
             Ok(()) => {}
+            Err(Detour::Reoffer(spot, entry)) if M::USES.children => {
+                self.put_back(spot, entry, true);
+                self.follow_up_children(spot);
+            }
+            Err(Detour::Offer(spot)) if M::USES.children => self.follow_up_children(spot),
+            Err(Detour::Children) if M::USES.children => self.tend_children(),
+            Err(Detour::Reoffer(..) | Detour::Children) => {}
             Err(Detour::Offer(Spot::Own)) if self.holds_answer() => self.offer_answer(),
             Err(Detour::Offer(spot)) => self.offer(spot),
             Err(Detour::Follow(choice, spot, entry)) => {
@@ -264,6 +290,15 @@ impl<'a, M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'a, M, I, S,
             }
             Err(Detour::Timers) => self.pace.timers_examined = !self.fire_due_timer(),
             Err(Detour::Spin(branch)) => self.watch_spin(branch),
+        }
+    }
+
+    /// Offers an item to the children, and then to the machine's own rules.
+    fn follow_up_children(&mut self, spot: Spot) {
+        match spot {
+            _ if self.offer_to_children(spot) => {}
+            Spot::Own if self.holds_answer() => self.offer_answer(),
+            _ => self.offer(spot),
         }
     }
 

@@ -52,9 +52,9 @@ impl<S: State<Active = Regions<S, N>>, const N: usize> Change<S, N> {
         change
     }
 
-    /// Entering the start state, which makes these states active.
+    /// Entering all of these states, or leaving all.
     #[inline(always)]
-    pub fn start(next: Regions<S, N>) -> Self {
+    pub fn whole(next: Regions<S, N>) -> Self {
         Self { next, before: next, left: span(0, N), kept_levels: [0; N] }
     }
 

@@ -212,7 +212,7 @@ impl<T: State<Active = Self>, const N: usize> Active for Regions<T, N> {
         rules: Idle,
         cx: &Context<M::Protocol, S>,
     ) -> Option<Picks<N>> {
-        if !M::facts(self).polls && !machine.holds_done() {
+        if !rules.finished && !M::facts(self).polls && !machine.holds_done() {
             return None;
         }
         let select = |tip| taken(machine.select_idle(tip, rules, 0, cx));

@@ -267,6 +267,12 @@ impl<P: Coordinated> Population<P> for Slab<P> {
         Some(id_of(index, generation))
     }
 
+    fn holder(&self, child: MachineId) -> Option<MachineId> {
+        let slot = self.slots.get(slot_of(child) as usize)?;
+        let id = id_of(slot_of(child), slot.generation);
+        slot.machine.as_ref()?.has_child(child.tag_in(Some(id))?).then_some(id)
+    }
+
     fn release(&mut self, id: MachineId) {
         self.vacate(slot_of(id));
     }

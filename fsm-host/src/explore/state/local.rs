@@ -124,6 +124,12 @@ impl<P: Explorable> Berths<P> {
 impl<P: Explorable> Population<P> for Berths<P> {
     type Mark = ();
 
+    fn holder(&self, child: MachineId) -> Option<MachineId> {
+        let holds =
+            |id, machine: &P| child.tag_in(Some(id)).is_some_and(|tag| machine.has_child(tag));
+        self.live().find(|&(id, machine, _)| holds(id, machine)).map(|(id, ..)| id)
+    }
+
     fn reserve(&mut self) -> Option<MachineId> {
         self.started_machine = true;
         let berth = match self.spare {

@@ -14,6 +14,9 @@ impl<'a> MachineExpander<'a> {
         let (room, attempts, actions) =
             (self.step_room(), self.step_attempts(), self.step_actions());
         let [exits, entries] = [Moment::Exit, Moment::Entry].map(|moment| self.step_hooks(moment));
+        let (locals, ended) =
+            (self.ended_locals(&self.machine.branches), self.each_rule(|it| self.take_ended(it)));
+        let children = self.each_rule(|it| self.leave_children(it, it.rule.target?));
         let calls = self.each_rule(|it| self.leave_calls(it, it.rule.target?));
         let resumptions = self.each_rule(|it| self.resume_timers(it.rule.target?));
         let (cells, slots) = ((0..self.data_slots.len()).map(number), self.data_slots.iter());
@@ -40,6 +43,9 @@ impl<'a> MachineExpander<'a> {
             let mut change = fsm_rt::Change::new::<Self>(&step, state);
             #room
             #attempts
+            #locals
+            #ended
+            #children
             #exits
             #calls
             #new_data

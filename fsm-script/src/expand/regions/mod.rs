@@ -135,7 +135,7 @@ impl<'a> MachineExpander<'a> {
 
     /// The items of `Definition` by which the runtime makes one step of several rules.
     pub(super) fn step_facts(&self) -> Option<TokenStream> {
-        let (machine, state) = (self.machine, &self.state_type);
+        let state = &self.state_type;
         let option = |ty: TokenStream| (quote!(fsm_rt::None), quote!(fsm_rt::Option<#ty>));
         self.has_regions().then_some(())?;
         let source = self.match_branch(option(quote!(usize)), |branch| {
@@ -147,14 +147,14 @@ impl<'a> MachineExpander<'a> {
             Some(quote!(fsm_rt::Some(#domain)))
         });
         let heir = self.match_branch(option(quote!(#state)), |branch| {
-            let heir = self.state(branch.rule.target.filter(|_| self.makes_calls)?.state);
+            let heir = self.state(
+                branch.rule.target.filter(|_| self.makes_calls || self.has_children())?.state,
+            );
             Some(quote!(fsm_rt::Some(#heir)))
         });
         let [source, domain, heir] = [source, domain, heir].map(Option::into_iter);
-        let urgent = number(machine.branches.iter().filter(|it| it.rule.urgent).count());
         let (inline, active) = (self.inline(), self.active_type(&quote!(fsm_rt)));
         Some(quote! {
-            const URGENT: usize = #urgent;
             #(fn source(branch: usize) -> fsm_rt::Option<usize> { #source })*
             #(
                 #inline

@@ -1,0 +1,329 @@
+//! Child machines, which live inside their parent and belong to one of its states.
+//!
+//! A [`Brood`] holds the children of one script. A parent has a chain of those, `(A, (B, ()))`, and
+//! the pulse sees that through [`Children`] and [`Running`]. A child is run by the same pulse as any
+//! machine, on its parent's context.
+
+mod brood;
+mod index;
+mod running;
+
+use core::hash::Hasher;
+use core::ops::Range;
+
+pub use self::brood::Brood;
+pub use self::index::Roomy;
+pub(super) use self::running::{abandon_all, is_for_parent};
+use super::{Definition, Standing, State};
+use crate::{CallId, Cause, Context, Delivery, Error, Host, InputOf, Protocol, Time};
+
+/// A script that another spawns.
+pub trait Child: Definition {
+    /// Its position in the protocol.
+    const SCRIPT_INDEX: usize;
+    /// Whether it has only one way to finish, so that its parent needs no rule for that.
+    const HAS_ONE_END: bool;
+
+    /// Feeds its key to `hasher`, and tells whether it has one.
+    #[inline]
+    fn hash_key(&self, _hasher: &mut impl Hasher) -> bool {
+        false
+    }
+
+    /// Whether `input` carries its key.
+    #[inline]
+    fn has_key_in(&self, _input: &InputOf<Self::Protocol>) -> bool {
+        false
+    }
+
+    /// Whether both have the same key.
+    #[inline]
+    fn has_key_of(&self, _other: &Self) -> bool {
+        false
+    }
+}
+
+/// A script that spawns children of the script `C`.
+#[diagnostic::on_unimplemented(message = "`{Self}` never spawns `{C}`")]
+pub trait ParentOf<C> {
+    /// The live ones.
+    fn all<'a>(&'a self) -> impl Iterator<Item = &'a C>
+    where
+        C: 'a;
+}
+
+/// What brings input to one child, or to a child inside it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    /// The number of an outstanding call.
+    Call(u64),
+    /// What tells a child's address from that of the machine at the top.
+    Tag(u32),
+}
+
+/// The children of a machine of protocol `P` whose states are `O`, as far as they can be asked
+/// without running them.
+pub trait Children<P: Protocol, O: State> {
+    /// Whether the script spawns any.
+    const EXIST: bool;
+
+    /// The earliest of their timers.
+    fn next_timer(&self) -> Option<Time>;
+
+    /// Whether a pulse of one may do something before its next timer.
+    fn polls(&self) -> bool;
+
+    /// Whether one is owed a pulse, or has ended and awaits its parent's rule.
+    fn is_owed(&self) -> bool;
+
+    /// Gives a turn in this pulse to each that polls.
+    fn wake(&mut self);
+
+    /// Whether one has a turn, or has a timer due at `until`, or has ended.
+    fn has_work(&self, until: Time) -> bool;
+
+    /// The script of the next that awaits its parent's rule.
+    fn ended_script(&self) -> Option<usize>;
+
+    /// Drops that one, for which no rule has fired. That is a failure if it had several ways to
+    /// finish, or if the parent `has_rules` for it.
+    fn give_up(&mut self, has_rules: bool) -> Option<Cause<P::Error>>;
+
+    /// Why a `Spawn` has failed since this was last asked.
+    fn take_failure(&mut self) -> Option<Cause<P::Error>>;
+
+    /// How far those of `owner` have come in its current visit.
+    fn standing(&self, owner: O) -> Standing;
+
+    /// Keeps `Done` from holding for `owner` until another has ended.
+    fn use_up_done(&mut self, owner: O);
+
+    /// Visits all that brings input to one of them.
+    fn claims(&self, visit: &mut dyn FnMut(Claim));
+
+    /// Whether one of them has this claim.
+    fn has_claim(&self, claim: Claim) -> bool;
+
+    /// Visits their outstanding calls.
+    fn calls(&self, visit: &mut dyn FnMut(CallId, &P::Call));
+
+    /// Has the next pulse put those out again.
+    fn repeat_calls(&mut self);
+}
+
+/// What became of an item that was offered to children.
+pub enum Offered<I, E> {
+    /// One took it, or failed on it.
+    Taken(Result<(), Error<I, E>>),
+    /// It is for the parent.
+    Passed(I),
+}
+
+/// Runs children on items `I` and shared variables `S`.
+pub trait Running<I, P: Protocol, O: State, S>: Children<P, O> {
+    /// Gives `item` to the children that it is for.
+    fn offer(&mut self, item: (I, Delivery), host: &mut impl Host<P, S>) -> Offered<I, P::Error>;
+
+    /// The name of the rule by which one would take `item`.
+    fn rule_for(&self, item: &I, cx: &Context<P, S>) -> Option<&'static str>;
+
+    /// Pulses one that has a turn, or the one whose timer is first due by `until`.
+    fn pulse_next(
+        &mut self,
+        until: Time,
+        host: &mut impl Host<P, S>,
+    ) -> Option<Result<(), Error<I, P::Error>>>;
+
+    /// Ends those of the states at the positions `left`, the newest first.
+    fn leave(&mut self, left: Range<usize>, cx: &mut Context<P, S>);
+}
+
+impl<P: Protocol, O: State> Children<P, O> for () {
+    const EXIST: bool = false;
+
+    #[inline(always)]
+    fn next_timer(&self) -> Option<Time> {
+        None
+    }
+
+    #[inline(always)]
+    fn polls(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn is_owed(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn wake(&mut self) {}
+
+    #[inline(always)]
+    fn has_work(&self, _: Time) -> bool {
+        false
+    }
+
+    fn ended_script(&self) -> Option<usize> {
+        None
+    }
+
+    fn give_up(&mut self, _: bool) -> Option<Cause<P::Error>> {
+        None
+    }
+
+    fn take_failure(&mut self) -> Option<Cause<P::Error>> {
+        None
+    }
+
+    fn standing(&self, _: O) -> Standing {
+        Standing::Idle
+    }
+
+    fn use_up_done(&mut self, _: O) {}
+
+    fn claims(&self, _: &mut dyn FnMut(Claim)) {}
+
+    fn has_claim(&self, _: Claim) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn calls(&self, _: &mut dyn FnMut(CallId, &P::Call)) {}
+
+    #[inline(always)]
+    fn repeat_calls(&mut self) {}
+}
+
+impl<I, P: Protocol, O: State, S> Running<I, P, O, S> for () {
+    fn offer(&mut self, item: (I, Delivery), _: &mut impl Host<P, S>) -> Offered<I, P::Error> {
+        Offered::Passed(item.0)
+    }
+
+    fn rule_for(&self, _: &I, _: &Context<P, S>) -> Option<&'static str> {
+        None
+    }
+
+    fn pulse_next(
+        &mut self,
+        _: Time,
+        _: &mut impl Host<P, S>,
+    ) -> Option<Result<(), Error<I, P::Error>>> {
+        None
+    }
+
+    fn leave(&mut self, _: Range<usize>, _: &mut Context<P, S>) {}
+}
+
+impl<P: Protocol, O: State, A: Children<P, O>, B: Children<P, O>> Children<P, O> for (A, B) {
+    const EXIST: bool = true;
+
+    fn next_timer(&self) -> Option<Time> {
+        self.0.next_timer().into_iter().chain(self.1.next_timer()).min()
+    }
+
+    fn polls(&self) -> bool {
+        self.0.polls() || self.1.polls()
+    }
+
+    fn is_owed(&self) -> bool {
+        self.0.is_owed() || self.1.is_owed()
+    }
+
+    fn wake(&mut self) {
+        self.0.wake();
+        self.1.wake();
+    }
+
+    fn has_work(&self, until: Time) -> bool {
+        self.0.has_work(until) || self.1.has_work(until)
+    }
+
+    fn ended_script(&self) -> Option<usize> {
+        self.0.ended_script().or_else(|| self.1.ended_script())
+    }
+
+    fn give_up(&mut self, has_rules: bool) -> Option<Cause<P::Error>> {
+        match self.0.ended_script() {
+            Some(_) => self.0.give_up(has_rules),
+            None => self.1.give_up(has_rules),
+        }
+    }
+
+    fn take_failure(&mut self) -> Option<Cause<P::Error>> {
+        self.0.take_failure().or_else(|| self.1.take_failure())
+    }
+
+    fn standing(&self, owner: O) -> Standing {
+        self.0.standing(owner).max(self.1.standing(owner))
+    }
+
+    fn use_up_done(&mut self, owner: O) {
+        self.0.use_up_done(owner);
+        self.1.use_up_done(owner);
+    }
+
+    fn claims(&self, visit: &mut dyn FnMut(Claim)) {
+        self.0.claims(visit);
+        self.1.claims(visit);
+    }
+
+    fn has_claim(&self, claim: Claim) -> bool {
+        self.0.has_claim(claim) || self.1.has_claim(claim)
+    }
+
+    fn calls(&self, visit: &mut dyn FnMut(CallId, &P::Call)) {
+        self.0.calls(visit);
+        self.1.calls(visit);
+    }
+
+    fn repeat_calls(&mut self) {
+        self.0.repeat_calls();
+        self.1.repeat_calls();
+    }
+}
+
+impl<P, O, S, A, B> Running<InputOf<P>, P, O, S> for (A, B)
+where
+    P: crate::coordinated::Coordinated,
+    O: State,
+    A: Running<InputOf<P>, P, O, S>,
+    B: Running<InputOf<P>, P, O, S>,
+{
+    fn offer(
+        &mut self,
+        (item, delivery): (InputOf<P>, Delivery),
+        host: &mut impl Host<P, S>,
+    ) -> Offered<InputOf<P>, P::Error> {
+        let copy =
+            (B::EXIST && running::is_broadcast::<P>(&item)).then(|| P::copy_input(&item)).flatten();
+        match (self.0.offer((item, delivery), host), copy) {
+            (Offered::Passed(item), _) => self.1.offer((item, delivery), host),
+            (Offered::Taken(outcome), Some(copy)) => match self.1.offer((copy, delivery), host) {
+                Offered::Taken(later) => {
+                    Offered::Taken(running::either(outcome, later, host.context()))
+                }
+                Offered::Passed(_) => Offered::Taken(outcome),
+            },
+            (taken, None) => taken,
+        }
+    }
+
+    fn rule_for(&self, item: &InputOf<P>, cx: &Context<P, S>) -> Option<&'static str> {
+        self.0.rule_for(item, cx).or_else(|| self.1.rule_for(item, cx))
+    }
+
+    fn pulse_next(
+        &mut self,
+        until: Time,
+        host: &mut impl Host<P, S>,
+    ) -> Option<Result<(), Error<InputOf<P>, P::Error>>> {
+        let first = self.1.next_timer().map_or(until, |deadline| deadline.min(until));
+        self.0.pulse_next(first, host).or_else(|| self.1.pulse_next(until, host))
+    }
+
+    fn leave(&mut self, left: Range<usize>, cx: &mut Context<P, S>) {
+        self.1.leave(left.clone(), cx);
+        self.0.leave(left, cx);
+    }
+}
