@@ -5,9 +5,14 @@ mod rules;
 mod states;
 mod targets;
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 
-use super::{Effect, Guard, MESSAGE, Rule, Script, Storage};
+use super::{Effect, Guard, MESSAGE, Rule, Script, StateId, Storage, Trigger};
+
+/// The compiler's limit on the inputs that the rules of several regions join.
+const MOST_JOINED_IN_A_STEP: usize = 16;
 
 /// What a script may use. Each leaves some out, as the engine switches off what is not used.
 #[derive(Clone, Copy, PartialEq)]
@@ -129,6 +134,7 @@ impl Generator {
             let hook = self.hook();
             self.script.rules.extend(hook);
         }
+        self.thin_joins();
         if self.script.has_calls {
             self.add_calls();
         }
@@ -138,6 +144,30 @@ impl Generator {
         rules.sort_by_key(|rule| rule.generation);
         let fetches = rules.iter().any(|rule| matches!(rule.effect, Some(Effect::Fetch)));
         Script { rules, fetched: self.script.fetched.filter(|_| fetches), ..self.script }
+    }
+
+    /// Drops the longest joins, until one from each region fit in a step together.
+    fn thin_joins(&mut self) {
+        let script = &mut self.script;
+        let partners =
+            |rule: &Rule| if rule.triggers == [Trigger::Join] { rule.joined.len() - 1 } else { 0 };
+        loop {
+            let is_region = |&it: &StateId| script.is_parallel(script.states[it].parent);
+            let mut most = BTreeMap::new();
+            for rule in &script.rules {
+                let regions =
+                    rule.sources.iter().map(|&source| script.path(source).find(is_region));
+                for region in regions.chain(rule.sources.is_empty().then_some(None)) {
+                    let most = most.entry(region).or_insert(0);
+                    *most = partners(rule).max(*most);
+                }
+            }
+            if most.values().sum::<usize>() < MOST_JOINED_IN_A_STEP {
+                return;
+            }
+            let longest = (0..script.rules.len()).max_by_key(|&it| partners(&script.rules[it]));
+            script.rules.remove(longest.unwrap());
+        }
     }
 
     /// Decides what is alike for all kinds of rule.
