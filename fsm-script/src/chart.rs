@@ -110,7 +110,7 @@ impl<'a> Charter<'a> {
         charted.parent = state.parent.map(|parent| self.name(parent));
         charted.is_final = state.is_final;
         charted.parallel = state.is_parallel;
-        charted.awaited = state.has_done_rule;
+        charted.awaited = state.waits;
         charted.starts_in = state.initial.map(|target| self.goals(target)).unwrap_or_default();
         charted.blocking = state.blocking;
         // Which answer comes is not the machine's choice.

@@ -154,3 +154,38 @@ fn answers_run_out_and_are_not_the_machines_choice() {
         assert_only(&order(&retries), "the environment can keep `S` from making progress");
     }
 }
+
+fn in_regions(rules: &str) -> String {
+    format!(
+        "Script: S States: <p[parallel]<a<a1 a2> b<b1 b2>> z e> StartState: p FinalStates: <a2 b2 e>
+         Allow: unreachable_state, unused_input, dead_end, cannot_finish, no_progress Capacity: 4
+         Events: call:C[settle] event:X Rules: {rules}"
+    )
+}
+
+#[test]
+fn regions_cannot_finish_the_machine_while_a_call_settles() {
+    let calling = "p | Entry -> Call(C)  a1 | EventReceived(X) | a2";
+    let both_go_on =
+        format!("{calling}  p | Answered(C) -> noFunction  b1 | EventReceived(X) | b2");
+    assert_only(&in_regions(&both_go_on), "`C` must settle, but may still be running");
+    assert_clean(&in_regions(&format!(
+        "{calling}  p | Answered(C) -> noFunction  b1 | Answered(C) | b2"
+    )));
+}
+
+#[test]
+fn the_calls_that_several_regions_hand_over_add_up() {
+    let calling =
+        "<a1 b1> | Entry -> Call(C)  <a1 b1> | Answered(C) -> noFunction  p | EventReceived(X) | z";
+    assert_only(&in_regions(&format!("{calling}  z | Answered(C) | e")), "`C` must settle");
+    assert_clean(&in_regions(&format!("{calling}  z | Answered(C) -> noFunction  z | Done | e")));
+}
+
+#[test]
+fn a_parallel_state_that_waits_for_a_regions_sake_needs_a_rule() {
+    let script =
+        "Script: S States: <p[parallel]<a<a1 a2> b<b1 b2>>> StartState: p FinalStates: <a2 b2>
+        Rules: a1 | Timeout(1s) | a2  b1 | Timeout(1s) | b2  a | Done -> noFunction";
+    assert_only(script, "`p` waits when it has finished");
+}

@@ -87,6 +87,13 @@ pub trait Definition: Sized {
         None
     }
 
+    /// In a script with regions, a number that two branches share if they are of one rule, for
+    /// sources that can be active together.
+    #[inline(always)]
+    fn twin(_branch: usize) -> Option<usize> {
+        None
+    }
+
     /// In a script with regions, what a branch leaves, unless it is internal.
     #[inline(always)]
     fn domain(_branch: usize, _state: ActiveOf<Self>) -> Option<Domain> {

@@ -27,7 +27,7 @@ pub struct Uses {
     pub restored_timers: bool,
     /// An `eager` rule.
     pub eager: bool,
-    /// A rule that leaves more than its own region, or leaves regions.
+    /// A rule that leaves more than its own region, leaves regions, or has sources in several.
     pub conflicts: bool,
 }
 

@@ -26,7 +26,7 @@ fn stranded(view: &View<'_>, stranded: &Stranded) -> Diagnostic {
     let state = &leaf.name.text;
     let add_rule = format!("add a rule such as `{state} | Answered({call}(..))`");
     let error = |place, message| Diagnostic::error(place, message);
-    match (stranded.handed, leaf.ends_machine) {
+    match (stranded.handed, stranded.ends) {
         (handed, true) => {
             let message = format!(
                 "`{call}` must settle, but may still be running in the final state `{state}`"
@@ -82,6 +82,7 @@ fn waiting_in_vain(view: &View<'_>) -> Vec<Diagnostic> {
                 continue;
             } else if machine.states.finishes_by_states(state) {
                 warnings.extend(never_finishes(view, state, place));
+                warnings.extend(holds_parent(view, state, place).filter(|_| branch.uses_up_done()));
             } else if !calls.is_owner(state) {
                 let name = &machine.states[state].name.text;
                 let message = format!("`{name}` owns no call, so it is never `Done`");
@@ -105,4 +106,19 @@ fn never_finishes(view: &View<'_>, state: StateId, place: Place) -> Option<Diagn
     Some(Diagnostic::warning(Lint::NEVER_CALLED, place, message).help(
         "give each region a final state, or write the rule for the one region that it waits for",
     ))
+}
+
+/// For an internal rule that waits for a region to be `Done`, and so keeps its parent from ending.
+fn holds_parent(view: &View<'_>, region: StateId, place: Place) -> Option<Diagnostic> {
+    let states = &view.machine.states;
+    let mut around = states.path(region).skip(1).take_while(|&it| states[it].is_parallel);
+    let parallel = around.clone().last().filter(|&it| states[it].can_finish)?;
+    let name = &states[parallel].name.text;
+    let message = format!(
+        "with this rule `{name}` waits when it has finished, and no rule asks whether it is `Done`"
+    );
+    let warning = Diagnostic::warning(Lint::CANNOT_FINISH, place, message);
+    around
+        .all(|it| !states[it].has_done_rule)
+        .then(|| warning.help(format!("say what follows: `{name} | Done | next`")))
 }

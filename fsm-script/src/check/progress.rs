@@ -95,8 +95,7 @@ impl Checker<'_> {
             name.text
         );
         let warning = Diagnostic::warning(Lint::PARTLY_CHECKED, name.place, message)
-            .help("a fault that takes two regions would be missed; `fsmc analyze` has wider limits")
-            .help("`Allow: partly_checked` accepts that, and keeps the check of each region");
+            .help("a fault that takes two regions would be missed; `fsmc analyze` follows up to 100,000 combinations");
         (!machine.allowed.contains(&Lint::PARTLY_CHECKED)).then_some(warning)
     }
 

@@ -159,6 +159,7 @@ impl MachineExpander<'_> {
         let machine = self.machine;
         let is_instant = |timer: &Timer<'_>| {
             matches!(timer.delay, Delay::Computed | Delay::Fixed(Duration::ZERO))
+                || timer.paused.is_some()
         };
         let features = [
             ("context", self.machine.hands_over_context),

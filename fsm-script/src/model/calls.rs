@@ -40,6 +40,8 @@ pub(crate) struct Stranded {
     pub made: Place,
     /// The target that leads it there, if that takes it over or is final.
     pub handed: Option<Place>,
+    /// Whether the machine may finish there.
+    pub ends: bool,
 }
 
 /// The calls of one declaration that one state owns.
@@ -65,8 +67,6 @@ struct Walk<'a> {
     changed: BTreeSet<StateId>,
     /// For each slot, the most calls that the states there own at once.
     most: Vec<usize>,
-    /// A `Call` that a region hands over, where those of other regions may join it uncounted.
-    pooled: Option<Place>,
     found: Calls,
 }
 
@@ -87,18 +87,8 @@ impl Calls {
         let (precedence, (reached, changed)) =
             (Precedence::new(source, machine), Default::default());
         let most = vec![0; machine.states.slots];
-        let mut walk = Walk {
-            machine,
-            items,
-            precedence,
-            on_entry,
-            during,
-            reached,
-            changed,
-            most,
-            pooled: None,
-            found,
-        };
+        let mut walk =
+            Walk { machine, items, precedence, on_entry, during, reached, changed, most, found };
         for actions in machine.initiators.iter().map(|it| &it.actions[..]).chain([&[][..]]) {
             let mut tallies = Tallies::new();
             make(&mut tallies, start.state, actions);
@@ -107,12 +97,18 @@ impl Calls {
                 walk.enter(leaf, 0, tallies.clone(), None);
             }
         }
-        while let Some(leaf) = walk.changed.pop_first() {
-            walk.leave(leaf);
+        while !walk.changed.is_empty() {
+            while let Some(leaf) = walk.changed.pop_first() {
+                walk.leave(leaf);
+            }
+            // What one region hands over depends on what the others have by now.
+            let mut known = Vec::from_iter(walk.reached.keys().copied());
+            known.retain(|_| machine.states.has_regions());
+            known.into_iter().for_each(|leaf| walk.leave(leaf));
         }
+        walk.strand_at_completion();
         let total = walk.most.into_iter().fold(0, usize::saturating_add);
-        let endless = walk.found.endless.or(walk.pooled);
-        Self { most: Some(total).filter(|_| endless.is_none()), endless, ..walk.found }
+        Self { most: Some(total).filter(|_| walk.found.endless.is_none()), ..walk.found }
     }
 }
 
@@ -157,7 +153,7 @@ impl<'a> Walk<'a> {
                 if ends { self.items[call].settles } else { waits && !is_named && !is_for_others };
             if is_stranded {
                 let handed = target.filter(|_| ends).or(tally.handed);
-                self.found.stranded.push(Stranded { call, leaf, made: tally.made, handed });
+                self.found.stranded.push(Stranded { call, leaf, made: tally.made, handed, ends });
             } else if waits && is_named {
                 self.found.running.entry(leaf).or_default().insert(call);
             }
@@ -299,7 +295,8 @@ impl<'a> Walk<'a> {
             }
             (kept, ends) =
                 (domain.map_or(0, |it| states[it].depth + 1), self.ends(target, domain, leaf));
-            for ((owner, call), tally) in std::mem::take(&mut tallies) {
+            let beside = self.settling_beside(leaf, domain);
+            for ((owner, call), tally) in std::mem::take(&mut tallies).into_iter().chain(beside) {
                 let (stays, settles) = (states[owner].depth < kept, self.items[call].settles);
                 if states[target.leaf].ends_machine || !(stays || settles) {
                     cancelled = cancelled.saturating_add(tally.count);
@@ -307,7 +304,6 @@ impl<'a> Walk<'a> {
                 if stays {
                     add(&mut tallies, (owner, call), tally);
                 } else if settles {
-                    self.pooled = self.pooled.or((states[owner].slot > 0).then_some(tally.made));
                     add(&mut tallies, (target.state, call), Tally { handed: written, ..tally });
                 }
             }
@@ -317,6 +313,69 @@ impl<'a> Walk<'a> {
             self.enter(next, kept, tallies.clone(), written);
         }
         cancelled
+    }
+
+    /// The most calls that settle in each of the other regions within `domain`.
+    fn settling_beside(
+        &self,
+        leaf: StateId,
+        domain: Option<StateId>,
+    ) -> Vec<((StateId, ItemId), Tally)> {
+        let (states, mut most) = (&self.machine.states, BTreeMap::new());
+        let others = self.reached.range(states.inside(domain)).filter(|_| states.has_regions());
+        for (_, tallies) in others.filter(|(other, _)| states.are_concurrent(**other, leaf)) {
+            let mut own = BTreeMap::new();
+            for (&(owner, call), &tally) in tallies {
+                if self.items[call].settles && states.are_concurrent(owner, leaf) {
+                    let (_, sum) = own
+                        .entry((states[owner].slot, call))
+                        .or_insert((owner, Tally { count: 0, ..tally }));
+                    sum.count = sum.count.saturating_add(tally.count);
+                }
+            }
+            for (key, (owner, tally)) in own {
+                let known = most.entry(key).or_insert((owner, tally));
+                known.1.count = known.1.count.max(tally.count);
+            }
+        }
+        most.into_iter().map(|((_, call), (owner, tally))| ((owner, call), tally)).collect()
+    }
+
+    /// Finds the calls that must settle, and may be running when regions finish the machine.
+    fn strand_at_completion(&mut self) {
+        let states = &self.machine.states;
+        for &key @ (owner, call) in self.found.owned.iter().filter(|it| self.items[it.1].settles) {
+            let passes_on = |state: StateId| {
+                let is_region = states[state].parent.is_some_and(|it| states[it].is_parallel);
+                if is_region { states[state].can_finish } else { states.finishes_parent(state) }
+            };
+            let last =
+                self.finishes_while(owner, key).filter(|_| states.path(owner).all(passes_on));
+            if let Some((leaf, tally)) = last {
+                self.found.stranded.push(Stranded {
+                    call,
+                    leaf,
+                    made: tally.made,
+                    handed: None,
+                    ends: true,
+                });
+            }
+        }
+    }
+
+    /// A final leaf in a region by which `state` can finish while a call still runs.
+    fn finishes_while(&self, state: StateId, call: (StateId, ItemId)) -> Option<(StateId, Tally)> {
+        let states = &self.machine.states;
+        let children = states.children(Some(state));
+        if states[state].is_parallel {
+            children.map(|region| self.finishes_while(region, call)).reduce(Option::and).flatten()
+        } else if states[state].is_final {
+            Some((state, *self.reached.get(&state)?.get(&call)?))
+        } else {
+            children
+                .filter(|&it| states.finishes_parent(it))
+                .find_map(|it| self.finishes_while(it, call))
+        }
     }
 
     /// The leaves to which `target` may lead from `leaf`.

@@ -5,25 +5,36 @@ use crate::diagnostic::Diagnostics;
 
 impl States<'_> {
     /// `branches` are all the rules and hooks.
-    pub(super) fn settle_completion(&mut self, branches: &[Branch<'_>]) {
+    pub(super) fn settle_completion(&mut self, branches: &mut [Branch<'_>]) {
         for (state, _) in branches.iter().flat_map(Branch::dones) {
             self.list[state].has_done_rule = true;
         }
         for id in (0..self.len()).rev() {
+            // Else the region that finishes last would end the machine before its rule had a turn.
+            let is_held = self[id].is_parallel && self.children(Some(id)).any(|it| self[it].waits);
+            self.list[id].waits = self[id].has_done_rule || is_held;
             let state = &self[id];
             let can_finish = if state.is_parallel {
                 self.children(Some(id)).all(|region| self[region].can_finish)
             } else {
                 state.is_final || self.children(Some(id)).any(|it| self.finishes_parent(it))
             };
-            let ends_machine =
-                state.is_final && state.slot == 0 && self.path(id).all(|it| self.passes_on(it));
-            (self.list[id].can_finish, self.list[id].ends_machine) = (can_finish, ends_machine);
+            self.list[id].can_finish = can_finish;
+        }
+        for id in 0..self.len() {
+            self.list[id].ends_machine = self[id].is_final
+                && self[id].slot == 0
+                && self.path(id).all(|it| self.passes_on(it));
+        }
+        // It fires only once, so it need not give way, and what follows a finish may leave its state.
+        for branch in branches.iter_mut().filter(|branch| branch.uses_up_done()) {
+            branch.comes_back &=
+                !branch.awaited().into_iter().any(|it| self.finishes_by_states(it));
         }
     }
 
     fn passes_on(&self, id: StateId) -> bool {
-        self[id].is_final || !self[id].has_done_rule
+        self[id].is_final || !self[id].waits
     }
 
     /// Whether it can finish, and a parent that is not parallel then finishes too.

@@ -244,7 +244,7 @@ fn add_behaviour<'a>(
         }
     }
 
-    machine.states.settle_completion(&branches);
+    machine.states.settle_completion(&mut branches);
     let mut dropped = Vec::new();
     for of_rule in branches.chunk_by(|first, second| Rc::ptr_eq(&first.rule, &second.rule)) {
         if !of_rule.iter().all(|branch| machine.states.check_final(branch, diagnostics)) {

@@ -153,7 +153,7 @@ pub(crate) struct Branch<'a> {
     pub source: Option<StateId>,
     pub trigger: Trigger<'a>,
     pub guard: Option<Guard<'a>>,
-    /// Whether it has no target, or one that leads back to its source.
+    /// Whether it may stay enabled: it has no target, or one that leads back to its source.
     pub comes_back: bool,
 }
 

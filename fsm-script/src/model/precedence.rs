@@ -126,7 +126,9 @@ fn contests<'a>(branch: &'a Branch<'a>) -> Vec<(Contest, Option<&'a InputUse<'a>
             inputs.iter().map(|it| (Contest::Input(it.kind, it.item), Some(it))).collect()
         }
         Trigger::Nothing if branch.rule.eager => vec![(Contest::Eager, None)],
-        Trigger::Nothing if branch.is_looping() => vec![(Contest::Looping, None)],
+        Trigger::Nothing if branch.is_looping() || branch.uses_up_done() => {
+            vec![(Contest::Looping, None)]
+        }
         Trigger::Nothing => vec![(Contest::Onward, None)],
         Trigger::Timer(..) | Trigger::Hook(_) => Vec::new(),
     }

@@ -34,6 +34,8 @@ pub(crate) struct State<'a> {
     /// Whether final states inside it can finish it.
     pub can_finish: bool,
     pub has_done_rule: bool,
+    /// Whether it or one of its regions has that, so that it does not finish its parent.
+    pub waits: bool,
     pub is_parallel: bool,
     /// What it enters by default, unless that is its first child.
     pub initial: Option<Target<'a>>,
@@ -195,6 +197,7 @@ impl<'a> States<'a> {
             ends_machine: false,
             can_finish: false,
             has_done_rule: false,
+            waits: false,
             is_parallel: false,
             initial: None,
             slot: 0,
@@ -248,7 +251,7 @@ impl<'a> States<'a> {
     }
 
     /// A state and its ancestors, innermost first.
-    pub fn path(&self, id: StateId) -> impl Iterator<Item = StateId> + '_ {
+    pub fn path(&self, id: StateId) -> impl Iterator<Item = StateId> + Clone + '_ {
         std::iter::successors(Some(id), |&id| self[id].parent)
     }
 

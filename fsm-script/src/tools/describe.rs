@@ -36,7 +36,7 @@ impl<'a> Describer<'a> {
             parent: state.parent,
             is_parallel: state.is_parallel,
             is_final: state.is_final,
-            passes_on: state.can_finish && !state.is_final && !state.has_done_rule,
+            passes_on: state.can_finish && !state.is_final && !state.waits,
             is_blocking: state.blocking,
             initial: self.target(state.initial),
         });

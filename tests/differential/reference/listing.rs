@@ -51,9 +51,10 @@ impl<'a> Reference<'a> {
         let mut all = Vec::new();
         for (cause, enabled) in contests.into_iter().filter(|(_, enabled)| !enabled.is_empty()) {
             let step = self.form_step(&enabled, None);
-            let ranks: Vec<_> = step.iter().map(|pick| pick.branch.rank).collect();
+            let usual: Vec<_> = step.iter().map(|pick| pick.branch).collect();
             all.push(Listed { step, cause, is_alternative: false });
-            for other in enabled.iter().filter(|it| !ranks.contains(&it.branch.rank)) {
+            for other in enabled.iter().filter(|it| !usual.iter().any(|own| own.repeats(it.branch)))
+            {
                 let step = self.form_step(&enabled, Some(other));
                 all.push(Listed { step, cause, is_alternative: true });
             }

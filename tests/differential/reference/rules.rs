@@ -49,6 +49,12 @@ impl Branch<'_> {
         self.trigger == Trigger::Nothing && self.rule.is_internal()
     }
 
+    /// Whether a step needs only one of the two: they are one, or one internal rule for an item.
+    pub fn repeats(self, other: Self) -> bool {
+        let is_for_an_item = self.rule.is_internal() && self.trigger != Trigger::Nothing;
+        self.rank == other.rank || (self.number == other.number && is_for_an_item)
+    }
+
     /// The states that must be `Done` for it to fire.
     pub fn awaited(self) -> impl Iterator<Item = StateId> {
         self.rule.guards.iter().filter_map(move |guard| match guard {
@@ -106,9 +112,12 @@ impl<'a> Reference<'a> {
     /// The rules without input that are enabled at `stage`.
     pub(super) fn idle_picks(&self, stage: Stage) -> Vec<Pick<'a>> {
         let is_blocking = self.is_blocking();
+        let follows_finish = |branch: Branch<'_>| {
+            branch.uses_up_done() && branch.awaited().any(|state| self.script.can_finish(state))
+        };
         let stage_of = |branch: &Branch<'_>| match branch.rule.eager {
             true => Stage::Eager,
-            false if is_blocking || branch.loops => Stage::Late,
+            false if is_blocking || (branch.loops && !follows_finish(*branch)) => Stage::Late,
             false => Stage::Early,
         };
         let idle = self.applicable().filter(|it| it.trigger == Trigger::Nothing);

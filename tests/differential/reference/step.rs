@@ -42,7 +42,7 @@ impl<'a> Reference<'a> {
     ) -> Vec<Pick<'a>> {
         let mut step = Vec::<Pick<'a>>::new();
         for (position, pick @ &Pick { branch, .. }) in picks.iter().enumerate() {
-            if picks[..position].iter().any(|it| it.branch.rank == branch.rank) {
+            if picks[..position].iter().any(|it| it.branch.repeats(branch)) {
                 continue;
             }
             let exits = self.exits(branch);

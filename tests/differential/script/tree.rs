@@ -119,15 +119,22 @@ impl Script {
         })
     }
 
+    /// Whether `state` stays when it has finished, because it or a region of it has a `Done` rule.
+    fn waits(&self, state: StateId) -> bool {
+        let mut regions = self.children(Some(state)).filter(|_| self.states[state].is_parallel);
+        self.has_done_rule(state) || regions.any(|region| self.waits(region))
+    }
+
     /// Whether `state`, or else the machine, has finished while these states are active.
     pub fn is_finished(&self, state: Option<StateId>, is_active: &dyn Fn(StateId) -> bool) -> bool {
         let is_finished = |child| self.is_finished(Some(child), is_active);
         match state {
             Some(leaf) if self.is_leaf(leaf) => self.states[leaf].is_final,
             _ if self.is_parallel(state) => self.children(state).all(is_finished),
-            _ => self.children(state).filter(|&it| is_active(it)).any(|child| {
-                is_finished(child) && (self.is_leaf(child) || !self.has_done_rule(child))
-            }),
+            _ => self
+                .children(state)
+                .filter(|&it| is_active(it))
+                .any(|child| is_finished(child) && (self.is_leaf(child) || !self.waits(child))),
         }
     }
 

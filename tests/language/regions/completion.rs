@@ -83,3 +83,57 @@ fn finishing_rises_to_the_first_state_with_a_done_rule() {
     nest.handle_event(NestEvent::Go, &mut cx).unwrap();
     assert_eq!((nest.state(), nest.final_state()), (NestState::Again, false));
 }
+
+fsm_script! {
+    Script: Duet
+    States: <both[parallel]<left<l1 l2> right<r1 r2>> bowed>
+    StartState: both
+    FinalStates: <l2 r2 bowed>
+    Variables: cheers: u32
+    Rules:
+        l1           | EventReceived("Left") OR EventReceived("Both") | l2
+        r1           | EventReceived("Right") OR EventReceived("Both") | r2
+        <left right> | Done -> { self.cheers += 1 }
+        <l1 r1>      | EventReceived("Clap") -> { self.cheers += 10 }
+        both         | Done | bowed
+}
+
+fn duet_after<const N: usize>(events: [DuetEvent; N]) -> Duet {
+    let mut cx = Context::new();
+    let mut duet = Duet::new(&mut cx);
+    duet.deliver_events(events, &mut cx);
+    duet.pulse(&mut cx).unwrap();
+    duet
+}
+
+#[test]
+fn the_rules_of_regions_that_finish_last_still_fire() {
+    for duet in [duet_after([DuetEvent::Left, DuetEvent::Right]), duet_after([DuetEvent::Both])] {
+        assert_eq!((duet.state(), duet.cheers), (DuetState::Bowed, 2));
+    }
+}
+
+#[test]
+fn a_rule_with_sources_in_two_regions_fires_once_for_an_item() {
+    assert_eq!(duet_after([DuetEvent::Clap]).cheers, 10);
+}
+
+fsm_script! {
+    Script: Race
+    States: <both[parallel]<left<l1 l2> right<r1 r2>> won>
+    StartState: both
+    FinalStates: <l2 r2 won>
+    Rules:
+        l1   | EventReceived("Left") | l2
+        r1   | EventReceived("Right") | r2
+        left | Done | won
+}
+
+#[test]
+fn a_regions_done_rule_keeps_the_machine_from_finishing_without_it() {
+    let mut cx = Context::new();
+    let mut race = Race::new(&mut cx);
+    race.handle_event(RaceEvent::Right, &mut cx).unwrap();
+    race.handle_event(RaceEvent::Left, &mut cx).unwrap();
+    assert_eq!(race.state(), RaceState::Won);
+}

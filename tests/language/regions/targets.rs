@@ -115,3 +115,24 @@ fn a_state_with_data_may_still_be_called_resume() {
     tape.handle_event(TapeEvent::Play { position: 7 }, &mut cx).unwrap();
     assert!(matches!(tape.state_data(), Some(TapeStateData::Resume { position: 7 })));
 }
+
+fsm_script! {
+    Script: Tie
+    Allow: dead_end
+    States: <on<first second> away>
+    StartState: on
+    Rules:
+        first | Timeout(1s) | away
+        on    | Timeout(1s) | second
+        away  | EventReceived("Back") | Resume(on)
+}
+
+#[test]
+fn a_timer_that_comes_back_due_fires_in_the_same_call() {
+    let mut cx = Context::new();
+    let mut tie = Tie::new(&mut cx);
+    cx.set_now(Time::from_secs(1));
+    tie.pulse(&mut cx).unwrap();
+    tie.handle_event(TieEvent::Back, &mut cx).unwrap();
+    assert_eq!(tie.state(), TieState::Second);
+}

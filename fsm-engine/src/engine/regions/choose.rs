@@ -154,7 +154,9 @@ impl<T: State<Active = Self>, const N: usize> Regions<T, N> {
             let tips = (0..N).filter(|&slot| self.is_used(slot));
             let found = tips.filter_map(|slot| Some((slot, next((slot, self[slot]), from - 1)?)));
             let (slot, (branch, choice)) = found.min_by_key(|(_, (branch, _))| *branch)?;
-            let is_new = !usual.branches().any(|it| it == branch);
+            let is_same =
+                |it| it == branch || M::twin(it).is_some_and(|it| M::twin(branch) == Some(it));
+            let is_new = !usual.branches().any(is_same);
             if is_new && !matches!(choice, Choice::Defer(_)) {
                 return Some((branch + 1, finish(picking().prefer(slot, choice))?));
             }

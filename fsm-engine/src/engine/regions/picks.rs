@@ -144,7 +144,7 @@ impl<const N: usize> Picks<N> {
         }
     }
 
-    /// Of any two picks that would leave the same state, drops one.
+    /// Of any two picks that would leave the same state, or are of one rule, drops one.
     #[inline(always)]
     pub(super) fn settle<M, S>(&mut self, active: Regions<S, N>)
     where
@@ -169,7 +169,10 @@ impl<const N: usize> Picks<N> {
             let picks = *self;
             let rivals = (0..later).filter(|&it| picks.get(it).is_some());
             let rivals = rivals.filter(|&earlier| left[earlier] & left[later] != 0);
-            if rivals.clone().all(|earlier| picks.beats::<M>(later, earlier)) {
+            let twin = |slot| picks.get(slot).and_then(M::twin);
+            if twin(later).is_some() && (0..later).any(|earlier| twin(earlier) == twin(later)) {
+                self.remove(later);
+            } else if rivals.clone().all(|earlier| picks.beats::<M>(later, earlier)) {
                 rivals.for_each(|earlier| self.remove(earlier));
             } else {
                 self.remove(later);

@@ -102,16 +102,27 @@ impl<'a> MachineExpander<'a> {
         self.has_regions().then(|| quote!(const NODES: &'static [fsm_rt::Node] = &[#(#nodes),*];))
     }
 
-    /// Whether two rules that are picked for one item can leave the same state.
+    /// For an internal rule with input and with sources in several regions, what tells it from other
+    /// rules. One with a target conflicts with itself anyway.
+    fn twin(&self, branch: &Branch<'_>) -> Option<usize> {
+        let (rule, states) = (&branch.rule, &self.machine.states);
+        let source =
+            branch.source.filter(|_| rule.target.is_none() && !branch.inputs().is_empty())?;
+        let mut sources = rule.syntax.sources.iter().filter_map(|name| states.get(&name.text));
+        sources.any(|other| states.are_concurrent(source, other)).then_some(rule.syntax.place.start)
+    }
+
+    /// Whether two rules that are picked for one item can leave the same state, or be the same.
     pub(super) fn has_conflicts(&self) -> bool {
         let (machine, states) = (self.machine, &self.machine.states);
         let is_wide = |it: Option<StateId>| it.is_none_or(|state| states[state].width > 1);
         let mut domains = machine.branches.iter().filter_map(|it| Some((it, it.rule.target?)));
         self.has_regions()
-            && domains.any(|(branch, target)| {
-                let domain = machine.route(branch, target).domain();
-                is_wide(branch.source) || self.slot_of(domain) != self.slot_of(branch.source)
-            })
+            && (machine.branches.iter().any(|it| self.twin(it).is_some())
+                || domains.any(|(branch, target)| {
+                    let domain = machine.route(branch, target).domain();
+                    is_wide(branch.source) || self.slot_of(domain) != self.slot_of(branch.source)
+                }))
     }
 
     /// A `match` on `branch`, with an arm for each to which `write` gives a value of type `ty`.
@@ -150,7 +161,10 @@ impl<'a> MachineExpander<'a> {
             let heir = self.state(branch.rule.target.filter(|_| self.makes_calls)?.state);
             Some(quote!(fsm_rt::Some(#heir)))
         });
-        let [source, domain, heir] = [source, domain, heir].map(Option::into_iter);
+        let twin = self.match_branch(option(quote!(usize)), |branch| {
+            self.twin(branch).map(number).map(|rule| quote!(fsm_rt::Some(#rule)))
+        });
+        let [source, domain, heir, twin] = [source, domain, heir, twin].map(Option::into_iter);
         let urgent = number(machine.branches.iter().filter(|it| it.rule.urgent).count());
         let (inline, active) = (self.inline(), self.active_type(&quote!(fsm_rt)));
         Some(quote! {
@@ -160,6 +174,7 @@ impl<'a> MachineExpander<'a> {
                 #inline
                 fn domain(branch: usize, state: #active) -> fsm_rt::Option<fsm_rt::Domain> { #domain }
             )*
+            #(fn twin(branch: usize) -> fsm_rt::Option<usize> { #twin })*
             #(fn heir(branch: usize) -> fsm_rt::Option<#state> { #heir })*
         })
     }
