@@ -66,7 +66,10 @@ impl Generator {
                 let triggers = vec![self.input()];
                 self.script.rules.push(Rule { sources, triggers, target, ..Rule::default() });
             }
-            let mut percent = if self.script.can_finish(state) { 60 } else { 0 };
+            // In a third of the scripts, nothing keeps regions from finishing the machine.
+            let is_asked =
+                self.script.can_finish(state) && !self.script.states.len().is_multiple_of(3);
+            let mut percent = if is_asked { 60 } else { 0 };
             while self.uses(Feature::Completion, percent) {
                 let rule = self.completion_rule(state);
                 // What such a rule has used up is one more thing for a snapshot to keep.
