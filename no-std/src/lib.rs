@@ -13,6 +13,7 @@ use fsm_runtime::{Context, Output, Time, fsm_script};
 
 fsm_script!("../examples/button/button.script");
 fsm_script!("src/probe.script");
+fsm_script!("src/rounds.script");
 fsm_script!("src/uplink.script");
 
 /// What the firmware needs of its hardware.

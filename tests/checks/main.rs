@@ -1,6 +1,7 @@
 //! Policies, and the checks that follow a script's rules from state to state.
 
 mod calls;
+mod children;
 mod marks;
 mod messages;
 mod patterns;

@@ -3,6 +3,7 @@
 mod many;
 mod one;
 mod replies;
+mod stored;
 
 use fsm_runtime::{CallId, Context, Item, Output, Protocol};
 

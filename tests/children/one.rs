@@ -116,3 +116,16 @@ fn it_is_part_of_its_parents_snapshot() {
         assert_eq!(client.state(), ClientState::Requesting);
     }
 }
+
+#[test]
+fn a_bounded_outbox_keeps_room_for_what_a_child_puts_out_as_it_ends() {
+    let (mut client, mut cx) = started();
+    while cx.room() > 1 {
+        cx.emit(NetOutput::Probe);
+    }
+    let error = client.handle_event(NetEvent::Stop, &mut cx).unwrap_err();
+    assert!(matches!(error.cause, Cause::NoRoom));
+    drained(&mut cx);
+    client.handle_event(NetEvent::Stop, &mut cx).unwrap();
+    assert_eq!(drained(&mut cx).0, "Quiet Left");
+}

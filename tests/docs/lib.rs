@@ -27,6 +27,7 @@ pages! {
     benchmarks "docs/benchmarks.md"
     calls "docs/calls.md"
     checks "docs/checks.md"
+    children "docs/children.md"
     coordinator "docs/coordinator.md"
     exploring "docs/exploring.md"
     from_1999 "docs/from-1999.md"

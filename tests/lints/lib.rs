@@ -260,3 +260,31 @@ fsm_script! {
         }
         fn take(&mut self, text: String) { self.count += u32::from(text.into_bytes().pop().is_some()); }
 }
+
+fsm_script! {
+    Protocol: Family
+    Derive: Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize
+    Visibility: pub
+    Events: event:Wake(number: u8)
+
+    Script: Sleeper
+    States: <asleep awake(rested: bool) gone>
+    StartState: asleep
+    FinalStates: <awake gone>
+    Parameters: number: u8
+    Key: number
+    Rules:
+        asleep | EventReceived(Wake) | awake(true)
+        asleep | Timeout(1s) | gone
+
+    Script: Keeper
+    States: <keeping free>
+    StartState: keeping
+    FinalStates: <free>
+    Variables: last: u8
+    Rules:
+        keeping | Entry -> Spawn(Sleeper(number) for number in 1..4)
+        keeping | Finished(Sleeper::awake(rested)) AND { *rested } -> { self.last = u8::from(rested) }
+        keeping | Finished(Sleeper(sleeper)) -> { self.last = sleeper.number }
+        keeping | Done | free
+}

@@ -4,6 +4,7 @@
 
 mod cd_player;
 mod chains;
+mod children;
 mod deferral;
 mod hierarchy;
 mod tcp;
@@ -22,6 +23,7 @@ fn main() {
         cd_player::run_observed(bench);
         deferral::run(bench);
         chains::run(bench);
+        children::run(bench);
         cd_player::run_messages(bench);
         cd_player::run_queued(bench);
     });

@@ -31,7 +31,9 @@ pub(super) fn recall_after<M: Rules<I, S>, I: Item, S>(
     cx: &Context<M::Protocol, S>,
 ) {
     if M::USES.parking && motion != Motion::Stayed {
-        let always_deferred = M::facts(machine.state()).always_defers;
+        // A child may take what its parent always defers.
+        let always_deferred =
+            if M::USES.children { 0 } else { M::facts(machine.state()).always_defers };
         if let Some(queue) = machine.queue_mut().get_mut() {
             queue.recall(always_deferred);
         }

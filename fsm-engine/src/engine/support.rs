@@ -193,6 +193,9 @@ fn take_queued<P: Protocol, M: Rules<InputOf<P>, S, Protocol = P>, S>(
 /// Takes out an item that no rule has handled, from a machine that will not run again.
 #[inline]
 pub fn take_waiting<M: Rules<I, S>, I, S>(machine: &mut M) -> Option<InputOf<M::Protocol>> {
+    if let Some(item) = machine.running_mut().and_then(super::Running::take_waiting) {
+        return Some(item);
+    }
     let queue = machine.queue_mut().get_mut()?;
     [Lane::Raised, Lane::Parked, Lane::Delivered].into_iter().find_map(|lane| {
         let entry = core::iter::from_fn(|| queue.remove(lane, 0)).find(|entry| !entry.looked)?;

@@ -157,7 +157,7 @@ pub enum Abort {
     Unsavable(String),
     /// What was saved of it cannot be read, for this reason.
     Unreadable(String),
-    /// It took a key that another live machine has.
+    /// It took a key that another live machine has, or gave two of its children the same.
     KeyInUse,
     /// These rules kept firing past the step limit.
     Spun(String),

@@ -121,6 +121,9 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
                 Ok(Err(Error { cause: Cause::Spin(cycle), .. })) => {
                     break 'step Abort::Spun(cycle.to_string());
                 }
+                Ok(Err(Error { cause: Cause::ChildKeyInUse(_), .. })) => {
+                    break 'step Abort::KeyInUse;
+                }
                 Ok(result) => result,
                 Err(message) => break 'step Abort::Panicked(message),
             };

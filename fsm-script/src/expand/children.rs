@@ -8,7 +8,7 @@ use super::machine::MachineExpander;
 use super::number;
 use super::protocol::machine_type;
 use super::service::bound_type;
-use super::types::{Type, angled};
+use super::types::Type;
 use crate::model::{Branch, Brood, Machine, Moment, Target, field_ident};
 use crate::source::Place;
 use crate::syntax::tree::{Finished, Name, Spawn};
@@ -114,6 +114,14 @@ impl<'a> MachineExpander<'a> {
             true => quote!(if change.heir::<Self>(&step, #state).is_none() #all),
             false => all,
         })
+    }
+
+    /// The room that `branch` asks for its children's sake, beside that for its `own` items. It is
+    /// never more than an empty outbox has.
+    pub(super) fn child_room(&self, branch: &Branch<'_>, own: usize) -> usize {
+        let (machine, cancelled) = (self.machine, self.machine.most_calls().unwrap_or(0));
+        let left = machine.capacity.outbox.unwrap_or(0).saturating_sub(own + cancelled);
+        machine.room_for_children(branch).min(left)
     }
 
     /// The statement that ends the children of the states that a transition leaves.
@@ -263,67 +271,6 @@ impl<'a> MachineExpander<'a> {
         let has_one_end = machine.ends().len() == 1;
         let items = quote!(const SCRIPT_INDEX: usize = #script; const HAS_ONE_END: bool = #has_one_end; #key);
         Some((exit_all, self.this.implement_hidden(&quote!(fsm_rt::Child for), &items)))
-    }
-
-    /// A struct with a field for each brood, of the type that `wrap` makes of its script's.
-    fn saved_children(
-        &self,
-        name: &TokenStream,
-        derive: Option<TokenStream>,
-    ) -> (TokenStream, Vec<proc_macro2::Ident>) {
-        let (mut names, mut types, mut fields) = (Vec::new(), Vec::new(), Vec::new());
-        for nest in self.nests() {
-            let (field, ty) = (
-                format_ident!("script_{}", nest.brood.script),
-                format_ident!("T{}", nest.brood.script),
-            );
-            let (written, aliases) =
-                (&nest.child.written.text, self.types.aliases(nest.child.attributes));
-            fields.push(quote! {
-                #[serde(rename = #written, #(alias = #aliases,)* default = "fsm_rt::Option::default")]
-                #[serde(skip_serializing_if = "fsm_rt::Option::is_none")]
-                #field: fsm_rt::Option<#ty>
-            });
-            names.push(field);
-            types.push(quote!(#ty));
-        }
-        let types = angled(&types);
-        (
-            quote!(#derive #[serde(rename = "Broods", deny_unknown_fields)] struct #name #types { #(#fields),* }),
-            names,
-        )
-    }
-
-    /// The struct in which they are saved, and the call that adds it to a `Saved`.
-    pub(super) fn save_children(
-        &self,
-        derive: Option<TokenStream>,
-    ) -> Option<(TokenStream, TokenStream)> {
-        let ((declaration, names), fields) = (
-            self.saved_children(&quote!(FsmSavedChildren), derive),
-            self.nests().map(|it| it.field),
-        );
-        let value = quote!(FsmSavedChildren { #(#names: fsm_rt::snapshot::save_brood::<Self, _>(&self.#fields)),* });
-        self.has_children().then(|| (declaration, quote!(.with_children(#value))))
-    }
-
-    /// The struct from which they are read, its type, and the statements that give `machine` its `children`.
-    pub(super) fn load_children(&self, derive: Option<TokenStream>) -> Option<[TokenStream; 3]> {
-        let (declaration, names) = self.saved_children(&quote!(FsmLoadedChildren), derive);
-        let types = self.nests().map(
-            |Nest { ty, .. }| quote!(fsm_rt::snapshot::SavedBrood<fsm_rt::snapshot::Nested<#ty>>),
-        );
-        let serde = self.types.serde_crate();
-        let each = self.nests().zip(&names).map(|(Nest { brood, field, .. }, name)| {
-            let owners = brood.owners.iter().copied().map(number);
-            quote! {
-                machine.#field = fsm_rt::snapshot::restore_brood(&machine, &[#(#owners),*], children.#name)
-                    .map_err(#serde::de::Error::custom)?;
-            }
-        });
-        let statements = quote!(if let fsm_rt::Some(children) = children { #(#each)* });
-        self.has_children()
-            .then(|| [declaration, quote!(FsmLoadedChildren<#(#types),*>), statements])
     }
 }
 

@@ -148,6 +148,7 @@ impl<'a> MachineExpander<'a> {
     fn test_room(&self, branch: &Branch<'a>) -> TokenStream {
         let call_room = self.test_call_room(branch);
         let Room { outputs, raised, calls } = self.machine.room_needed(branch);
+        let outputs = outputs + self.child_room(branch, outputs + calls);
         let cancelled = self.cancellations(branch);
         if self.machine.capacity.outbox.is_none()
             || (outputs + raised + calls == 0 && cancelled.is_none())

@@ -32,6 +32,7 @@ mod regions;
 mod removed;
 mod routing;
 mod rust;
+mod saved_children;
 mod secrets;
 mod select;
 mod serde;

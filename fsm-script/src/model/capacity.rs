@@ -78,6 +78,13 @@ impl Capacity {
         }
     }
 
+    /// Lets the default outbox also hold what children put out as they end and start.
+    pub(super) fn make_room_for_children(&mut self, outputs: Option<usize>) {
+        if !self.is_outbox_given {
+            self.outbox = self.outbox.map(|own| own + outputs.unwrap_or(0));
+        }
+    }
+
     pub fn has_queue(&self) -> bool {
         self.queue != Some(0)
     }

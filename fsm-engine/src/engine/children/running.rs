@@ -244,6 +244,11 @@ where
         Some(self.run(serial, host, |child, host| pulse(child, host)))
     }
 
+    fn take_waiting(&mut self) -> Option<InputOf<P>> {
+        // Items in a queue are in no line of the index.
+        (0..self.members.len()).find_map(|it| take_waiting(&mut self.members.get_mut(it)?.machine))
+    }
+
     fn leave(&mut self, left: Range<usize>, cx: &mut Context<P, S>) {
         if !self.has_litter_in(&left) {
             return;

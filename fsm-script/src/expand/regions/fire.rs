@@ -133,12 +133,18 @@ impl<'a> MachineExpander<'a> {
     fn step_room(&self) -> Option<TokenStream> {
         let (machine, this) = (self.machine, &self.receiver);
         let most_calls = self.checked_call_bound().map(number);
-        let makes_items = machine.puts_out() || machine.raises() || self.makes_calls;
+        let makes_items =
+            machine.puts_out() || machine.raises() || self.makes_calls || self.has_children();
         if !makes_items || (machine.capacity.outbox.is_none() && most_calls.is_none()) {
             return None;
         }
         let rules = self.each_rule(|branch| {
             let counts = count(machine.room_needed(branch));
+            let children = Some(machine.room_for_children(branch))
+                .filter(|&it| it > 0)
+                .map(number)
+                .into_iter();
+            let counts = quote!(#counts #(children = #children;)*);
             let cancelled = self.cancellations(branch).into_iter();
             let finishes = branch.rule.target.is_some_and(|it| self.may_finish(branch, it));
             let finishes = (finishes && self.makes_calls).then(|| quote!(finishes = true;));
@@ -147,20 +153,24 @@ impl<'a> MachineExpander<'a> {
         let call_room = most_calls.map(|most| {
             quote!(if #this.fsm_calls.len() - cancelled + calls > #most { return fsm_rt::Fired::TooManyCalls; })
         });
-        let outbox_room = machine.capacity.outbox.map(|_| {
+        let outbox_room = machine.capacity.outbox.map(|outbox| {
             let cx = self.cx();
+            let outbox = number(outbox);
+            let with_children =
+                self.has_children().then(|| quote!(.max((own + children).min(#outbox))));
             let all = self
                 .makes_calls
                 .then(|| quote!(if finishes { #this.fsm_calls.len() + calls } else));
             quote! {
-                if !fsm_rt::has_room(#cx, outputs + calls + #all { cancelled }, raised) {
+                let own = outputs + calls + #all { cancelled };
+                if !fsm_rt::has_room(#cx, own #with_children, raised) {
                     return fsm_rt::Fired::NoRoom;
                 }
             }
         });
         let exits = self.exit_room();
         Some(quote! {
-            let ([mut outputs, mut raised, mut calls, mut cancelled], mut finishes) = ([0_usize; 4], false);
+            let ([mut outputs, mut raised, mut calls, mut cancelled, mut children], mut finishes) = ([0_usize; 5], false);
             #rules
             #exits
             #call_room

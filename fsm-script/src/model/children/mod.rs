@@ -1,9 +1,11 @@
-//! Which scripts spawn which, and the checks that need both a parent and its child.
+//! Which scripts spawn which, and what each has through its children.
+
+mod checks;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::items::wrong_count;
-use super::{Action, Branch, ItemId, Items, Machine, Moment, StateId, Trigger};
+use self::checks::{check_finished, check_site, check_uses};
+use super::{Action, Branch, Capacity, ItemId, Items, Machine, Moment, Room, StateId, Trigger};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Place, Source};
 use crate::syntax::tree::{Finished, Name, Spawn, TimerKind, Verb};
@@ -22,6 +24,10 @@ pub(crate) struct Kin {
     pub heard: BTreeSet<ItemId>,
     /// The most calls that they have at once; `None` if nothing bounds that.
     pub calls: Option<usize>,
+    /// The most that they put out when they all end and start again; `None` if nothing bounds that.
+    pub outputs: Option<usize>,
+    /// Whether any of them makes a call that must settle.
+    pub settle: bool,
     /// How many levels of children it has, once that is known.
     levels: Option<usize>,
 }
@@ -77,6 +83,23 @@ impl<'a> Machine<'a> {
             .collect()
     }
 
+    /// The most that it puts out when it is started, and when it is ended with its owner.
+    fn outputs_as_child(&self) -> Option<usize> {
+        let mut room = Room::default();
+        self.hooks.iter().for_each(|hook| room.add(&hook.rule));
+        let Capacity { queue, parked, .. } = self.capacity;
+        let waiting = queue? * usize::from(self.raises() || self.spawns())
+            + if self.parks() { parked } else { 0 };
+        Some(room.outputs + room.calls + self.most_calls()? + waiting + self.kin.outputs?)
+    }
+
+    /// The room in a bounded outbox that `branch` needs for the children that it may end or start.
+    pub fn room_for_children(&self, branch: &Branch<'_>) -> usize {
+        let spawns = branch.rule.actions.iter().any(|it| matches!(it, Action::Spawn(..)));
+        let may_need = !self.kin.broods.is_empty() && (spawns || branch.rule.target.is_some());
+        if may_need { self.kin.outputs.unwrap_or(u32::MAX as usize) } else { 0 }
+    }
+
     fn sites(&self) -> Vec<Site<'a>> {
         let of_rules = self.branches.iter().chain(&self.hooks).map(|branch| {
             let is_once = branch.rule.target.is_some()
@@ -110,6 +133,7 @@ pub(super) fn link(
     for parent in 0..machines.len() {
         let errors = diagnostics.errors;
         let broods = broods(machines, &machines[parent], diagnostics);
+        check_uses(source, &machines[parent], &broods, diagnostics);
         if diagnostics.errors == errors {
             machines[parent].kin.broods = broods;
         } else {
@@ -181,77 +205,6 @@ fn broods<'a>(
     broods.collect()
 }
 
-fn check_site(
-    parent: &Machine<'_>,
-    child: &Machine<'_>,
-    site: &Site<'_>,
-    diagnostics: &mut Diagnostics,
-) {
-    let (name, given) = (&site.spawn.child.name, site.spawn.child.arguments.len());
-    if given != child.parameters.len() {
-        let names: Vec<_> = child.parameters.iter().map(|it| &*it.name.text).collect();
-        let message = format!("`{}` takes {} parameter(s), not {given}", name.text, names.len());
-        diagnostics.push(Diagnostic::error(name.place, message).help(format!(
-            "`{}({})`",
-            name.text,
-            names.join(", ")
-        )));
-    }
-    if !parent.capacity.has_queue() && child.capacity.has_queue() {
-        let message = format!(
-            "`{}` has a queue, and under `Capacity: 0` its parent cannot take what that leaves",
-            name.text
-        );
-        diagnostics.error(name.place, message);
-    }
-    let (states, ends) = (&parent.states, child.ends());
-    let is_in_line = |source: Option<StateId>| {
-        source.is_none_or(|it| states.contains(it, site.owner) || states.contains(site.owner, it))
-    };
-    let rules =
-        parent.branches.iter().filter(|it| is_in_line(it.source)).filter_map(Branch::finished);
-    let rules: Vec<_> = rules.filter(|it| it.script.text == name.text).collect();
-    let is_named = |&&end: &&StateId| {
-        let holds = |name: &Name| {
-            child.states.get(&name.text).is_none_or(|it| child.states.contains(it, end))
-        };
-        rules.iter().any(|rule| rule.state.as_ref().is_none_or(holds))
-    };
-    if let Some(&end) =
-        ends.iter().find(|it| !is_named(it)).filter(|_| ends.len() > 1 && parent.broken.is_empty())
-    {
-        let [script, end, owner] =
-            [name, child.states[end].name, states[site.owner].name].map(|it| &it.text);
-        let error = Diagnostic::error(
-            site.place,
-            format!("no rule takes a `{script}` that finishes in `{end}`"),
-        );
-        diagnostics.push(error.help(format!(
-            "add a rule such as `{owner} | Finished({script}::{end}) -> noFunction`"
-        )));
-    }
-}
-
-fn check_finished(child: &Machine<'_>, finished: &Finished, diagnostics: &mut Diagnostics) {
-    let names = finished.names.as_deref();
-    let Some(name) = &finished.state else {
-        if let Some([_, extra, ..]) = names {
-            diagnostics.error(extra.name.place, "one name stands for the whole machine here");
-        }
-        return;
-    };
-    let Some(state) = child.states.resolve(name, diagnostics) else { return };
-    let fields = child.states[state].fields;
-    if !child.ends().into_iter().any(|end| child.states.contains(state, end)) {
-        diagnostics.error(
-            name.place,
-            format!("`{}` does not finish in `{}`", child.written.text, name.text),
-        );
-    } else if let Some(names) = names.filter(|it| it.len() != fields.len()) {
-        diagnostics.push(wrong_count(name, fields, names.len()));
-    }
-}
-
 /// Works out what the last script of `path` has through its children. The others spawn it.
 fn gather(
     source: &Source,
@@ -263,7 +216,7 @@ fn gather(
     let Some(&script) = path.last().filter(|&&it| machines[it].kin.levels.is_none()) else {
         return;
     };
-    let (mut heard, mut calls, mut levels) = (BTreeSet::new(), Some(0), 0);
+    let mut kin = Kin { calls: Some(0), outputs: Some(0), levels: Some(0), ..Kin::default() };
     let broods: Vec<_> =
         machines[script].kin.broods.iter().map(|it| (it.script, it.most)).collect();
     for &(child, most) in &broods {
@@ -287,13 +240,25 @@ fn gather(
             break;
         };
         let interests = machines[child].interests(source, items).into_iter().enumerate();
-        heard.extend(interests.filter(|(_, it)| it.listens).map(|(item, _)| item));
-        let each = machines[child].all_calls();
-        let all =
-            if each == Some(0) { each } else { each.zip(most).map(|(each, most)| each * most) };
-        (calls, levels) = (calls.zip(all).map(|(sum, more)| sum + more), levels.max(below + 1));
+        kin.heard.extend(interests.filter(|(_, it)| it.listens).map(|(item, _)| item));
+        let add = |sum: Option<usize>, each: Option<usize>| match each? {
+            0 => sum,
+            each => sum?.checked_add(each.checked_mul(most?)?),
+        };
+        kin.calls = add(kin.calls, machines[child].all_calls());
+        kin.outputs = add(kin.outputs, machines[child].outputs_as_child());
+        kin.levels = kin.levels.max(Some(below + 1));
+        let settles = |(call, _): (ItemId, _)| items[call].settles;
+        if machines[child].kin.settle
+            || machines[child].actions().filter_map(Action::call).any(settles)
+        {
+            kin.settle = true;
+            machines[script].check_settling(child, machines[child].written, diagnostics);
+        }
         machines[child].kin.is_child = true;
     }
-    let kin = &mut machines[script].kin;
-    (kin.heard, kin.calls, kin.levels) = (heard, calls, Some(levels));
+    let machine = &mut machines[script];
+    machine.capacity.make_room_for_children(kin.outputs);
+    (kin.broods, kin.is_child) = (std::mem::take(&mut machine.kin.broods), machine.kin.is_child);
+    machine.kin = kin;
 }
