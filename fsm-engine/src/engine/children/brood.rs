@@ -98,21 +98,33 @@ impl<C: Child, O> Member<C, O> {
         self.machine.children().claims(visit);
     }
 
-    fn lines(&self, mut visit: impl FnMut(Line)) {
-        let mut visit = |(topic, value)| visit((topic, value, self.serial));
-        if self.has_ended() {
-            return visit((Topic::Ended, 0));
-        }
-        let Needs { timer, has_turn, polls, is_owed } = self.needs;
-        let values = [
-            (Topic::Key, KeyHasher::of(|hasher| self.machine.hash_key(hasher))),
+    /// Its value for each topic of which a child has at most one.
+    #[inline]
+    fn values(&self) -> [(Topic, Option<u64>); 6] {
+        let is_live = !self.has_ended();
+        let Needs { timer, has_turn, polls, is_owed } =
+            if is_live { self.needs } else { Needs::default() };
+        [
+            (Topic::Key, KeyHasher::of(|hasher| is_live && self.machine.hash_key(hasher))),
             (Topic::Timer, timer.map(Time::as_nanos)),
             (Topic::Turn, has_turn.then_some(0)),
             (Topic::Polls, polls.then_some(0)),
             (Topic::Owed, is_owed.then_some(0)),
-        ];
-        values.into_iter().filter_map(|(topic, value)| Some((topic, value?))).for_each(&mut visit);
-        self.claims(&mut |claim| visit(claim.line()));
+            (Topic::Ended, (!is_live).then_some(0)),
+        ]
+    }
+
+    #[inline]
+    fn claim_lines(&self, mut visit: impl FnMut(Line)) {
+        if !self.has_ended() {
+            self.claims(&mut |claim| visit((claim.line().0, claim.line().1, self.serial)));
+        }
+    }
+
+    fn lines(&self, mut visit: impl FnMut(Line)) {
+        let values = self.values().into_iter();
+        values.filter_map(|(topic, value)| Some((topic, value?, self.serial))).for_each(&mut visit);
+        self.claim_lines(visit);
     }
 }
 
@@ -199,9 +211,19 @@ impl<C: Child, O: State, B: Roomy, L: Bound> Brood<C, O, B, L> {
         change: impl FnOnce(&mut Member<C, O>) -> T,
     ) -> Option<T> {
         let member = self.members.get_mut(self.position(serial)?)?;
-        Self::note(&mut self.index, member, false);
+        if !B::Index::IS_KEPT {
+            return Some(change(member));
+        }
+        let before = member.values();
+        member.claim_lines(|line| self.index.set(line, false));
         let outcome = change(member);
-        Self::note(&mut self.index, member, true);
+        member.claim_lines(|line| self.index.set(line, true));
+        for ((topic, old), (_, new)) in
+            before.into_iter().zip(member.values()).filter(|it| it.0 != it.1)
+        {
+            old.inspect(|&value| self.index.set((topic, value, serial), false));
+            new.inspect(|&value| self.index.set((topic, value, serial), true));
+        }
         Some(outcome)
     }
 
@@ -212,7 +234,11 @@ impl<C: Child, O: State, B: Roomy, L: Bound> Brood<C, O, B, L> {
     }
 
     fn position(&self, serial: u32) -> Option<usize> {
-        let (mut low, mut high) = (0, self.members.len());
+        // Serials rise by at least one, so it is no further from either end than its serial says.
+        let (len, first) = (self.members.len(), self.members.get(0)?.serial);
+        let last = self.members.get(len - 1)?.serial;
+        let mut low = (len - 1).saturating_sub(last.checked_sub(serial)? as usize);
+        let mut high = len.min(serial.checked_sub(first)? as usize + 1);
         while low < high {
             let middle = low.midpoint(high);
             match self.members.get(middle)?.serial.cmp(&serial) {
@@ -228,11 +254,13 @@ impl<C: Child, O: State, B: Roomy, L: Bound> Brood<C, O, B, L> {
         self.members.get(self.position(serial)?)
     }
 
+    #[inline]
     pub(super) fn first(&self, topic: Topic) -> Option<Line> {
         self.next((topic, 0, 0))
     }
 
     /// The first line of its topic that is not before `least`.
+    #[inline]
     fn next(&self, least: Line) -> Option<Line> {
         let mut found = self.index.first(least);
         for member in self.members.items().take_while(|_| !B::Index::IS_KEPT) {
@@ -249,11 +277,14 @@ impl<C: Child, O: State, B: Roomy, L: Bound> Brood<C, O, B, L> {
         (topic, value): (Topic, u64),
         fits: impl Fn(&C) -> bool,
     ) -> Option<u32> {
-        let lines = core::iter::successors(self.next((topic, value, 0)), |it| {
-            self.next((topic, value, it.2 + 1))
-        });
-        let mut serials = lines.take_while(|line| line.1 == value).map(|line| line.2);
-        serials.find(|&serial| self.get(serial).is_some_and(|it| fits(&it.machine)))
+        let mut from = 0;
+        loop {
+            let (.., serial) = self.next((topic, value, from)).filter(|line| line.1 == value)?;
+            if self.get(serial).is_some_and(|it| fits(&it.machine)) {
+                return Some(serial);
+            }
+            from = serial + 1;
+        }
     }
 
     /// Whether a live child has the key of `other`.

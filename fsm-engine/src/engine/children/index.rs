@@ -1,7 +1,7 @@
 //! Finding one child among many, by its key, a claim, or when it needs a pulse.
 
 #[cfg(feature = "alloc")]
-use alloc::collections::BTreeSet;
+use alloc::{boxed::Box, collections::BTreeSet};
 
 use crate::engine::{AtMost, Bound, Unbounded};
 
@@ -31,7 +31,7 @@ pub trait Index: Default + Clone {
 
     fn set(&mut self, line: Line, is_present: bool);
 
-    /// The first line that is not before `least`.
+    /// The first line of its topic that is not before `least`.
     fn first(&self, least: Line) -> Option<Line>;
 }
 
@@ -45,16 +45,30 @@ impl Index for () {
     }
 }
 
+/// A set for each topic, once there is a child.
 #[cfg(feature = "alloc")]
-impl Index for BTreeSet<Line> {
+#[derive(Clone, Default)]
+pub struct Sets(Option<Box<[BTreeSet<(u64, u32)>; Topic::Ended as usize + 1]>>);
+
+#[cfg(feature = "alloc")]
+impl Index for Sets {
     const IS_KEPT: bool = true;
 
-    fn set(&mut self, line: Line, is_present: bool) {
-        _ = if is_present { self.insert(line) } else { self.remove(&line) };
+    #[inline]
+    fn set(&mut self, (topic, value, serial): Line, is_present: bool) {
+        let set = &mut self.0.get_or_insert_default()[topic as usize];
+        _ = if is_present { set.insert((value, serial)) } else { set.remove(&(value, serial)) };
     }
 
-    fn first(&self, least: Line) -> Option<Line> {
-        self.range(least..).next().copied()
+    #[inline]
+    fn first(&self, (topic, value, serial): Line) -> Option<Line> {
+        let set = Some(&self.0.as_ref()?[topic as usize]).filter(|set| !set.is_empty())?;
+        let first = if (value, serial) == (0, 0) {
+            set.first()
+        } else {
+            set.range((value, serial)..).next()
+        };
+        first.map(|&(value, serial)| (topic, value, serial))
     }
 }
 
@@ -73,7 +87,7 @@ impl<const N: usize> Roomy for AtMost<N> {
 
 impl Roomy for Unbounded {
     #[cfg(feature = "alloc")]
-    type Index = BTreeSet<Line>;
+    type Index = Sets;
     #[cfg(not(feature = "alloc"))]
     type Index = ();
     const MOST: usize = 100_000;
