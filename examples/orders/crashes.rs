@@ -1,20 +1,20 @@
 //! Kills the shop at seeded points under load, and audits all that it has ever said.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::Duration;
+
+use fsm_examples::crash::{self, Death};
+
+use crate::BASKET;
 
 const ORDERS_PER_LIFE: u64 = 40;
 
 #[tokio::test]
 #[ignore = "the other tests run it, as the process to kill"]
 async fn victim() {
-    if let Some(path) = std::env::var_os("ORDERS_STORE") {
-        // The test harness has left its line open.
-        println!();
-        crate::durable::serve(path.as_ref()).await.unwrap();
+    if let Some(path) = crash::victims_store() {
+        crate::durable::serve(&path).await.unwrap();
     }
 }
 
@@ -39,26 +39,33 @@ impl Audit {
         }
     }
 
-    /// Runs the shop on `orders`, and kills it a while after it has said so many lines.
-    fn life(&mut self, store: &Path, orders: &[u64], death: Option<(usize, Duration)>) {
-        let mut shop = Command::new(std::env::current_exe().unwrap())
-            .args(["victim", "--ignored", "--nocapture"])
-            .env("ORDERS_STORE", store)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let input: String = orders.iter().map(|order| format!("{order}\n")).collect();
-        shop.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        let mut lines = BufReader::new(shop.stdout.take().unwrap()).lines().map(Result::unwrap);
-        if let Some((count, delay)) = death {
-            lines.by_ref().take(count).for_each(|line| self.hear(&line));
-            std::thread::sleep(delay);
-            shop.kill().unwrap();
+    fn life(&mut self, store: &Path, input: &str, death: Option<Death>) {
+        crash::life(store, input, death).iter().for_each(|line| self.hear(line));
+    }
+
+    /// What was done for each order that was not confirmed has been undone, and nothing else has.
+    fn check_undoing(&self) {
+        let said: BTreeSet<_> = self.outputs.values().map(String::as_str).collect();
+        let has = |line: String| said.contains(line.as_str());
+        let (mut before_the_charge, mut after_the_charge) = (0, 0);
+        for order in &self.accepted {
+            let is_undone = !has(format!("order {order} is confirmed"));
+            for item in BASKET {
+                assert!(has(format!("reserve {order} {item}")), "{order} {item}");
+                let is_in_stock = (order % 10, item) != (2, 2);
+                let is_released = has(format!("release {order} {item}"));
+                assert_eq!(is_released, is_undone && is_in_stock, "{order} {item}");
+            }
+            let may_have_paid = has(format!("charge {order}")) && order % 10 != 3;
+            assert!(may_have_paid || is_undone, "{order} is confirmed and not paid");
+            assert_eq!(has(format!("refund {order}")), is_undone && may_have_paid, "{order}");
+            // Only their customers keep these from being confirmed.
+            if is_undone && !matches!(order % 10, 2 | 3 | 5) {
+                *if may_have_paid { &mut after_the_charge } else { &mut before_the_charge } += 1;
+            }
         }
-        lines.for_each(|line| self.hear(&line));
-        let status = shop.wait().unwrap();
-        assert!(status.success() || (death.is_some() && status.code().is_none()), "{status}");
+        println!("cancelled: {before_the_charge} before the charge, {after_the_charge} during it");
+        assert!(before_the_charge > 0 && after_the_charge > 0, "too few orders were cancelled");
     }
 }
 
@@ -71,13 +78,21 @@ fn survive(kills: u64) {
         let placed = 0..life * ORDERS_PER_LIFE;
         let mut orders: Vec<_> = placed.filter(|order| !audit.accepted.contains(order)).collect();
         orders.extend(random.choose_multiple(audit.accepted.iter().copied(), 5));
+        let mut input: String = orders.iter().map(|order| format!("{order}\n")).collect();
+        for order in life.saturating_sub(2) * ORDERS_PER_LIFE..life * ORDERS_PER_LIFE {
+            match order % 7 {
+                0 => input += &format!("cancel {order}\n"),
+                1 | 2 => input += &format!("cancel {order} in charging\n"),
+                _ => {}
+            }
+        }
         // The first life, and one in five, ends while the store is being made or opened.
         let lines = if life % 5 == 1 { 2 } else { random.usize(4..300) };
         let delay = Duration::from_micros(random.u64(..20_000));
-        audit.life(&store, &orders, (life <= kills).then_some((lines, delay)));
+        audit.life(&store, &input, (life <= kills).then_some(Death { lines, delay }));
         // Short lives finish few orders, so now and then the shop gets to catch up.
         if life % 10 == 0 {
-            audit.life(&store, &[], None);
+            audit.life(&store, "", None);
         }
     }
 
@@ -91,6 +106,7 @@ fn survive(kills: u64) {
     let charges: Vec<_> = audit.outputs.values().filter(|it| it.starts_with("charge ")).collect();
     let charged: BTreeSet<_> = charges.iter().collect();
     assert!(!charges.is_empty() && charged.len() == charges.len(), "a charge came under two ids");
+    audit.check_undoing();
     assert!(audit.repeats > 0, "no kill came between an output and its confirmation");
     println!("{} orders, {} outputs, {} repeats", ended.len(), audit.outputs.len(), audit.repeats);
 }

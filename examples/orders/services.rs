@@ -1,6 +1,7 @@
 //! A pretend warehouse and bank. An order's last digit decides how they treat it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use fsm_runtime::CallInfo;
 use serde::{Deserialize, Serialize};
 use tokio::time::{sleep, timeout};
 
-use crate::OrderCalls;
+use crate::ShopCalls;
 
 /// How long each request takes.
 pub const LATENCY: Duration = Duration::from_millis(20);
@@ -27,10 +28,11 @@ pub enum Unpaid {
     NoAnswer,
 }
 
-/// What the services have done. Each entry is by order, so a repeated request changes nothing.
+/// What the services have done. Each entry names its order, so a repeated request changes nothing.
 #[derive(Debug, Default)]
 pub struct Books {
-    pub reserved: BTreeSet<u64>,
+    /// Orders, each with an item.
+    pub reserved: BTreeSet<(u64, u32)>,
     pub charged: BTreeMap<u64, u32>,
     pub attempts: BTreeMap<u64, u32>,
 }
@@ -52,9 +54,9 @@ impl Services {
         self.books.lock().expect("no service panics")
     }
 
-    fn log(&self, call: CallInfo, what: &str, order: u64) {
+    fn log(&self, call: CallInfo, what: fmt::Arguments) {
         if self.is_loud {
-            println!("{}: {what} {order}", call.id);
+            println!("{}: {what}", call.id);
         }
     }
 
@@ -74,20 +76,21 @@ impl Services {
     }
 }
 
-impl OrderCalls for Services {
-    async fn reserve(&self, call: CallInfo, order: u64) -> Result<(), OutOfStock> {
-        self.log(call, "reserve", order);
-        sleep(LATENCY).await;
-        if order % 10 == 2 {
+impl ShopCalls for Services {
+    async fn reserve(&self, call: CallInfo, order: u64, item: u32) -> Result<(), OutOfStock> {
+        self.log(call, format_args!("reserve {order} {item}"));
+        // The lines of an order are answered at different times.
+        sleep(LATENCY / (1 + item % 3)).await;
+        if (order % 10, item) == (2, 2) {
             return Err(OutOfStock);
         }
-        self.books().reserved.insert(order);
+        self.books().reserved.insert((order, item));
         Ok(())
     }
 
     /// Makes up to four attempts. The bank knows the payment by its order, so it charges once.
     async fn charge(&self, call: CallInfo, order: u64, cents: u32) -> Result<(), Unpaid> {
-        self.log(call, "charge", order);
+        self.log(call, format_args!("charge {order}"));
         let attempt = || async {
             let answer = timeout(Duration::from_millis(500), self.ask_the_bank(order, cents)).await;
             answer.unwrap_or(Err(Unpaid::NoAnswer))
@@ -97,15 +100,15 @@ impl OrderCalls for Services {
     }
 
     async fn refund(&self, call: CallInfo, order: u64) {
-        self.log(call, "refund", order);
+        self.log(call, format_args!("refund {order}"));
         // Quicker than a charge, which it would overtake if the script let it.
         sleep(LATENCY / 4).await;
         self.books().charged.remove(&order);
     }
 
-    async fn release(&self, call: CallInfo, order: u64) {
-        self.log(call, "release", order);
+    async fn release(&self, call: CallInfo, order: u64, item: u32) {
+        self.log(call, format_args!("release {order} {item}"));
         sleep(LATENCY / 4).await;
-        self.books().reserved.remove(&order);
+        self.books().reserved.remove(&(order, item));
     }
 }

@@ -1,1 +1,3 @@
 //! The examples live beside this folder: run one with `cargo run --example NAME`.
+
+pub mod crash;

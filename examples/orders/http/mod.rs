@@ -25,14 +25,16 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use crate::services::Services;
-use crate::{Order, OrderEvent};
+use crate::{Items, Order, Shop, ShopEvent};
 
 /// The most orders on a page.
 const MOST_LISTED: usize = 1000;
+/// The most lines of an order.
+const MOST_LINES: usize = 100;
 
 #[derive(Clone)]
-struct Shop {
-    orders: DurableHandle<Order>,
+struct Front {
+    orders: DurableHandle<Shop>,
     /// Backups go beside it.
     file: PathBuf,
     metrics: PrometheusHandle,
@@ -42,13 +44,13 @@ struct Shop {
 pub async fn serve(file: &FilePath, port: u16) -> Result<(), Box<dyn Error>> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
     let metrics = PrometheusBuilder::new().install_recorder()?;
-    let store = Store::open(file, Coordinator::<Order>::new("shop"))?;
+    let store = Store::open(file, Coordinator::<Shop>::new("shop"))?;
     let (orders, driver) = Driver::with_store(store, |id, report| println!("{id}: {report}"))
         .serving(Services::loud())
         .build();
     println!("listening on http://{}", listener.local_addr()?);
 
-    let shop = Shop { orders: orders.clone(), file: file.into(), metrics: metrics.clone() };
+    let shop = Front { orders: orders.clone(), file: file.into(), metrics: metrics.clone() };
     tokio::spawn(axum::serve(listener, routes(shop)).into_future());
     tokio::spawn(async move {
         let mut stop = std::pin::pin!(tokio::signal::ctrl_c());
@@ -61,7 +63,7 @@ pub async fn serve(file: &FilePath, port: u16) -> Result<(), Box<dyn Error>> {
     Ok(driver.run().await?)
 }
 
-fn routes(shop: Shop) -> Router {
+fn routes(shop: Front) -> Router {
     Router::new()
         .route("/orders", post(place).get(list))
         .route("/orders/{order}", get(show))
@@ -70,7 +72,7 @@ fn routes(shop: Shop) -> Router {
         .route("/suspended", get(suspended))
         .route("/suspended/{id}/resume", post(resume))
         .route("/backups", post(back_up))
-        .route("/metrics", get(async |State(shop): State<Shop>| shop.metrics.render()))
+        .route("/metrics", get(async |State(shop): State<Front>| shop.metrics.render()))
         .layer(middleware::map_request(refuse_web_pages))
         .with_state(shop)
 }
@@ -103,24 +105,33 @@ async fn refuse_web_pages(request: Request) -> Result<Request, Refusal> {
 #[derive(Deserialize)]
 struct Placement {
     order: u64,
+    #[serde(default = "one_item")]
+    items: Items,
     cents: u32,
+}
+
+fn one_item() -> Items {
+    Items::from([1])
 }
 
 /// The answer comes after the commit. A client that has none asks again, and places nothing twice.
 async fn place(
-    State(shop): State<Shop>,
-    Json(Placement { order, cents }): Json<Placement>,
+    State(shop): State<Front>,
+    Json(Placement { order, items, cents }): Json<Placement>,
 ) -> Result<StatusCode, Refusal> {
-    submit(&shop, format!("place {order}"), OrderEvent::Place { order, cents }).await
+    if !(1..=MOST_LINES).contains(&items.len()) {
+        return Err(malformed(format!("an order has from 1 to {MOST_LINES} items")));
+    }
+    submit(&shop, format!("place {order}"), ShopEvent::Place { order, items, cents }).await
 }
 
 /// To cancel twice does no harm, and one that came too early must not spoil the next.
-async fn cancel(State(shop): State<Shop>, Path(order): Path<u64>) -> Result<StatusCode, Refusal> {
+async fn cancel(State(shop): State<Front>, Path(order): Path<u64>) -> Result<StatusCode, Refusal> {
     let id = format!("cancel {order} at {}", Timestamp::now());
-    submit(&shop, id, OrderEvent::Cancel { order }).await
+    submit(&shop, id, ShopEvent::Cancel { order }).await
 }
 
-async fn submit(shop: &Shop, id: String, event: OrderEvent) -> Result<StatusCode, Refusal> {
+async fn submit(shop: &Front, id: String, event: ShopEvent) -> Result<StatusCode, Refusal> {
     match shop.orders.submit(id, None, event).await.map_err(unavailable)? {
         Handled::Taken(_) | Handled::Suspended => Ok(StatusCode::ACCEPTED),
         Handled::Repeat => Ok(StatusCode::OK),
@@ -138,7 +149,7 @@ struct Search {
 }
 
 /// Which orders are stuck, and since when?
-async fn list(State(shop): State<Shop>, Query(search): Query<Search>) -> Answer<Page> {
+async fn list(State(shop): State<Front>, Query(search): Query<Search>) -> Answer<Page> {
     let mut filter = Filter::new().limit(search.limit.unwrap_or(100).min(MOST_LISTED));
     if let Some(state) = search.state {
         state.parse::<crate::OrderState>().map_err(malformed)?;
@@ -154,14 +165,14 @@ async fn list(State(shop): State<Shop>, Query(search): Query<Search>) -> Answer<
 }
 
 /// Where is this order, and what does it wait for?
-async fn show(State(shop): State<Shop>, Path(order): Path<u64>) -> Answer<Status> {
+async fn show(State(shop): State<Front>, Path(order): Path<u64>) -> Answer<Status> {
     let status = shop.orders.status::<Order>(&order).await.map_err(unavailable)?;
     let why = "no such order is live; its history tells whether it has ended";
     status.map(Json).ok_or_else(|| refusal(StatusCode::NOT_FOUND, why))
 }
 
 /// How did it get there, or how did it end?
-async fn history(State(shop): State<Shop>, Path(order): Path<u64>) -> Answer<History> {
+async fn history(State(shop): State<Front>, Path(order): Path<u64>) -> Answer<History> {
     let found = shop.orders.history(Lookup::key::<Order>(&order)).await;
     match found.map_err(unavailable)?.map_err(unavailable)? {
         history if history.steps.is_empty() => {
@@ -172,7 +183,7 @@ async fn history(State(shop): State<Shop>, Path(order): Path<u64>) -> Answer<His
 }
 
 /// Which orders has a bug stopped?
-async fn suspended(State(shop): State<Shop>) -> Answer<Vec<Value>> {
+async fn suspended(State(shop): State<Front>) -> Answer<Vec<Value>> {
     let mut all = Vec::new();
     for it in shop.orders.suspended().await.map_err(unavailable)? {
         let order = shop.orders.status_of(it.id).await.map_err(unavailable)?;
@@ -181,12 +192,12 @@ async fn suspended(State(shop): State<Shop>) -> Answer<Vec<Value>> {
     Ok(Json(all))
 }
 
-async fn resume(State(shop): State<Shop>, Path(id): Path<MachineId>) -> Result<(), Refusal> {
+async fn resume(State(shop): State<Front>, Path(id): Path<MachineId>) -> Result<(), Refusal> {
     let resumed = shop.orders.resume(id).await.map_err(unavailable)?;
     resumed.map_err(|why| refusal(StatusCode::CONFLICT, why))
 }
 
-async fn back_up(State(shop): State<Shop>) -> Answer<Value> {
+async fn back_up(State(shop): State<Front>) -> Answer<Value> {
     let copy = shop.file.with_extension(format!("{}.redb", Timestamp::now().unix_millis()));
     shop.orders.back_up(&copy, drop).await.map_err(unavailable)?.map_err(unavailable)?;
     Ok(Json(json!({ "file": copy.to_string_lossy() })))

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::{Shop, routes};
-use crate::Order;
+use super::{Front, routes};
+use crate::Shop;
 use crate::services::Services;
 
 struct Client(SocketAddr);
@@ -61,14 +61,14 @@ async fn with_shop(
     services: Option<Services>,
     visit: impl AsyncFnOnce(Client),
 ) {
-    let store = Store::open(file, Coordinator::<Order>::new("shop")).unwrap();
+    let store = Store::open(file, Coordinator::<Shop>::new("shop")).unwrap();
     let builder = Driver::with_store(store, |_, _| {});
     let (orders, driver) =
         services.into_iter().fold(builder, |it, services| it.serving(services)).build();
     let driver = tokio::spawn(driver.run());
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
     let client = Client(listener.local_addr().unwrap());
-    let shop = Shop { orders: orders.clone(), file: file.into(), metrics: metrics.clone() };
+    let shop = Front { orders: orders.clone(), file: file.into(), metrics: metrics.clone() };
     let server = tokio::spawn(axum::serve(listener, routes(shop)).into_future());
     visit(client).await;
     server.abort();
@@ -96,7 +96,7 @@ async fn an_operator_finds_the_stuck_orders_and_learns_how_they_ended() {
         assert_eq!((first, rest), (vec![1001], vec![1002]));
         assert_eq!(client.listed("older_than=1h").await.0, [0; 0]);
         let order = client.json("GET /orders/1007").await;
-        assert_eq!(order["states"], json!(["awaiting-stock"]));
+        assert_eq!(order["states"], json!(["releasing"]));
         assert!(order["since"].is_string());
         assert_eq!(client.json("GET /suspended").await, json!([]));
         assert_eq!(client.ask("POST /suspended/5/resume").await.0, 409);
@@ -135,6 +135,10 @@ async fn bad_requests_and_web_pages_are_refused() {
     with_shop((&folder.path().join("orders.redb"), &metrics), None, async |client| {
         for query in ["state=chargin", "older_than=soon", "after=x", "older-than=1h"] {
             assert_eq!(client.ask(&format!("GET /orders?{query}")).await.0, 400, "{query}");
+        }
+        for items in [vec![], (0..101).collect()] {
+            let body = json!({ "order": 9, "items": items, "cents": 1 }).to_string();
+            assert_eq!(client.send("POST /orders", "Host: localhost", &body).await.0, 400);
         }
         assert_eq!(client.ask("GET /orders/9/history").await.0, 404);
         for headers in ["Host: shop.example", "Host: localhost\r\nOrigin: http://shop.example"] {
