@@ -2,9 +2,10 @@
 //! for the enum of a `Protocol:`.
 
 use crate::engine::{
-    Choice, Clock, Definition, Lane, Offer, QueueSlot, Rules, Step, Timer, choose,
+    Active, Children, Choice, Claim, Clock, Definition, Lane, Offer, QueueSlot, Rules, Running,
+    State, Step, Timer, choose,
 };
-use crate::{Context, InputOf, Protocol};
+use crate::{Context, InputOf, Protocol, Script};
 
 /// The struct of one of the scripts of protocol `P`, or `P` itself, which stands for them all.
 pub trait Member<P> {
@@ -32,8 +33,23 @@ impl<M: Protocol + Inside<M>> Inspected for M {
     }
 }
 
+/// What is called with each child and its serial.
+pub type VisitChild<'a, P, S> = &'a mut dyn FnMut(u32, &mut dyn Inside<P, S>);
+
 /// What a script's struct holds beside its state and its variables.
-pub trait Inside<P: Protocol> {
+pub trait Inside<P: Protocol, S = <P as Protocol>::Shared> {
+    /// Its script.
+    fn table(&self) -> &'static Script;
+
+    /// Visits the names of the active leaves.
+    fn leaf_names(&self, visit: &mut dyn FnMut(&'static str));
+
+    /// Visits its own live children, by script and then in the order spawned.
+    fn each_child(&mut self, visit: VisitChild<'_, P, S>);
+
+    /// Visits the tags of its live children at any depth, if their addresses can be seen.
+    fn child_tags(&self, visit: &mut dyn FnMut(u32));
+
     /// Visits the timers of the active states, and gives their clocks.
     fn timers_and_clocks(&mut self, visit: &mut dyn FnMut(Timer)) -> &mut [Clock];
 
@@ -41,10 +57,32 @@ pub trait Inside<P: Protocol> {
     fn resumable(&self, slot: usize) -> Option<usize>;
 
     /// Visits the rules that keep the parked items parked.
-    fn deferring_rules(&self, cx: &Context<P>, visit: &mut dyn FnMut(&'static str));
+    fn deferring_rules(&self, cx: &Context<P, S>, visit: &mut dyn FnMut(&'static str));
 }
 
-impl<P: Protocol, M: Definition<Protocol = P> + Rules<InputOf<P>, P::Shared>> Inside<P> for M {
+impl<P: Protocol, S, M: Definition<Protocol = P> + Rules<InputOf<P>, S>> Inside<P, S> for M {
+    fn table(&self) -> &'static Script {
+        M::SCRIPT
+    }
+
+    fn leaf_names(&self, visit: &mut dyn FnMut(&'static str)) {
+        self.state().leaves().for_each(|leaf| visit(M::SCRIPT.state(leaf.index())));
+    }
+
+    fn each_child(&mut self, visit: VisitChild<'_, P, S>) {
+        if let Some(children) = self.running_mut() {
+            children.inspect(visit);
+        }
+    }
+
+    fn child_tags(&self, visit: &mut dyn FnMut(u32)) {
+        self.children().claims(&mut |claim| {
+            if let Claim::Tag(tag) = claim {
+                visit(tag);
+            }
+        });
+    }
+
     fn timers_and_clocks(&mut self, visit: &mut dyn FnMut(Timer)) -> &mut [Clock] {
         self.timers(visit);
         self.clocks_mut()
@@ -54,7 +92,7 @@ impl<P: Protocol, M: Definition<Protocol = P> + Rules<InputOf<P>, P::Shared>> In
         self.paused_position(slot)
     }
 
-    fn deferring_rules(&self, cx: &Context<P>, visit: &mut dyn FnMut(&'static str)) {
+    fn deferring_rules(&self, cx: &Context<P, S>, visit: &mut dyn FnMut(&'static str)) {
         for entry in self.queue().get().into_iter().flat_map(|queue| queue.entries(Lane::Parked)) {
             if let Choice::Defer(step) = choose(self, Offer::new(&entry.item), cx) {
                 visit(M::SCRIPT.rule(step.first()));

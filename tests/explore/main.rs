@@ -1,6 +1,7 @@
 //! The explorer: known verdicts, seeded bugs, and agreement with a naive search.
 
 mod calls;
+mod children;
 mod covering;
 mod emits;
 mod environment;

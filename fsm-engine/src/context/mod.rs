@@ -23,6 +23,8 @@ pub struct Context<P: Protocol, S = <P as Protocol>::Shared> {
     pub(crate) address: Address,
     /// The tag of the child that is running, or 0.
     pub(crate) child: u32,
+    /// The tag that the explorer wants the next child to have, or 0.
+    pub(crate) next_tag: u32,
     /// A copy of the running machine's `reply_to`, which functions cannot reach through `cx`.
     pub(crate) reply_to: Address,
     pub(crate) outbox: P::Outbox,
@@ -59,6 +61,7 @@ impl<P: Protocol, S> Context<P, S> {
             now: Time::ZERO,
             address: Address::HOST,
             child: 0,
+            next_tag: 0,
             reply_to: Address::HOST,
             outbox: Storage::new(),
             raised: Storage::new(),

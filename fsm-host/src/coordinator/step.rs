@@ -135,6 +135,12 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
         self.published.extend(published);
     }
 
+    /// Has children get the tags from `first` on.
+    #[cfg(feature = "explore")]
+    pub fn deal_tags_from(&mut self, first: u32) {
+        self.stage.cx.deal_tags_from(first);
+    }
+
     /// The reports that wait.
     #[cfg(feature = "explore")]
     pub fn reports_mut(&mut self) -> &mut VecDeque<Report<P>> {

@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use super::{Children, Claim, Offered, Running, running};
 use crate::engine::{Standing, State};
+use crate::inspect::VisitChild;
 use crate::{CallId, Cause, Context, Delivery, Error, Host, InputOf, Protocol, Time};
 
 impl<P: Protocol, O: State> Children<P, O> for () {
@@ -85,6 +86,8 @@ impl<I, P: Protocol, O: State, S> Running<I, P, O, S> for () {
     }
 
     fn leave(&mut self, _: Range<usize>, _: &mut Context<P, S>) {}
+
+    fn inspect(&mut self, _: VisitChild<'_, P, S>) {}
 }
 
 impl<P: Protocol, O: State, A: Children<P, O>, B: Children<P, O>> Children<P, O> for (A, B) {
@@ -201,5 +204,10 @@ where
     fn leave(&mut self, left: Range<usize>, cx: &mut Context<P, S>) {
         self.1.leave(left.clone(), cx);
         self.0.leave(left, cx);
+    }
+
+    fn inspect(&mut self, visit: VisitChild<'_, P, S>) {
+        self.0.inspect(visit);
+        self.1.inspect(visit);
     }
 }

@@ -6,6 +6,7 @@
 
 mod brood;
 mod chain;
+mod explored;
 mod index;
 mod running;
 
@@ -16,6 +17,7 @@ pub use self::brood::Brood;
 pub use self::index::Roomy;
 pub(super) use self::running::{abandon_all, is_for_parent};
 use super::{Definition, Standing, State};
+use crate::inspect::VisitChild;
 use crate::{CallId, Cause, Context, Delivery, Error, Host, InputOf, Protocol, Time};
 
 /// A script that another spawns.
@@ -140,4 +142,7 @@ pub trait Running<I, P: Protocol, O: State, S>: Children<P, O> {
 
     /// Ends those of the states at the positions `left`, the newest first.
     fn leave(&mut self, left: Range<usize>, cx: &mut Context<P, S>);
+
+    /// Shows the explorer each live one.
+    fn inspect(&mut self, visit: VisitChild<'_, P, S>);
 }

@@ -11,6 +11,7 @@ use crate::engine::{
     Bound, Mark, Offer, Outcome, Rules, State, Step, Storage, choose, handle, needs_polling,
     next_deadline, next_timer, pulse, take_waiting,
 };
+use crate::inspect::VisitChild;
 use crate::{
     Cause, Context, Delivery, Error, ErrorOf, Host, InputOf, Item, Output, Protocol, Reason, Time,
 };
@@ -104,7 +105,8 @@ impl<P: Coordinated, C: Child<Protocol = P>, O: State, B: Roomy, L: Bound> Brood
             return self.mark(owner, Mark::Failed);
         }
         self.last += 1;
-        let tag = tag(cx.child, C::SCRIPT_INDEX, self.last);
+        let dealt = C::USES.addresses.then(|| cx.deal_tag()).flatten();
+        let tag = dealt.unwrap_or_else(|| tag(cx.child, C::SCRIPT_INDEX, self.last));
         let machine = apart(tag, cx, |cx| start(unstarted, cx));
         // Its first pulse also shows the observer the calls that it has made.
         let needs = Needs { has_turn: true, polls: true, is_owed: true, ..Needs::of(&machine) };
@@ -276,6 +278,10 @@ where
             }
         }
         self.forget_litters(&left);
+    }
+
+    fn inspect(&mut self, visit: VisitChild<'_, P, S>) {
+        self.open_each(visit);
     }
 }
 

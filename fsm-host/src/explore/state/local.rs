@@ -4,6 +4,7 @@ use std::mem;
 
 use fsm_engine::{InputOf, MachineId, Time};
 
+use super::family::Seating;
 use super::job::OpenCall;
 use super::timers::{Expiry, Timers};
 use crate::coordinator::{Among, Population};
@@ -97,6 +98,15 @@ impl<P: Explorable> Berths<P> {
 
     fn index(&self, id: MachineId) -> Option<usize> {
         locate(id.get()).filter(|&(agent, _)| agent == self.agent).map(|(_, berth)| berth)
+    }
+
+    /// Whose the clocks in each berth are, if machines have children.
+    pub fn seatings(&mut self) -> Vec<Option<Seating>> {
+        let of = |berth: &mut Berth<P>| match berth {
+            Berth::Live { machine, .. } => Some(Seating::of(machine)),
+            _ => None,
+        };
+        if P::HAS_CHILDREN { self.berths.iter_mut().map(of).collect() } else { Vec::new() }
     }
 
     /// Makes a timer due, and gives the time at which to pulse.

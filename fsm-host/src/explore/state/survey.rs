@@ -3,13 +3,15 @@
 use std::hash::{Hash, Hasher};
 
 use super::local::locate;
+use super::tags::untagged;
 use crate::explore::search::Id;
 
 /// What a value holds, on the heap or not.
 #[derive(Default)]
 pub(super) struct Survey {
     pub bytes: usize,
-    /// The agents and berths, up to the 64th, of the numbers that could be machine ids.
+    /// The agents and berths, up to the 64th, of the numbers that could be the ids of machines
+    /// or of their children.
     pub machines: Vec<(Id, usize)>,
 }
 
@@ -33,8 +35,11 @@ impl Hasher for Survey {
         self.bytes += bytes.len();
         // A `u64` comes alone, and a slice of them all at once.
         let numbers = bytes.as_chunks().0.iter().map(|&number| u64::from_ne_bytes(number));
-        for (agent, berth) in numbers.filter_map(locate).filter(|&(_, berth)| berth < 64) {
-            self.machines.push((agent, berth));
+        for (number, batch) in numbers.map(untagged) {
+            let Some((agent, berth)) = locate(number) else { continue };
+            for berth in batch.into_iter().chain([berth]).filter(|&berth| berth < 64) {
+                self.machines.push((agent, berth));
+            }
         }
     }
 

@@ -9,9 +9,11 @@ use std::time::Duration;
 use fsm_engine::__private::{Clock, Inspected, TimerKind};
 use fsm_engine::Time;
 
+use super::family::{self, Seating};
+
 const PENDING: Clock = Clock::at(Time::from_nanos(1 << 63));
 
-/// The running timers of one machine.
+/// The running timers of one machine and its children.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(in crate::explore) struct Timers {
     /// Those that run, and after them those that a `Resume` may go on with.
@@ -41,33 +43,46 @@ pub(in crate::explore) enum Expiry {
 }
 
 impl Timers {
+    /// Follows the clocks through a step in which children have come or gone.
+    pub fn reseat(&mut self, before: &Seating, after: &Seating) {
+        let mut follow =
+            |slot: &mut usize| before.moved(*slot, after).map(|it| *slot = it).is_some();
+        self.timers.retain_mut(|timer| {
+            timer.after.retain_mut(&mut follow);
+            timer.with.retain_mut(&mut follow);
+            follow(&mut timer.slot)
+        });
+    }
+
     /// Takes note of what a step at time `now` has done to the machine's clocks.
     pub fn update(&mut self, machine: &mut impl Inspected, now: Time) {
-        let (machine, mut timers) = (machine.inside(), Vec::new());
-        machine.timers_and_clocks(&mut |timer| timers.push((timer, None)));
-        for (timer, name) in &mut timers {
-            *name = machine.resumable(timer.slot).map(|it| it as u32);
-        }
-        let clocks = machine.timers_and_clocks(&mut |_| {});
-        let (mut kept, mut started) = (Vec::new(), Vec::new());
+        let (mut timers, mut kept, mut started) = (Vec::new(), Vec::new(), Vec::new());
         self.alarm = None;
-        for &(timer, name) in &timers {
-            let (reading, slot) = (timer.reading(clocks), timer.slot);
-            let Some(deadline) = reading.deadline() else { continue };
-            let known = || self.timers.iter().position(|it| (it.slot, it.name) == (slot, name));
-            if let TimerKind::At(_) = timer.kind {
-                self.alarm = self.alarm.into_iter().chain([deadline]).min();
-                continue;
+        family::each(machine, |member, _, first| {
+            let own = timers.len();
+            member.timers_and_clocks(&mut |timer| timers.push((timer, first + timer.slot, None)));
+            for (timer, _, name) in &mut timers[own..] {
+                *name = member.resumable(timer.slot).map(|it| it as u32);
             }
-            match known().filter(|_| reading >= PENDING) {
-                Some(index) => kept.push(index),
-                None => started.push((slot, name, deadline - now)),
+            let clocks = member.timers_and_clocks(&mut |_| {});
+            for &(timer, slot, name) in &timers[own..] {
+                let reading = timer.reading(clocks);
+                let Some(deadline) = reading.deadline() else { continue };
+                let known = || self.timers.iter().position(|it| (it.slot, it.name) == (slot, name));
+                if let TimerKind::At(_) = timer.kind {
+                    self.alarm = self.alarm.into_iter().chain([deadline]).min();
+                    continue;
+                }
+                match known().filter(|_| reading >= PENDING) {
+                    Some(index) => kept.push(index),
+                    None => started.push((slot, name, deadline - now)),
+                }
+                if deadline > now {
+                    clocks[timer.slot] = PENDING;
+                }
             }
-            if deadline > now {
-                clocks[slot] = PENDING;
-            }
-        }
-        self.settle(&kept, |name| timers.iter().any(|it| it.1 == name));
+        });
+        self.settle(&kept, |old| timers.iter().any(|it| (it.1, it.2) == (old.slot, old.name)));
 
         for &(slot, name, delay) in &started {
             let earlier = self.running().map(|it| (it.slot, it.delay));
@@ -84,9 +99,9 @@ impl Timers {
 
     /// Of the timers from before a step, lets those at the positions `kept` run, pauses those that
     /// can be resumed, and drops the rest.
-    fn settle(&mut self, kept: &[usize], is_active: impl Fn(Option<u32>) -> bool) {
+    fn settle(&mut self, kept: &[usize], is_active: impl Fn(&Running) -> bool) {
         let fate = |(index, timer): (usize, &Running)| {
-            let pauses = timer.name.is_some() && !is_active(timer.name);
+            let pauses = timer.name.is_some() && !is_active(timer);
             let is_paused =
                 if kept.contains(&index) { Some(false) } else { pauses.then_some(true) };
             (timer.slot, (timer.is_paused, is_paused))
@@ -123,12 +138,16 @@ impl Timers {
         match expiry {
             Expiry::Alarm(time) => now.max(time),
             Expiry::Clock { slot, .. } => {
-                let clocks = machine.inside().timers_and_clocks(&mut |_| {});
-                for running in
-                    self.running().filter(|it| it.slot == slot || it.with.contains(&slot))
-                {
-                    clocks[running.slot] = Clock::at(now);
-                }
+                family::each(machine, |member, _, first| {
+                    let clocks = member.timers_and_clocks(&mut |_| {});
+                    let due =
+                        self.running().filter(|it| it.slot == slot || it.with.contains(&slot));
+                    for own in due.filter_map(|it| it.slot.checked_sub(first)) {
+                        if let Some(clock) = clocks.get_mut(own) {
+                            *clock = Clock::at(now);
+                        }
+                    }
+                });
                 now
             }
         }

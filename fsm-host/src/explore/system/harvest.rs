@@ -9,7 +9,7 @@ use crate::explore::counterexample::Effect;
 use crate::explore::explorable::Explorable;
 use crate::explore::scenario::Scenario;
 use crate::explore::search::{Finding, Id, Source};
-use crate::explore::state::{Berth, Berths, Due, Job, Kept, Known, Stimulus};
+use crate::explore::state::{Berth, Berths, Due, Job, Kept, Known, Stimulus, root};
 use crate::{DeadReason, Report};
 
 pub(super) struct Harvest<'a, P: Explorable> {
@@ -136,7 +136,7 @@ impl<P: Explorable> Harvest<'_, P> {
     ) {
         let explain = || format!("nobody at {at} takes {}: {reason}", tell::input::<P>(item));
         note(&mut self.effects, || Effect::Remark(explain()));
-        let named = id.and_then(|id| self.berths.machine(id));
+        let named = id.and_then(|id| self.berths.machine(root(id)));
         // Routing does not know a finished machine by its key.
         let keyed = self.berths.berths.iter().filter_map(Berth::machine);
         let keyed =

@@ -29,7 +29,10 @@ pub(super) fn dead_letter(reason: DeadReason) -> Problem {
 pub(super) fn error(agent: Agent, cause: Cause<impl Debug>) -> Finding {
     let problem = match cause {
         Cause::Returned(why) => dead_letter(DeadReason::Returned(why)),
-        Cause::NoRoom | Cause::Overflow(_) | Cause::TooManyCalls => Problem::FullQueue,
+        Cause::NoRoom | Cause::Overflow(_) | Cause::TooManyCalls | Cause::TooManyChildren(_) => {
+            Problem::FullQueue
+        }
+        Cause::ChildKeyInUse(_) => Problem::KeyInUse,
         Cause::Spin(_) => Problem::Spin,
         _ => Problem::ActionFailed,
     };
@@ -69,6 +72,7 @@ pub(super) fn end<P: Explorable>(scenario: &Scenario<P>, world: &World<'_, P>) -
             let who = || tell::machine(agent, local, index);
             if !scenario.waiters.iter().any(|may_wait| may_wait(machine)) {
                 stuck.push(format!("{} is in {}", who(), tell::states(machine)));
+                stuck.extend(tell::children(&who(), machine));
             } else if parked.is_none() {
                 let mut waiting = tell::waiting(machine);
                 let item = waiting.find(|item| {

@@ -14,6 +14,7 @@ use crate::coordinator::Router;
 use crate::explore::counterexample::{Effect, Problem};
 use crate::explore::explorable::Explorable;
 use crate::explore::search::{Id, Move, Reaction};
+use crate::explore::state::family::{self, Seating};
 use crate::explore::state::{Berth, Berths, Job, Local, Progress, Stimulus};
 
 impl<P: Explorable> Agents<'_, P> {
@@ -36,6 +37,9 @@ impl<P: Explorable> Agents<'_, P> {
         let witness = Witness { tally, saw_deferral: false, effects: effects.as_deref_mut() };
         let mut router = Router::new(name, shared, witness);
         router.resume(now, published);
+        let seatings = berths.seatings();
+        let first_tag = if P::HAS_CHILDREN { berths.free_tags() } else { 0 };
+        router.deal_tags_from(first_tag);
 
         let (mut finding, mut ran) = (None, None);
         match stimulus {
@@ -77,12 +81,20 @@ impl<P: Explorable> Agents<'_, P> {
         let reports = mem::take(router.reports_mut());
         let (cx, witness, published) = router.into_parts();
         let now = cx.now();
-        for berth in &mut berths.berths {
+        if P::HAS_CHILDREN && cx.next_tag() != first_tag {
+            berths.take_tags(first_tag);
+        }
+        for (index, berth) in berths.berths.iter_mut().enumerate() {
             let Berth::Live { machine, timers, .. } = berth else { continue };
+            if let Some(Some(before)) = seatings.get(index) {
+                timers.reseat(before, &Seating::of(machine));
+            }
             timers.update(machine, now);
             if witness.saw_deferral {
-                let script = machine.script().name;
-                machine.inside().deferring_rules(&cx, &mut |name| witness.tally.note(script, name));
+                family::each(machine, |member, _, _| {
+                    let script = member.table().name;
+                    member.deferring_rules(&cx, &mut |name| witness.tally.note(script, name));
+                });
             }
         }
 

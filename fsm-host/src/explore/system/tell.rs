@@ -7,6 +7,7 @@ use fsm_engine::{Agent, InputOf, Item, MachineId, Mail};
 use crate::explore::counterexample::Cause;
 use crate::explore::explorable::Explorable;
 use crate::explore::search::{Id, Manner, Move};
+use crate::explore::state::family::{self, Path, Seating};
 use crate::explore::state::{
     Due, Expiry, Job, Known, Local, OpenCall, Progress, Stage, Stimulus, locate,
 };
@@ -27,9 +28,46 @@ fn body<P: Explorable>(input: &InputOf<P>) -> String {
 /// A machine's script and agent, and its number if the agent has had several.
 pub(super) fn machine<P: Explorable>(agent: Agent, local: &Local<P>, berth: usize) -> String {
     let script = local.berths[berth].machine().map_or("machine", |it| it.script().name);
-    match local.berths.len() {
-        1 => format!("{agent}'s {script}"),
-        _ => format!("{agent}'s {script} {}", berth + 1),
+    // Children's addresses take vacant berths too.
+    let is_first_alone = || berth == 0 && local.berths[1..].iter().all(|it| it.machine().is_none());
+    match local.berths.len() == 1 || (P::HAS_CHILDREN && is_first_alone()) {
+        true => format!("{agent}'s {script}"),
+        false => format!("{agent}'s {script} {}", berth + 1),
+    }
+}
+
+/// The child at the end of `path`, by its place among its live siblings.
+fn child(root: &str, path: &Path) -> String {
+    path.iter().fold(root.to_owned(), |parent, it| format!("{parent}'s {} {}", it.script, it.nth))
+}
+
+/// Where each child of the machine called `root` is.
+pub(super) fn children<P: Explorable>(root: &str, machine: &P) -> Vec<String> {
+    let mut lines = Vec::new();
+    family::each(&mut machine.clone(), |member, path, _| {
+        if !path.is_empty() {
+            let mut names = Vec::new();
+            member.leaf_names(&mut |name| names.push(name));
+            lines.push(format!("{} is in `{}`", child(root, path), names.join("`, `")));
+        }
+    });
+    lines
+}
+
+/// The machine or the child whose timer it is.
+fn timer_owner<P: Explorable>(
+    agent: Agent,
+    local: &Local<P>,
+    id: MachineId,
+    expiry: Expiry,
+) -> String {
+    let root = machine_with_id(agent, local, id);
+    let held = locate(id.get()).and_then(|(_, berth)| local.berths.get(berth)?.live());
+    match (held, expiry) {
+        (Some(held), Expiry::Clock { slot, .. }) if P::HAS_CHILDREN => {
+            child(&root, Seating::of(&mut held.clone()).owner(slot))
+        }
+        _ => root,
     }
 }
 
@@ -85,7 +123,7 @@ fn progress_label<P: Explorable>(client: &str, job: &Job<P>, progress: &Progress
     }
 }
 
-/// The items in a machine's queue.
+/// The items in the queues of a machine and its children.
 pub(super) fn waiting<P: Explorable>(machine: &P) -> impl Iterator<Item = InputOf<P>> + use<P> {
     let mut machine = machine.clone();
     iter::from_fn(move || machine.take_waiting())
@@ -123,7 +161,9 @@ pub(super) fn label<P: Explorable>(known: &Known<P>, local: Id, action: &Move) -
         Stimulus::Answer(id, event) => format!("{} gets the answer {event:?}", who(id)),
         Stimulus::Request(id, _) => format!("{} awaits an answer", who(id)),
         Stimulus::Poll(id) => format!("{} is pulsed", who(id)),
-        Stimulus::Timer(id, expiry) => format!("{} of {} fires", timer(*expiry), who(id)),
+        Stimulus::Timer(id, expiry) => {
+            format!("{} of {} fires", timer(*expiry), timer_owner(agent, local, *id, *expiry))
+        }
         Stimulus::Echo => format!("{agent} routes published events"),
         Stimulus::Job(job) => job_line(agent, local, job),
         Stimulus::Progress(step) => {
@@ -164,7 +204,10 @@ pub(super) fn standing<P: Explorable>(world: &World<'_, P>) -> Vec<String> {
             let verb = if berth.live().is_some() { "is" } else { "has finished" };
             let who = machine(agent, local, index);
             lines.push(format!("{who} {verb} in {}", states(held)));
-            lines.extend(waiting(held).map(|item| "  and holds ".to_string() + &input::<P>(&item)));
+            lines.extend(
+                waiting(held).map(|item| "  and holds ".to_string() + &input::<P>(&item)),
+            );
+            lines.extend(children(&who, held));
         }
         lines.extend(
             local.calls.iter().map(|open| job_line(agent, local, &Job::Call(open.clone()))),
