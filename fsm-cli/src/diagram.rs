@@ -66,7 +66,7 @@ pub fn run(
 }
 
 fn picture(input: &Input, format: Format, horizontal: bool) -> Result<Vec<u8>, Failure> {
-    let mut diagram = match &input.machines()?[..] {
+    let mut diagram = match &input.families()?[..] {
         [machine] => draw(machine)?,
         machines => {
             let mut all =

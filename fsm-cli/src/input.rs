@@ -24,6 +24,8 @@ pub struct Machine {
     pub chart: Statechart,
     pub is_policy: bool,
     pub calls: CallSummary,
+    /// The names of the scripts that it spawns.
+    pub children: Vec<String>,
     /// Set for a behaviour, which is drawn in its own style.
     pub definition: Option<Definition>,
 }
@@ -31,13 +33,33 @@ pub struct Machine {
 impl Input {
     /// At least one. What is wrong with the file is reported.
     pub fn machines(&self) -> Result<Vec<Machine>, Failure> {
-        let machines = if behaviour::is_json(&self.file) {
+        self.chosen(self.all()?, |machine| machine.chart.name())
+    }
+
+    /// Those, and after them their children at any depth.
+    pub fn families(&self) -> Result<Vec<Machine>, Failure> {
+        let mut rest = self.all()?;
+        let mut names = self
+            .chosen(rest.iter().map(|it| it.chart.name().to_owned()).collect(), String::as_str)?;
+        let mut machines = Vec::new();
+        while let Some(next) =
+            rest.iter().position(|it| names.iter().any(|name| name == it.chart.name()))
+        {
+            names.extend(rest[next].children.clone());
+            machines.push(rest.remove(next));
+        }
+        Ok(machines)
+    }
+
+    fn all(&self) -> Result<Vec<Machine>, Failure> {
+        Ok(if behaviour::is_json(&self.file) {
             let loaded = behaviour::load(&self.file, &mut Tally::default());
             let (definition, chart) = loaded.ok_or(Failure::Reported)?;
             vec![Machine {
                 chart,
                 is_policy: false,
                 calls: CallSummary::default(),
+                children: Vec::new(),
                 definition: Some(definition),
             }]
         } else {
@@ -47,11 +69,11 @@ impl Input {
                     chart: it.chart,
                     is_policy: it.is_policy,
                     calls: it.calls,
+                    children: it.children.into_iter().map(|child| child.script).collect(),
                     definition: None,
                 })
                 .collect()
-        };
-        self.chosen(machines, |machine| machine.chart.name())
+        })
     }
 
     /// That of the one script that is meant.

@@ -24,6 +24,20 @@ pub struct ScriptChart {
     pub is_policy: bool,
     /// What is known of its calls.
     pub calls: CallSummary,
+    /// The scripts that it spawns.
+    pub children: Vec<ChildSummary>,
+}
+
+/// A script's children of one script.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ChildSummary {
+    /// The name of their script.
+    pub script: String,
+    /// The states that may own some.
+    pub owners: Vec<fsm_chart::StateId>,
+    /// The most that live at once, unless nothing bounds them.
+    pub most: Option<usize>,
 }
 
 /// Where a script's calls run, and how many at once.
@@ -46,7 +60,13 @@ impl Compilation {
             let precedence = &Precedence::new(source, machine);
             let charter = Charter { source, items, machine, precedence, labels: true };
             let is_policy = !machine.policy.is_empty();
-            Some(ScriptChart { chart: charter.chart()?, is_policy, calls: charter.calls() })
+            let children = machine.kin.broods.iter().map(|brood| ChildSummary {
+                script: protocol.machines[brood.script].written.text.clone(),
+                owners: brood.owners.iter().copied().map(fsm_chart::StateId).collect(),
+                most: brood.most,
+            });
+            let (calls, children) = (charter.calls(), children.collect());
+            Some(ScriptChart { chart: charter.chart()?, is_policy, calls, children })
         });
         charts.collect()
     }
@@ -113,12 +133,19 @@ impl<'a> Charter<'a> {
         charted.awaited = state.waits;
         charted.starts_in = state.initial.map(|target| self.goals(target)).unwrap_or_default();
         charted.blocking = state.blocking;
-        // Which answer comes is not the machine's choice.
-        charted.environment =
-            state.is_environment() || self.machine.calls.running.contains_key(&id);
+        // Which answer comes, and how a child finishes, is not the machine's choice.
+        charted.environment = state.is_environment()
+            || self.machine.calls.running.contains_key(&id)
+            || self.has_children_in(id);
         charted.priority = state.priority();
         charted.payoff = state.payoff().unwrap_or_default();
         charted
+    }
+
+    fn has_children_in(&self, leaf: StateId) -> bool {
+        let states = &self.machine.states;
+        let mut owners = self.machine.kin.broods.iter().flat_map(|brood| &brood.owners);
+        states.is_leaf(leaf) && owners.any(|&owner| states.contains(owner, leaf))
     }
 
     fn goals(&self, target: Target<'a>) -> Vec<fsm_chart::Goal> {

@@ -20,7 +20,7 @@ mod syntax;
 #[cfg(feature = "tools")]
 pub mod tools;
 
-pub use chart::{CallSummary, ScriptChart};
+pub use chart::{CallSummary, ChildSummary, ScriptChart};
 pub use compile::{Compilation, Goal};
 pub use disk::{ReadError, find_files};
 pub use fragments::{Fragment, FragmentError};

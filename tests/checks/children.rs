@@ -62,3 +62,26 @@ fn a_child_whose_call_must_settle_is_waited_for() {
     assert_only(&parent("a | Timeout(1s) | b  b | Timeout(1s) | end"), "must still settle");
     assert_clean(&parent("a | Done(open) | b  b | Timeout(1s) | end"));
 }
+
+fn family(rules: &str) -> String {
+    format!(
+        "Protocol: P Allow: unused_input, unreachable_state Events: event:Go
+         Script: Try States: <trying won lost> StartState: trying FinalStates: <won lost>
+         Rules: trying | EventReceived(Go) | won  trying | Timeout(1s) | lost
+         Script: S States: <a b[priority = 1] end> StartState: a FinalStates: <end>
+         Rules: a | Entry -> Spawn(Try) {rules}"
+    )
+}
+
+#[test]
+fn the_environment_chooses_how_a_child_finishes() {
+    let retry = "a | Finished(Try::won) | end  a | Finished(Try::lost) | b  b | Timeout(1s) | a";
+    assert_only(&family(retry), "the environment can keep `S` from making progress");
+    assert_clean(&family("a | Finished(Try) | end"));
+}
+
+#[test]
+fn an_event_may_be_raised_again_for_children() {
+    let relay = family("a | EventReceived(Go) -> Raise(Go)  a | Finished(Try) | end");
+    assert_clean(&relay.replace("[priority = 1]", ""));
+}

@@ -3,6 +3,7 @@
 mod analyze;
 mod behaviours;
 mod check;
+mod children;
 mod diagram;
 mod expand;
 mod scxml;

@@ -37,6 +37,8 @@ pub struct Forecast {
     pub started: Vec<String>,
     /// Those that were running, and are gone.
     pub vanished: Vec<String>,
+    /// The positions of its active states.
+    pub active: Vec<usize>,
 }
 
 impl Foresight<'_> {
@@ -111,6 +113,7 @@ impl Foresight<'_> {
         Ok(Forecast {
             started: started.map(|it| it.describe(script)).collect(),
             vanished: vanished.map(|it| it.describe()).collect(),
+            active: script.active(leaves.clone()).collect(),
         })
     }
 

@@ -108,8 +108,11 @@ pub(super) fn variables(machine: &Record) -> Record {
     variables
 }
 
-/// The earliest deadline in the tree of a machine.
+/// The earliest deadline in the tree of a machine, with its children.
 pub(super) fn deadline(machine: &Value) -> Option<Time> {
-    let timers = machine["timers"].as_array()?;
-    timers.iter().filter_map(|timer| timer["clock"]["at"].as_u64()).min().map(Time::from_nanos)
+    let timers = machine["timers"].as_array().into_iter().flatten();
+    let own = timers.filter_map(|timer| timer["clock"]["at"].as_u64()).map(Time::from_nanos);
+    let broods = machine["children"].as_map().into_iter().flatten();
+    let children = broods.filter_map(|(_, brood)| brood["live"].as_array()).flatten();
+    own.chain(children.filter_map(|child| deadline(&child["machine"]))).min()
 }

@@ -105,13 +105,7 @@ impl<P: Persistent> Saver<P> for Records {
     }
 
     fn postpone(&self, machine: &mut P, by: Duration) {
-        let mut slots = BTreeSet::new();
-        let clocks = machine.inside().timers_and_clocks(&mut |timer| {
-            slots.extend((!matches!(timer.kind, TimerKind::At(_))).then_some(timer.slot));
-        });
-        for slot in slots {
-            clocks[slot] = clocks[slot].deadline().map_or(clocks[slot], |it| Clock::after(it, by));
-        }
+        postpone(machine.inside(), by);
     }
 
     fn key_in(&self, script: usize, input: &[u8]) -> Option<Vec<u8>> {
@@ -128,4 +122,15 @@ pub(super) fn script_and_key<P: Persistent>(machine: &[u8]) -> Option<(usize, Op
         P::SCRIPTS.iter().position(|it| record.contains(&format!("machine.{}", it.name)))?;
     let (name, key) = (P::SCRIPTS[script].name, P::SCRIPTS[script].saved_key);
     Some((script, key.and_then(|key| record.bytes_at(&format!("machine.{name}.variables.{key}")))))
+}
+
+fn postpone<P: Persistent>(machine: &mut dyn fsm_engine::__private::Inside<P>, by: Duration) {
+    let mut slots = BTreeSet::new();
+    let clocks = machine.timers_and_clocks(&mut |timer| {
+        slots.extend((!matches!(timer.kind, TimerKind::At(_))).then_some(timer.slot));
+    });
+    for slot in slots {
+        clocks[slot] = clocks[slot].deadline().map_or(clocks[slot], |it| Clock::after(it, by));
+    }
+    machine.each_child(&mut |_, child| postpone(child, by));
 }

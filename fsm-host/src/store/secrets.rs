@@ -20,6 +20,8 @@ enum Place {
     Frame,
     /// Likewise, of a report whose `item` was emitted.
     Emitted,
+    /// A machine's children, under the names of their scripts.
+    Broods,
     /// An item or a state's data, under its name.
     Variant,
     /// What a call returned, under the call's name.
@@ -59,6 +61,8 @@ impl Secrets {
                 (Place::Fields, _) if is_among(&self.fields) => None,
                 (Place::Answer, _) if is_among(&self.answers) => None,
                 (Place::Fields | Place::Answer | Place::Variant, _) => Some(Place::Fields),
+                (Place::Broods, _) => Some(Place::Frame),
+                (_, "children") => Some(Place::Broods),
                 (Place::Emitted, "item") => Some(Place::Variant),
                 (_, "variables" | "shared") => Some(Place::Fields),
                 (_, "reply") => Some(Place::Answer),

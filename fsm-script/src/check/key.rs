@@ -59,7 +59,10 @@ impl Keys<'_> {
     fn misnamed_in_input(&self) -> impl Iterator<Item = Diagnostic> {
         let scripts = self.scripts.iter().filter(|(machine, _)| is_checked(machine));
         let pairs = scripts.flat_map(|(machine, interests)| {
-            let items = self.protocol.items.iter().filter(|(id, _)| interests[*id].lacks_key());
+            let items =
+                self.protocol.items.iter().filter(|(id, _)| {
+                    interests[*id].lacks_key() && !self.needs_no_key(machine, *id)
+                });
             items.map(move |(_, item)| (machine, item))
         });
         pairs.filter_map(|(machine, item)| {
@@ -75,22 +78,53 @@ impl Keys<'_> {
         })
     }
 
+    /// Whether an item gets to `machine` from its own children, or as the only child of its script.
+    fn needs_no_key(&self, machine: &Machine<'_>, item: ItemId) -> bool {
+        self.is_only_child(machine) || self.rises_to(machine, item)
+    }
+
+    fn is_only_child(&self, child: &Machine<'_>) -> bool {
+        let machines = &self.protocol.machines;
+        let broods = machines.iter().flat_map(|it| &it.kin.broods);
+        let mut own = broods.filter(|it| machines[it.script].name == child.name);
+        is_only_spawned(child) && own.all(|it| it.most == Some(1))
+    }
+
+    fn rises_to(&self, parent: &Machine<'_>, item: ItemId) -> bool {
+        let raises = |it: &Action<'_>| {
+            matches!(it, Action::Output(Verb::Raise, _)) && it.item() == Some(item)
+        };
+        let machines = &self.protocol.machines;
+        let (mut open, mut seen) = (vec![parent], std::collections::HashSet::new());
+        while let Some(machine) = open.pop() {
+            for brood in machine.kin.broods.iter().filter(|it| seen.insert(it.script)) {
+                open.push(&machines[brood.script]);
+            }
+        }
+        seen.into_iter().any(|script| machines[script].actions().any(raises))
+    }
+
     /// Likewise in a script that lacks its protocol's key, and so gets the input for all keys.
     fn misnamed_in_scripts(&self) -> impl Iterator<Item = Diagnostic> {
         let machines = || self.protocol.machines.iter();
-        machines().filter(|it| it.key_field().is_none() && is_checked(it)).filter_map(move |it| {
-            let place = it.key?.place;
-            let mut sharing =
-                machines().filter(|other| other.key.is_some_and(|it| it.place == place));
-            let key = sharing.find_map(Machine::key_field)?;
-            let mut fields = it.parameters.iter().chain(&it.variables);
-            let field = fields.find(|field| self.resembles(&field.name, Some(field.ty), key))?;
-            let (script, key) = (&it.written.text, &key.name.text);
-            let message =
-                format!("`{script}` has `{}` and not `{key}`, so it has no key", field.name.text);
-            let warning = Diagnostic::warning(Lint::MISSING_KEY, field.name.place, message);
-            Some(warning.suggest(Some(key)))
-        })
+        machines()
+            .filter(|it| it.key_field().is_none() && is_checked(it) && !is_only_spawned(it))
+            .filter_map(move |it| {
+                let place = it.key?.place;
+                let mut sharing =
+                    machines().filter(|other| other.key.is_some_and(|it| it.place == place));
+                let key = sharing.find_map(Machine::key_field)?;
+                let mut fields = it.parameters.iter().chain(&it.variables);
+                let field =
+                    fields.find(|field| self.resembles(&field.name, Some(field.ty), key))?;
+                let (script, key) = (&it.written.text, &key.name.text);
+                let message = format!(
+                    "`{script}` has `{}` and not `{key}`, so it has no key",
+                    field.name.text
+                );
+                let warning = Diagnostic::warning(Lint::MISSING_KEY, field.name.place, message);
+                Some(warning.suggest(Some(key)))
+            })
     }
 
     /// Whether a field is named as `key` is, but for a slip or a word such as `id`; or has the
@@ -133,7 +167,8 @@ impl Keys<'_> {
 
     fn missed(&self, maker: &Machine<'_>, verb: Verb, id: ItemId) -> Option<Diagnostic> {
         let interests = || self.scripts.iter().map(|(machine, interests)| (machine, interests[id]));
-        let (deaf, _) = interests().find(|(_, it)| it.lacks_key() && !it.starts)?;
+        let (deaf, _) = interests()
+            .find(|(machine, it)| it.lacks_key() && !it.starts && !self.is_only_child(machine))?;
         let has_taker = interests().any(|(_, it)| it.starts || (it.listens && !it.lacks_key()));
         let (item, key) = (&self.protocol.items[id], &deaf.key_field()?.name.text);
         let (name, script) = (&item.name.text, &deaf.written.text);
@@ -151,6 +186,11 @@ impl Keys<'_> {
             "give it that field; or, if it is for all of them, declare `{prefix}{name}[broadcast]`"
         )))
     }
+}
+
+/// Whether its input comes through a parent, which has been found by its own key.
+fn is_only_spawned(machine: &Machine<'_>) -> bool {
+    machine.kin.is_child && machine.initiators.is_empty()
 }
 
 fn is_checked(machine: &Machine<'_>) -> bool {

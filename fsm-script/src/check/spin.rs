@@ -65,7 +65,8 @@ fn forced_step<'a>(view: &View<'a>, leaf: StateId) -> Option<(&'a Branch<'a>, St
     let next =
         next.filter(|_| is_own && branch.guard.is_none() && branch.rule.attempts.is_empty())?;
     let can_go_first = |other: &Branch<'_>| {
-        branch.is_looping() || (!branch.rule.eager && view.precedence.may_be_raised(other))
+        let is_early = other.finished().is_some() || view.precedence.may_be_raised(other);
+        branch.is_looping() || (!branch.rule.eager && is_early)
     };
     let has_way_out = view
         .machine
@@ -90,9 +91,11 @@ fn raises_its_own_trigger(view: &View<'_>, branch: &Branch<'_>) -> bool {
     let ([input], Some(source), None) = (branch.inputs(), branch.source, &branch.guard) else {
         return false;
     };
+    // A child may take the event first.
+    let is_kept = |item| !view.machine.kin.heard.contains(&item) || branch.rule.urgent;
     let raises = |action: &Action<'_>| {
         matches!(action, Action::Output(Verb::Raise, _))
-            && action.item().is_some_and(|item| input.accepts(item, view.items))
+            && action.item().is_some_and(|item| input.accepts(item, view.items) && is_kept(item))
     };
     let rule = &branch.rule;
     let has_rival = || {

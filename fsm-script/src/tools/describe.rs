@@ -18,7 +18,12 @@ impl Compilation {
         let Some(protocol) = protocol.filter(|_| self.errors() == 0) else { return Vec::new() };
         let (source, items) = (&self.source, &protocol.items);
         let machines = protocol.machines.iter();
-        machines.filter_map(|machine| Describer { source, items, machine }.outline()).collect()
+        let outlines = machines.filter_map(|machine| {
+            let broods = machine.kin.broods.iter();
+            let children = broods.map(|it| protocol.machines[it.script].written.text.clone());
+            Describer { source, items, machine }.outline(children.collect())
+        });
+        outlines.collect()
     }
 }
 
@@ -29,7 +34,7 @@ struct Describer<'a> {
 }
 
 impl<'a> Describer<'a> {
-    fn outline(&self) -> Option<Outline> {
+    fn outline(&self, children: Vec<String>) -> Option<Outline> {
         let machine = self.machine;
         let states = machine.states.iter().map(|(_, state)| State {
             name: state.name.text.clone(),
@@ -49,6 +54,7 @@ impl<'a> Describer<'a> {
             start: self.target(Some(machine.start?)),
             variables: variables.collect(),
             rules: machine.branches.iter().chain(&machine.hooks).map(|it| self.rule(it)).collect(),
+            children,
         })
     }
 

@@ -16,6 +16,8 @@ pub struct Outline {
     pub variables: Vec<(String, Option<String>)>,
     /// One for each source and trigger, in the order tried; then the hooks.
     pub rules: Vec<Rule>,
+    /// The names of the scripts that it spawns.
+    pub children: Vec<String>,
 }
 
 /// A state.

@@ -37,6 +37,9 @@ pub fn export(outline: &Outline) -> Export {
         raised: HashSet::new(),
         warnings: Vec::new(),
     };
+    for child in &outline.children {
+        exporter.warn(child, "child machines are left out of the SCXML");
+    }
     exporter.states();
     exporter.rules();
     let document = write::document(&exporter.chart, &outline.variables);

@@ -3,6 +3,7 @@
 //! The engine's own rules judge states, timers, queues and calls. `values` stands in for the
 //! `Deserialize` that rustc would derive.
 
+mod children;
 mod constants;
 mod program;
 mod shape;
@@ -104,7 +105,7 @@ impl<'a> Judge<'a> {
     }
 
     fn live_machine(&mut self, record: &ValueRef<'_>, name: &Machine) -> Result<(), Error> {
-        let (script, body, Forecast { started, vanished }) = self.machine(record, false)?;
+        let (script, body, Forecast { started, vanished, .. }) = self.machine(record, false)?;
         if let Some(key) = key_of(script, body)
             && !self.keys.insert((script.names[0], key))
         {
@@ -127,6 +128,17 @@ impl<'a> Judge<'a> {
         let (name, body) = field(holder, "machine").and_then(variant).unwrap_or(("", holder));
         let script =
             self.script(name).ok_or_else(|| Error::unknown_variant(name, &[]).within("machine"))?;
+        let forecast = self.body(script, body, has_ended);
+        Ok((script, body, forecast.map_err(|it| it.within(name).within("machine"))?))
+    }
+
+    /// Checks a machine of `script`, with its children.
+    fn body(
+        &mut self,
+        script: &Script,
+        body: &ValueRef<'_>,
+        has_ended: bool,
+    ) -> Result<Forecast, Error> {
         let Program { event, message, call, .. } = self.program;
         let parts: [(&[_], _); 6] = [
             (&["data"], &script.data),
@@ -136,10 +148,10 @@ impl<'a> Judge<'a> {
             (&["queue", "*", "item", "message", "body"], message),
             (&["calls", "outstanding", "*", "call"], call),
         ];
-        let forecast = self
-            .check_all(body, &parts)
-            .and_then(|()| self.program.foresee(script, &bytes_of(body), has_ended));
-        Ok((script, body, forecast.map_err(|it| it.within(name).within("machine"))?))
+        self.check_all(body, &parts)?;
+        let mut forecast = self.program.foresee(script, &bytes_of(body), has_ended)?;
+        self.children(script, body, &mut forecast).map_err(|it| it.within("children"))?;
+        Ok(forecast)
     }
 
     fn report(&mut self, report: &ValueRef<'_>) -> Result<(), Error> {

@@ -9,7 +9,7 @@ use std::path::Path;
 use fsm_engine::__private::snapshot::{Forecast, Foresight, Outline, TimerName};
 use fsm_engine::__private::{Limits, Node};
 use fsm_engine::snapshot::Error;
-use fsm_script::{Goal, ScriptChart};
+use fsm_script::{ChildSummary, Goal, ScriptChart};
 use serde_json::Value;
 use syn::{Expr, ImplItem, Item, Stmt, Type};
 
@@ -36,6 +36,7 @@ pub struct Script {
     pub key: Option<&'static str>,
     pub variables: Shape,
     pub data: Shape,
+    pub children: Vec<ChildSummary>,
     state: Shape,
     outline: Outline<'static>,
     /// Its final states, and those of them that are in no other state.
@@ -106,6 +107,11 @@ impl Program {
 }
 
 impl Script {
+    /// The position of the state that has this name, or had it.
+    pub fn state_named(&self, name: &str) -> Option<usize> {
+        self.outline.states.iter().position(|it| *it == name).or_else(|| self.state.variant(name))
+    }
+
     fn new(block: &[Item], chart: &ScriptChart, types: &HashMap<String, Shape>) -> Option<Self> {
         let constants = Constants::of(block);
         let (table, state) = (constants.get("FSM_SCRIPT"), associated_type(block, "State")?);
@@ -121,6 +127,7 @@ impl Script {
             key: optional_text(&table["saved_key"]),
             variables: declared(block, "FsmLoaded")?,
             data: data.cloned().unwrap_or(Shape::Enum(Vec::new())),
+            children: chart.children.clone(),
             state: generated(state, types)?,
             outline: outline(&constants),
             finals: [finals(true), finals(false)],

@@ -204,9 +204,7 @@ pub(super) fn standing<P: Explorable>(world: &World<'_, P>) -> Vec<String> {
             let verb = if berth.live().is_some() { "is" } else { "has finished" };
             let who = machine(agent, local, index);
             lines.push(format!("{who} {verb} in {}", states(held)));
-            lines.extend(
-                waiting(held).map(|item| "  and holds ".to_string() + &input::<P>(&item)),
-            );
+            lines.extend(waiting(held).map(|item| "  and holds ".to_string() + &input::<P>(&item)));
             lines.extend(children(&who, held));
         }
         lines.extend(
