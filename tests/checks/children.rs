@@ -85,3 +85,10 @@ fn an_event_may_be_raised_again_for_children() {
     let relay = family("a | EventReceived(Go) -> Raise(Go)  a | Finished(Try) | end");
     assert_clean(&relay.replace("[priority = 1]", ""));
 }
+
+#[test]
+fn a_child_cannot_take_input_away_from_another_region() {
+    let rules = "Rules: a | Entry -> Spawn(Kid(1))  a | Finished(Kid) -> noFunction  b | EventReceived(Stop) | end";
+    let script = protocol("", rules).replace("open<a b>", "open[parallel]<a b>");
+    assert_only(&script, "would take `Stop` away from another region");
+}

@@ -99,3 +99,39 @@ fn two_children_with_one_key_are_an_error_and_never_done() {
     order.handle_event(ShopEvent::Picked { item: 5 }, &mut cx).unwrap();
     assert_eq!((calls.len(), order.state()), (1, OrderState::Packing));
 }
+
+fsm_script! {
+    Protocol: Nested
+    Events: event:Fail(key: u8)  event:More
+
+    Script: Part
+    States: <working bad good>
+    StartState: working
+    FinalStates: <bad good>
+    Parameters: key: u8
+    Key: key
+    Rules:
+        working | EventReceived(Fail) | bad
+        working | Timeout(1s) | good
+
+    Script: Whole
+    States: <open<first second> failed passed>
+    StartState: open
+    FinalStates: <failed passed>
+    Rules:
+        open   | Entry -> Spawn(Part(1))
+        open   | Finished(Part::bad) | failed
+        open   | Finished(Part::good) | passed
+        first  | EventReceived(More) -> Spawn(Part(2)) | second
+        second | Finished(Part) -> noFunction
+}
+
+#[test]
+fn a_state_with_children_of_its_own_does_not_take_those_of_an_outer_state() {
+    let mut cx = Context::new();
+    let mut whole = Whole::new(&mut cx);
+    for event in [NestedEvent::More, NestedEvent::Fail { key: 2 }, NestedEvent::Fail { key: 1 }] {
+        whole.handle_event(event, &mut cx).unwrap();
+    }
+    assert_eq!(whole.state(), WholeState::Failed);
+}

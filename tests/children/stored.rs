@@ -63,3 +63,13 @@ fn a_childs_panic_or_a_key_given_twice_suspends_the_root() {
         assert_eq!(life(&folder, vec![BatchEvent::Run { batch: 1, jobs }, work(13)]), [cause]);
     }
 }
+
+#[test]
+fn a_parent_that_would_wait_for_children_it_never_spawned_is_refused() {
+    let saved = serde_json::to_value(Jobs::new(1, vec![4], &mut BatchContext::new())).unwrap();
+    let mut earlier = saved.clone();
+    earlier["machine"]["Jobs"].as_object_mut().unwrap().remove("children").unwrap();
+    assert!(serde_json::from_value::<Jobs>(saved).is_ok());
+    let refusal = serde_json::from_value::<Jobs>(earlier).unwrap_err().to_string();
+    assert!(refusal.contains("`running` now waits for children"), "{refusal}");
+}

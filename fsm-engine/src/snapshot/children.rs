@@ -12,7 +12,7 @@ use super::calls::SavedMark;
 use super::machine::Layout;
 use super::outline::{Outline, leaves_of};
 use super::{Load, Save};
-use crate::engine::{Bound, Brood, Child, Roomy, Rules, State};
+use crate::engine::{Bound, Brood, Child, Children, Roomy, Rules, Standing, State};
 use crate::{InputOf, Protocol};
 
 /// What is saved of the children of one script.
@@ -106,4 +106,22 @@ where
     }
     brood.restore_last(last);
     Ok(brood)
+}
+
+/// Refuses a `parent` that entered its state before the script spawned children there, and so would
+/// wait for them for ever. `waiting` are such leaves, each with the owner.
+pub fn check_awaited<T: Layout, K: Children<T::Protocol, T::State>>(
+    parent: &T,
+    waiting: &[(usize, usize)],
+    brood: K,
+) -> Result<K, String> {
+    let is_stranded = |&&(leaf, owner): &&(usize, usize)| {
+        leaves_of(parent).any(|active| active == leaf)
+            && brood.standing(T::State::ALL[owner]) == Standing::Idle
+    };
+    let Some(&(leaf, _)) = waiting.iter().find(is_stranded) else { return Ok(brood) };
+    let state = T::SCRIPT.state(leaf);
+    Err(format!(
+        "`{state}` now waits for children that this machine never spawned; give it another way out"
+    ))
 }

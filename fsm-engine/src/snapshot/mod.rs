@@ -80,7 +80,7 @@ pub mod __private {
     use serde::{Deserializer, Serializer, de};
 
     pub use super::by_script::ByScript;
-    pub use super::children::{Nested, SavedBrood, restore_brood, save_brood};
+    pub use super::children::{Nested, SavedBrood, check_awaited, restore_brood, save_brood};
     pub use super::foresee::{Forecast, Foresight};
     pub use super::format::Format;
     pub use super::input::{SavedInput, restore_envelope, save_envelope};

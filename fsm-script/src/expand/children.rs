@@ -138,8 +138,11 @@ impl<'a> MachineExpander<'a> {
 
     /// The test that the child which has ended, as `owner` and `child`, is for the rules of `branch`.
     fn is_for(&self, branch: &Branch<'_>) -> Option<TokenStream> {
-        let source = self.state(branch.source.filter(|_| self.has_regions())?);
-        Some(quote!((owner.is_in(#source) || #source.is_in(owner))))
+        let all = &self.nest_of(&branch.finished()?.script)?.brood.owners;
+        let owners =
+            Some(self.machine.owners_for(branch.source, all)).filter(|it| it.len() < all.len())?;
+        let owners = self.any_of(owners.into_iter());
+        Some(owners.map_or(quote!(false), |owners| quote!(::core::matches!(owner, #owners))))
     }
 
     /// The test that the trigger `finished` holds, and then `guard`.

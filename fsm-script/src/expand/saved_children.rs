@@ -58,14 +58,18 @@ impl MachineExpander<'_> {
             |Nest { ty, .. }| quote!(fsm_rt::snapshot::SavedBrood<fsm_rt::snapshot::Nested<#ty>>),
         );
         let serde = self.types.serde_crate();
-        let each = self.nests().zip(&names).map(|(Nest { brood, field, .. }, name)| {
+        let each = self.nests().zip(&names).map(|(Nest { brood, child, field, .. }, name)| {
             let owners = brood.owners.iter().copied().map(number);
+            let waiting = self.machine.leaves_that_need(brood, child.written).into_iter();
+            let (leaves, awaited): (Vec<_>, Vec<_>) = waiting.map(|(leaf, owner)| (number(leaf), number(owner))).unzip();
             quote! {
-                machine.#field = fsm_rt::snapshot::restore_brood(&machine, &[#(#owners),*], children.#name)
+                let saved = children.as_mut().and_then(|children| children.#name.take());
+                machine.#field = fsm_rt::snapshot::restore_brood(&machine, &[#(#owners),*], saved)
+                    .and_then(|brood| fsm_rt::snapshot::check_awaited(&machine, &[#((#leaves, #awaited)),*], brood))
                     .map_err(#serde::de::Error::custom)?;
             }
         });
-        let statements = quote!(if let fsm_rt::Some(children) = children { #(#each)* });
+        let statements = quote!(let mut children = children; #(#each)*);
         self.has_children()
             .then(|| [declaration, quote!(FsmLoadedChildren<#(#types),*>), statements])
     }

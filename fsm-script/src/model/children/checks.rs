@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use super::{Brood, Site};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::model::items::wrong_count;
-use crate::model::{Action, Branch, Machine, StateId};
+use crate::model::{Action, Branch, Items, Machine, StateId};
 use crate::source::{Place, Source};
-use crate::syntax::tree::{Finished, Name};
+use crate::syntax::tree::{Finished, ItemKind, Name};
 
 pub(super) fn check_site(
     parent: &Machine<'_>,
     child: &Machine<'_>,
-    site: &Site<'_>,
+    (site, owners): (&Site<'_>, &BTreeSet<StateId>),
     diagnostics: &mut Diagnostics,
 ) {
     let (name, given) = (&site.spawn.child.name, site.spawn.child.arguments.len());
@@ -33,9 +33,7 @@ pub(super) fn check_site(
         diagnostics.error(name.place, message);
     }
     let (states, ends) = (&parent.states, child.ends());
-    let is_in_line = |source: Option<StateId>| {
-        source.is_none_or(|it| states.contains(it, site.owner) || states.contains(site.owner, it))
-    };
+    let is_in_line = |source| parent.owners_for(source, owners).contains(&site.owner);
     let rules =
         parent.branches.iter().filter(|it| is_in_line(it.source)).filter_map(Branch::finished);
     let rules: Vec<_> = rules.filter(|it| it.script.text == name.text).collect();
@@ -136,6 +134,49 @@ pub(super) fn check_uses(
     }
 }
 
+/// Reports input that a child and another region both want. The child would take it from that.
+pub(super) fn check_regions(
+    source: &Source,
+    items: &Items<'_>,
+    machines: &[Machine<'_>],
+    parent: &Machine<'_>,
+    diagnostics: &mut Diagnostics,
+) {
+    let states = &parent.states;
+    let sites = if states.has_regions() { parent.sites() } else { Vec::new() };
+    let heard = sites.iter().filter_map(|site| {
+        let child = machines.iter().find(|it| it.written.text == site.spawn.child.name.text)?;
+        Some((site, child.interests(source, items)))
+    });
+    let heard: Vec<_> = heard.collect();
+    for (site, interests) in &heard {
+        let is_beside = |state| states.are_concurrent(state, site.owner);
+        let branches =
+            parent.branches.iter().filter(|it| it.source.is_some_and(is_beside) && !it.rule.urgent);
+        let by_rules = branches.flat_map(Branch::inputs).filter_map(|input| input.item);
+        // A key, an address or a broadcast tells children apart.
+        let by_children =
+            heard.iter().filter(|(other, _)| is_beside(other.owner)).flat_map(|(_, others)| {
+                let is_open = |&item: &usize| {
+                    let [own, other] = [interests[item], others[item]];
+                    items[item].kind == ItemKind::Event
+                        && other.listens
+                        && !own.is_broadcast
+                        && !own.keyed
+                };
+                (0..others.len()).filter(is_open)
+            });
+        if let Some(item) = by_rules.chain(by_children).find(|&item| interests[item].listens) {
+            let message = format!(
+                "this child would take `{}` away from another region",
+                items[item].name.text
+            );
+            let help = "give each its own input, or let one of them take it and raise an event for the other";
+            return diagnostics.push(Diagnostic::error(site.place, message).help(help));
+        }
+    }
+}
+
 impl Machine<'_> {
     /// Reports a rule that would end children of `script` while they may be making a call that must
     /// settle. Conditions are not read.
@@ -147,7 +188,8 @@ impl Machine<'_> {
         for site in sites.iter().filter(|site| site.spawn.child.name.text == name.text) {
             let is_last = |it: &Finished| it.script.text == name.text && brood.most == Some(1);
             let waits = |it: &Branch<'_>| {
-                it.awaited().contains(&site.owner) || it.finished().is_some_and(is_last)
+                (it.awaited().contains(&site.owner) && !states.finishes_by_states(site.owner))
+                    || it.finished().is_some_and(is_last)
             };
             // With regions, any of them may be the one that has waited.
             let waiting = self.branches.iter().filter(|it| waits(it) && it.rule.target.is_some());

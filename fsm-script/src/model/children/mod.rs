@@ -4,7 +4,7 @@ mod checks;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use self::checks::{check_finished, check_site, check_uses};
+use self::checks::{check_finished, check_regions, check_site, check_uses};
 use super::{Action, Branch, Capacity, ItemId, Items, Machine, Moment, Room, StateId, Trigger};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{Place, Source};
@@ -100,6 +100,48 @@ impl<'a> Machine<'a> {
         if may_need { self.kin.outputs.unwrap_or(u32::MAX as usize) } else { 0 }
     }
 
+    /// Which of these `owners` the `Finished` rules of `source` are for: those inside it, and the
+    /// innermost that is it or holds it.
+    pub fn owners_for(&self, source: Option<StateId>, owners: &BTreeSet<StateId>) -> Vec<StateId> {
+        let Some(source) = source else { return owners.iter().copied().collect() };
+        let around = self.states.path(source).find(|state| owners.contains(state));
+        around.into_iter().chain(owners.range(self.states.inside(Some(source))).copied()).collect()
+    }
+
+    /// Each leaf that only the children of one `brood`, spawned on entry, lead out of, with their owner.
+    pub fn leaves_that_need(&self, brood: &Brood, script: &Name) -> Vec<(StateId, StateId)> {
+        let spawns = |branch: &Branch<'_>| {
+            let mut actions = branch.rule.actions.iter();
+            actions.any(
+                |it| matches!(it, Action::Spawn(spawn, _) if spawn.child.name.text == script.text),
+            )
+        };
+        let is_sure = |hook: &&Branch<'_>| {
+            matches!(hook.trigger, Trigger::Hook(Moment::Entry))
+                && hook.guard.is_none()
+                && spawns(hook)
+        };
+        let leaves_no_trace = |owner| {
+            self.branches.iter().any(|it| it.uses_up_done() && it.awaited().contains(&owner))
+        };
+        let owners = self.hooks.iter().filter(is_sure).filter_map(|hook| hook.source);
+        let owners = owners.filter(|&it| brood.owners.contains(&it) && !leaves_no_trace(it));
+        let pairs =
+            owners.flat_map(|owner| self.states.leaves(Some(owner)).map(move |leaf| (leaf, owner)));
+        let needs_them = |branch: &Branch<'_>, owner| {
+            branch.finished().is_some_and(|it| it.script.text == script.text)
+                || (branch.awaited().contains(&owner) && !self.states.finishes_by_states(owner))
+                || (branch.rule.target.is_none() && !spawns(branch))
+        };
+        let waits = |&(leaf, owner): &(StateId, StateId)| {
+            let mut branches = self.branches_in(leaf).map(|(_, branch)| branch).peekable();
+            !self.states.has_regions()
+                && branches.peek().is_some()
+                && branches.all(|it| needs_them(it, owner))
+        };
+        pairs.filter(waits).collect()
+    }
+
     fn sites(&self) -> Vec<Site<'a>> {
         let of_rules = self.branches.iter().chain(&self.hooks).map(|branch| {
             let is_once = branch.rule.target.is_some()
@@ -166,7 +208,6 @@ fn broods<'a>(
     let mut by_script: BTreeMap<usize, Vec<Site<'a>>> = BTreeMap::new();
     for site in parent.sites() {
         let Some(script) = find(machines, &site.spawn.child.name, diagnostics) else { continue };
-        check_site(parent, &machines[script], &site, diagnostics);
         by_script.entry(script).or_default().push(site);
     }
     let mut seen = BTreeSet::new();
@@ -200,7 +241,11 @@ fn broods<'a>(
                 Diagnostic::error(site.place, "nothing bounds the number of these children");
             diagnostics.push(error.help("say how many there can be: `Capacity: [children = 4]`"));
         }
-        Brood { script, owners: sites.iter().map(|site| site.owner).collect(), most }
+        let owners = sites.iter().map(|site| site.owner).collect();
+        for site in &sites {
+            check_site(parent, &machines[script], (site, &owners), diagnostics);
+        }
+        Brood { script, owners, most }
     });
     broods.collect()
 }
@@ -257,6 +302,7 @@ fn gather(
         }
         machines[child].kin.is_child = true;
     }
+    check_regions(source, items, machines, &machines[script], diagnostics);
     let machine = &mut machines[script];
     machine.capacity.make_room_for_children(kin.outputs);
     (kin.broods, kin.is_child) = (std::mem::take(&mut machine.kin.broods), machine.kin.is_child);
