@@ -3,9 +3,10 @@
 use std::sync::mpsc;
 
 use fsm_runtime::store::{Archive, ErrorKind, Handled, Lookup, Options, Progress, Task};
-use fsm_runtime::{Coordinator, Driver};
+use fsm_runtime::{Coordinator, Driver, Store};
 
 use crate::museum::Museum;
+use crate::orders::{self, Order, OrderEvent};
 use crate::{Account, Place, balance, deposit, open_account, outputs};
 
 #[test]
@@ -36,6 +37,38 @@ fn a_backup_is_of_one_commit_though_others_are_made_meanwhile() {
     restored.commit().unwrap();
     let (new, originals) = (outputs(&mut restored)[0].0, outputs(&mut store));
     assert!(originals.iter().all(|(id, _)| *id != new));
+}
+
+#[test]
+fn a_backup_holds_no_secret_of_a_machine_that_has_ended() {
+    // Compression leaves a text alone in which nothing recurs.
+    const CARDS: [&str; 2] = ["QZXJ7KWV9MBYF3GH", "H5GFYB2MVW8KJXZQ"];
+    let (place, copy) = (Place::new(), Place::new());
+    let mut store = Store::open(&place.path, Coordinator::<Order>::new("shop")).unwrap();
+    let ids = [0, 1].map(|number| {
+        let card = CARDS[number as usize].into();
+        store.coordinator_mut().handle_event(OrderEvent::Place { number, card }).unwrap()
+    });
+    store.commit().unwrap();
+    store.coordinator_mut().cancel(ids[0]);
+    store.commit().unwrap();
+    while let Some((id, _)) = store.next_output() {
+        store.confirm(id);
+    }
+    store.commit().unwrap();
+    store.back_up(&copy.path, drop).unwrap();
+
+    let held = |place: &Place| {
+        let bytes = place.bytes();
+        CARDS.map(|card| bytes.windows(card.len()).any(|it| it == card.as_bytes()))
+    };
+    assert_eq!((held(&place), held(&copy)), ([true, true], [false, true]));
+    let mut restored = Store::open(&copy.path, Coordinator::<Order>::new("shop")).unwrap();
+    assert_eq!(restored.status(ids[1]).unwrap().since, store.status(ids[1]).unwrap().since);
+    orders::place(&mut restored, 2);
+    restored.commit().unwrap();
+    drop(restored);
+    assert_eq!(Archive::open(&copy.path).unwrap().info().unwrap().machines, 2);
 }
 
 #[test]

@@ -228,3 +228,36 @@ async fn a_machine_with_regions_shows_every_leaf_and_moves_with_any() {
         assert_eq!(store.list(&filter).machines, [status]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_state_has_its_own_age_whatever_other_regions_do() {
+    let (_system, mut disk) = (System::install(1), Disk::default());
+    let (start, mut store) = (Timestamp::now(), disk.open(Coordinator::<Car>::new("garage")));
+    let id = store.coordinator_mut().start(Car::new).unwrap();
+    store.commit().unwrap();
+    let steps = [
+        (CarEvent::Open, [("on", 1), ("stopped", 1), ("ajar", 0)]),
+        (CarEvent::Go, [("on", 2), ("moving", 0), ("ajar", 1)]),
+        (CarEvent::Reset, [("on", 3), ("stopped", 0), ("shut", 0)]),
+    ];
+    for (event, ages) in steps {
+        advance(MINUTE).await;
+        store.coordinator_mut().handle_event_for(id, event);
+        store.commit().unwrap();
+        let archive = Archive::open_on(disk.after_crash()).unwrap();
+        for (state, minutes) in ages {
+            for (age, count) in [(minutes, 1), (minutes + 1, 0)] {
+                let filter = Filter::new().state(state).older_than(age * MINUTE);
+                assert_eq!(store.list(&filter).machines.len(), count, "{filter:?}");
+                assert_eq!(archive.list(&filter).unwrap(), store.list(&filter));
+            }
+        }
+        assert_eq!(store.list(&Filter::new().older_than(MINUTE)).machines, []);
+        disk = disk.after_crash();
+        store = disk.open(Coordinator::<Car>::new("garage"));
+        assert_eq!(store.status(id).unwrap().stays["on"], Some(start));
+    }
+    store.coordinator_mut().cancel(id);
+    let next = store.coordinator_mut().start(Car::new).unwrap();
+    assert!(store.status(next).unwrap().stays.is_empty());
+}

@@ -5,6 +5,7 @@ mod backup;
 mod bank;
 mod calls;
 mod clocks;
+mod deploys;
 #[path = "../fakes/disk.rs"]
 mod disk;
 mod driven;

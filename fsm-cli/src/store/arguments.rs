@@ -70,7 +70,7 @@ pub struct Conditions {
     /// Only those in this state, or in one inside it
     #[arg(long, value_name = "NAME")]
     pub state: Option<String>,
-    /// Only those that have been in their state for this long, such as 90s, 15min or 2d
+    /// Only those that have been in `--state`, or have not moved, for this long, such as 90s, 15min or 2d
     #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
     pub older_than: Option<Duration>,
 }
@@ -84,7 +84,7 @@ impl Conditions {
 }
 
 /// A machine, as the user names it.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Subject {
     /// The machine's key, as `list` prints it
     #[arg(required_unless_present = "id", allow_negative_numbers = true)]
@@ -102,6 +102,12 @@ fn machine_id(text: &str) -> Result<MachineId, &'static str> {
 }
 
 impl Subject {
+    /// With the escapes in its key undone, if that has any.
+    pub fn unescaped(&self) -> Option<Self> {
+        let key = self.key.as_deref().filter(|key| key.contains('\\'))?;
+        Some(Self { key: Some(super::keys::unescaped(key)?), ..self.clone() })
+    }
+
     /// For the machines with its key.
     pub fn filter(&self) -> Filter {
         self.script.iter().fold(self.key.iter().fold(Filter::new(), Filter::key), Filter::script)

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod keys;
 mod printer;
 mod progress;
 mod text;
@@ -62,13 +63,16 @@ fn open(file: &Path, meter: &Meter) -> Result<Archive, Failure> {
 }
 
 fn list(archive: &Archive, conditions: &Conditions, mut out: Printer) -> Result<(), Failure> {
+    check_names(archive, conditions)?;
     let mut ageless = 0_usize;
     archive.each(&conditions.filter(), |status| {
-        ageless += usize::from(status.since.is_none());
+        let stay = conditions.state.as_ref().and_then(|state| status.stays.get(state));
+        ageless += usize::from(stay.unwrap_or(&status.since).is_none());
         out.item(&status)
     })?;
-    if out.end_list()? == 0 && (conditions.script.is_some() || conditions.state.is_some()) {
-        doubt_names(archive, conditions)?;
+    let has_names = conditions.script.is_some() || conditions.state.is_some();
+    if out.end_list()? == 0 && has_names && archive.scripts().is_empty() {
+        note("the file does not list its scripts and states; `info` shows those that are in use");
     } else if ageless > 0 && conditions.older_than.is_some() {
         note(format_args!(
             "the file does not tell the age of {ageless} of these, so they may be younger"
@@ -78,8 +82,8 @@ fn list(archive: &Archive, conditions: &Conditions, mut out: Printer) -> Result<
 }
 
 /// An empty list must not pass for good news if it comes of a slip.
-fn doubt_names(archive: &Archive, conditions: &Conditions) -> Result<(), Failure> {
-    let scripts = archive.info()?.scripts;
+fn check_names(archive: &Archive, conditions: &Conditions) -> Result<(), Failure> {
+    let scripts = archive.scripts();
     let is_wanted = |name: &String| conditions.script.as_ref().is_none_or(|it| it == name);
     let states = scripts.iter().filter(|it| is_wanted(&it.name)).flat_map(|it| &it.states);
     let known = [
@@ -90,7 +94,8 @@ fn doubt_names(archive: &Archive, conditions: &Conditions) -> Result<(), Failure
         if let Some(wanted) =
             wanted.as_deref().filter(|it| !names.is_empty() && !names.contains(it))
         {
-            note(format_args!("there is no {noun} `{wanted}`, only `{}`", names.join("`, `")));
+            let names = names.join("`, `");
+            return Err(Failure::Message(format!("there is no {noun} `{wanted}`, only `{names}`")));
         }
     }
     Ok(())
@@ -115,11 +120,23 @@ fn live(archive: &Archive, subject: &Subject) -> Result<Vec<Status>, Failure> {
     Ok(machines)
 }
 
+/// A key is read as `list` prints it. If no machine is known by that, it is read as it stands.
+fn meant(archive: &Archive, subject: &Subject) -> Result<Subject, Failure> {
+    if let Some(unescaped) = subject.unescaped()
+        && (!archive.history(unescaped.lookup().limit(1))?.steps.is_empty()
+            || !live(archive, &unescaped)?.is_empty())
+    {
+        return Ok(unescaped);
+    }
+    Ok(subject.clone())
+}
+
 fn unknown(subject: &Subject) -> Failure {
     Failure::Message(format!("no machine with {subject} is live, or in the history that is kept"))
 }
 
 fn show(archive: &Archive, subject: &Subject) -> Result<Shown, Failure> {
+    let subject = &meant(archive, subject)?;
     let machines = live(archive, subject)?;
     if !machines.is_empty() {
         return Ok(Shown { machines, ending: None });
@@ -129,6 +146,7 @@ fn show(archive: &Archive, subject: &Subject) -> Result<Shown, Failure> {
 }
 
 fn history(archive: &Archive, subject: &Subject, limit: usize) -> Result<History, Failure> {
+    let subject = &meant(archive, subject)?;
     let history = archive.history(subject.lookup().limit(limit))?;
     if history.earlier.is_some() {
         note(format_args!("there are steps before these {limit}; a higher `--limit` shows them"));

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::printer::{Answer, Lines};
-use super::{Copied, Shown, Suspended};
+use super::{Copied, Shown, Suspended, keys};
 use crate::output::count;
 
 /// In its two largest units, as in `3h 12m`.
@@ -50,7 +50,7 @@ fn size(bytes: u64) -> String {
 
 /// `Order 1007 (id 5)`.
 fn title(script: &str, key: Option<&Record>, id: MachineId) -> String {
-    let key = key.map(|key| format!(" {}", key.text())).unwrap_or_default();
+    let key = key.map(|key| format!(" {}", keys::printed(key))).unwrap_or_default();
     format!("{script}{key} (id {id})")
 }
 
@@ -87,9 +87,14 @@ impl Answer for Status {
         let name = self
             .key
             .as_ref()
-            .map_or_else(|| format!("{} (id {})", self.variables, self.id), Record::text);
-        let age =
-            self.since.map_or("age unknown".into(), |it| format!("for {}", span(it.elapsed())));
+            .map_or_else(|| format!("{} (id {})", self.variables, self.id), keys::printed);
+        let age_of = |since: Option<Timestamp>| {
+            since.map_or("age unknown".into(), |it| format!("for {}", span(it.elapsed())))
+        };
+        let stays = self.states.iter().filter_map(|leaf| Some((leaf, *self.stays.get(leaf)?)));
+        let age = stays.fold(age_of(self.since), |text, (leaf, since)| {
+            format!("{text}, {leaf} {}", age_of(since))
+        });
         let next = match (&self.suspension, self.deadline) {
             (Some(_), _) => "suspended".into(),
             (None, Some(deadline)) => format!("due {}", relative(deadline)),
@@ -108,6 +113,10 @@ impl Answer for Shown {
             lines.line(title(&it.script, it.key.as_ref(), it.id));
             lines.field("state", it.states.join(" "));
             lines.field("since", it.since.map_or("unknown".into(), moment));
+            for (state, since) in &it.stays {
+                let since = since.map_or("an unknown time".into(), moment);
+                lines.field("", format_args!("in {state} since {since}"));
+            }
             lines.field("deadline", it.deadline.map_or("none".into(), moment));
             it.suspension.iter().for_each(|cause| lines.field("suspended", cause));
             lines.field("variables", &it.variables);

@@ -141,8 +141,9 @@ fn list_has_a_line_for_each_machine_that_its_filters_admit() {
 #[test]
 fn a_slip_is_pointed_out() {
     let folder = desk();
-    folder.store("list --state nwe").assert(0, &["no state `nwe`", "`new`"]);
-    folder.store("list --script Tickets").assert(0, &["no script `Tickets`"]);
+    folder.store("list --state nwe").assert(1, &["no state `nwe`", "`new`"]);
+    folder.store("list --script Tickets").assert(1, &["no script `Tickets`"]);
+    folder.store("list --script Ticket --state busy").assert(1, &["no state `busy`"]);
     assert_eq!(folder.store("list --state busy").stderr, "");
     folder.store("list --older-than soon").assert(2, &["--older-than"]);
     folder.store("show eve").assert(1, &["no machine with the key `eve`"]);
@@ -218,6 +219,25 @@ fn text_from_a_store_stays_text() {
         let answers = folder.text(question) + &folder.text(&format!("{question} --json"));
         assert!(!answers.contains(['\u{1b}', '\u{9b}', '\u{202e}']) && !answers.contains("eve\n"));
     }
+}
+
+#[test]
+fn a_key_is_found_as_list_prints_it() {
+    let (folder, names) = (Folder::with(&[]), [HOSTILE, "x\ty", r"x\ty", r"c:\new", "end\\"]);
+    let mut store = open(&folder);
+    for name in names {
+        store.handle(name, None, DeskEvent::Open { name: name.into(), pin: PIN.into() });
+    }
+    store.commit().unwrap();
+    drop(store);
+
+    let printed = folder.listed("");
+    assert_eq!(printed[1..3], [r"x\ty", r"x\\ty"]);
+    for (name, printed) in names.into_iter().zip(printed) {
+        assert_eq!(folder.json(&format!("show {printed}"))["machines"][0]["key"], name);
+        assert_eq!(folder.json(&format!("history {printed}"))["steps"][0]["key"], name);
+    }
+    assert_eq!(folder.json(r"show c:\new")["machines"][0]["key"], r"c:\new");
 }
 
 #[test]

@@ -65,6 +65,9 @@ impl Since {
     pub const UNCOMMITTED: Self = Self(u64::MAX - 1);
 }
 
+/// An active state that was entered before its machine last moved, and when that was.
+pub(crate) type Stay = (usize, Since);
+
 #[derive(Default)]
 pub(crate) struct Chronicle {
     /// The steps since the last commit, in the store's format.
@@ -73,9 +76,58 @@ pub(crate) struct Chronicle {
     pub input_id: Vec<u8>,
     /// For each slot, that of its machine.
     since: Vec<Since>,
+    /// Likewise, as far as the last slot that has had any. A flat script has none.
+    stays: Vec<Box<[Stay]>>,
+    /// For each script, the parent of each state.
+    trees: &'static [&'static [Option<usize>]],
 }
 
 impl Chronicle {
+    pub fn new(trees: &'static [&'static [Option<usize>]]) -> Self {
+        Self { trees, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn stays(&self, id: MachineId) -> &[Stay] {
+        self.stays.get(slot_of(id) as usize).map_or(&[], |stays| stays)
+    }
+
+    #[inline]
+    pub fn set_stays(&mut self, id: MachineId, stays: Vec<Stay>) {
+        let slot = slot_of(id) as usize;
+        if slot >= self.stays.len() {
+            if stays.is_empty() {
+                return;
+            }
+            self.stays.resize_with(slot + 1, Box::default);
+        }
+        self.stays[slot] = stays.into();
+    }
+
+    /// When a machine entered one of its active states.
+    pub fn entered(&self, id: MachineId, state: usize) -> Since {
+        self.stays(id).iter().find(|it| it.0 == state).map_or(self.since(id), |it| it.1)
+    }
+
+    /// Notes that a machine has moved on from the leaves `before`.
+    fn note_move<P: Coordinated>(&mut self, id: MachineId, machine: &P, before: &[usize]) {
+        let parents = self.trees[machine.script_index()];
+        let path = |leaf: usize| std::iter::successors(Some(leaf), |&state| parents[state]);
+        let was_active = |state| before.iter().any(|&leaf| path(leaf).any(|it| it == state));
+        let mut stays = Vec::new();
+        machine.visit_states(|leaf| {
+            for state in path(leaf).filter(|&state| was_active(state)) {
+                let stay = (state, self.entered(id, state));
+                // What was entered since the last commit gets the same time as this move.
+                if stay.1 != Since::UNCOMMITTED && !stays.contains(&stay) {
+                    stays.push(stay);
+                }
+            }
+        });
+        self.set_stays(id, stays);
+        self.set_since(id, Since::UNCOMMITTED);
+    }
+
     #[inline]
     pub fn since(&self, id: MachineId) -> Since {
         self.since.get(slot_of(id) as usize).copied().unwrap_or(Since::UNKNOWN)
@@ -132,9 +184,12 @@ impl<P: Coordinated, O: Observer> Router<P, O> {
     ) {
         let Some(trail) = &self.stage.trail else { return };
         let Undo { checkpoints, suspensions, chronicle, input } = undo;
-        let has_moved = turn == Turn::Ran && machine.is_some_and(|it| trail.has_moved(it));
-        if turn == Turn::Started || has_moved {
+        if turn == Turn::Started {
+            chronicle.set_stays(id, Vec::new());
             chronicle.set_since(id, Since::UNCOMMITTED);
+        } else if let Some(machine) = machine.filter(|&it| turn == Turn::Ran && trail.has_moved(it))
+        {
+            chronicle.note_move(id, machine, &trail.leaves);
         }
         if trail.write.is_none() {
             return;

@@ -44,7 +44,7 @@ use self::backoff::Backoff;
 #[cfg(feature = "store")]
 pub(crate) use self::checkpoints::Saver;
 #[cfg(feature = "store")]
-pub(crate) use self::chronicle::{Chronicle, Since, Stepped, Turn};
+pub(crate) use self::chronicle::{Chronicle, Since, Stay, Stepped, Turn};
 #[cfg(all(feature = "metrics", feature = "tokio"))]
 pub(crate) use self::meter::Load;
 #[cfg(feature = "serde")]

@@ -4,7 +4,7 @@ use fsm_engine::snapshot::Error;
 use fsm_engine::{Coordinated, MachineId, Observer, Protocol, Time};
 
 #[cfg(feature = "store")]
-use super::chronicle::{Chronicle, Since, Trail, WriteHappening};
+use super::chronicle::{Chronicle, Since, Stay, Trail, WriteHappening};
 pub(crate) use super::slab::SlotState;
 use super::slab::{Misfit, Slab, slot_of};
 use super::{Coordinator, Report};
@@ -83,6 +83,12 @@ impl<P: Coordinated, O: Observer> Coordinator<P, O> {
     #[inline]
     pub(crate) fn since(&self, id: MachineId) -> Since {
         self.router.undo.as_ref().map_or(Since::UNKNOWN, |undo| undo.chronicle.since(id))
+    }
+
+    /// The states that a live machine entered before that, and is still in.
+    #[inline]
+    pub(crate) fn stays(&self, id: MachineId) -> &[Stay] {
+        self.router.undo.as_ref().map_or(&[], |undo| undo.chronicle.stays(id))
     }
 
     /// Gives its time to each move since [`mark_saved`](Self::mark_saved).

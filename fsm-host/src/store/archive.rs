@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use fsm_engine::MachineId;
 use redb::{ReadTransaction, ReadableTableMetadata};
 
-use super::catalog::{Catalog, Saved};
+use super::catalog::{Catalog, Saved, ScriptInfo};
 use super::error::{Error, ErrorKind, Fault};
 use super::file::machines::{self, Slot};
 use super::file::rehearsal::{self, Rehearsed};
@@ -16,13 +16,15 @@ use super::file::tables::{Table, format, meta, optional_meta};
 use super::file::{LockedFile, backup, chapters};
 use super::findings::{Held, Info, RecordKind, StateCount, Unconfirmed};
 use super::ids::Lives;
+use super::listing::Ages;
 use super::progress::{Listener, Task};
 use super::records::{
     CATALOG_KEY, COMMON_KEY, IDENTITY_KEY, Identity, POSITION_KEY, Position, Reading, decode,
 };
-use super::survey::entered;
-use super::{Cursor, Filter, History, Item, Lookup, Page, Progress, Status, Timestamp, packed};
-use crate::coordinator::{KeptInput, Suspension, slot_of};
+use super::{
+    Cursor, Filter, History, Item, Lookup, Page, Progress, Status, Timestamp, packed, stays,
+};
+use crate::coordinator::{KeptInput, Stay, Suspension, slot_of};
 
 /// A store's file, of any format and any script, as of its last commit.
 ///
@@ -120,11 +122,21 @@ impl Archive {
         })
     }
 
+    fn stays(&self, slot: Slot<'_>, saved: Saved<'_>) -> Vec<Stay> {
+        self.catalog.script(saved.script).map_or(Vec::new(), |it| stays::read(slot.bytes, it))
+    }
+
     fn describe(&self, slot: Slot<'_>, saved: Saved<'_>) -> Result<Status, Fault> {
         let suspension = saved.id().and_then(|id| Some(&self.suspensions.get(&id)?.cause));
-        let since = entered(slot.since, self.clock.wall_time());
-        let status = Status::of(saved, (since, suspension), (&self.catalog, self.clock));
+        let stays = self.stays(slot, saved);
+        let ages = Ages { since: slot.since, stays: &stays };
+        let status = Status::of(saved, (ages, suspension), (&self.catalog, self.clock));
         status.ok_or_else(|| unreadable("a machine"))
+    }
+
+    /// The scripts of the program that last opened the file. A file of format 1 names none.
+    pub fn scripts(&self) -> &[ScriptInfo] {
+        &self.catalog.scripts
     }
 
     /// What the file holds. It reads every machine, to count them.
@@ -132,8 +144,9 @@ impl Archive {
         let (mut counts, mut machines) = (BTreeMap::<_, usize>::new(), 0);
         self.walk(0, |_, saved| {
             machines += 1;
-            for state in saved.states() {
-                *counts.entry((saved.script.to_owned(), state.to_owned())).or_default() += 1;
+            let script = self.catalog.script_name(saved.script);
+            for state in self.catalog.leaves(saved) {
+                *counts.entry((script.to_owned(), state.to_owned())).or_default() += 1;
             }
             Ok(ControlFlow::Continue(()))
         })?;
@@ -175,8 +188,11 @@ impl Archive {
     ) -> Result<(), Error> {
         let now = Timestamp::now();
         self.walk(filter.start, |slot, saved| {
-            let is_admitted = filter.admits_age(entered(slot.since, now), now)
-                && filter.admits(saved, &self.catalog);
+            let is_admitted = filter.admits(saved, &self.catalog) && {
+                let stays = self.stays(slot, saved);
+                let ages = Ages { since: slot.since, stays: &stays };
+                filter.admits_age(ages, self.catalog.script(saved.script), now)
+            };
             Ok(if is_admitted {
                 visit(self.describe(slot, saved)?)
             } else {

@@ -44,10 +44,15 @@ impl Batch {
         self.records.push((part, key, Some(place)));
     }
 
-    /// Each slot may come once.
-    pub fn put_slot(&mut self, Slot { number, since, bytes }: Slot<'_>) {
-        let place = self.hold(bytes);
-        self.slots.push((number, since, place));
+    /// Each slot may come once. `add` writes what follows its record.
+    pub fn put_slot_and(
+        &mut self,
+        Slot { number, since, bytes }: Slot<'_>,
+        add: impl FnOnce(&mut Vec<u8>),
+    ) {
+        let start = self.hold(bytes).start;
+        add(&mut self.bytes);
+        self.slots.push((number, since, start..self.bytes.len()));
     }
 
     fn hold(&mut self, bytes: &[u8]) -> Range<usize> {

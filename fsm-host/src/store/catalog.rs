@@ -4,6 +4,7 @@ use fsm_engine::{MachineId, Time};
 use rmpv::Value;
 use serde::{Deserialize, Serialize};
 
+use super::former::Former;
 use super::packed;
 use super::records::decode;
 use super::secrets::Secrets;
@@ -22,9 +23,26 @@ pub struct ScriptInfo {
     pub states: Vec<String>,
     /// For each state, the position of its parent.
     pub parents: Vec<Option<usize>>,
+    #[serde(default)]
+    pub(super) former: Former,
 }
 
 impl ScriptInfo {
+    /// The position of the state that has this name, or had it.
+    pub(super) fn position(&self, state: &str) -> Option<usize> {
+        let former = || self.former.states.get(state).copied().filter(|&it| it < self.states.len());
+        self.states.iter().position(|it| it == state).or_else(former)
+    }
+
+    /// The names under which its key may be saved.
+    pub(super) fn key_names(&self) -> impl Iterator<Item = &str> {
+        self.key.iter().chain(&self.former.keys).map(String::as_str)
+    }
+
+    fn outline(&self) -> impl PartialEq {
+        (&self.name, &self.former.names, &self.key, &self.states, &self.parents)
+    }
+
     /// Whether the state at `position` is the one named `state`, or is inside it.
     pub(super) fn is_within(&self, position: usize, state: &str) -> bool {
         // A parent comes first, so even a damaged list leads to no cycle.
@@ -47,12 +65,43 @@ impl Catalog {
             key: script.saved_key.map(Into::into),
             states: script.states.iter().map(|&it| it.into()).collect(),
             parents: parents.to_vec(),
+            former: Former::of::<P>(script.name),
         });
         Self { scripts: scripts.collect(), secrets: Secrets::of::<P>() }
     }
 
+    /// Takes over from the catalog that a file has had, and tells whether the scripts have other
+    /// names now. Their former ones must then be [learned](ScriptInfo::learn) anew.
+    pub fn succeed(&mut self, earlier: &Self) -> bool {
+        self.secrets.inherit(&earlier.secrets);
+        let is_same = self
+            .scripts
+            .iter()
+            .map(ScriptInfo::outline)
+            .eq(earlier.scripts.iter().map(ScriptInfo::outline));
+        if is_same {
+            self.scripts.clone_from(&earlier.scripts);
+        }
+        !is_same
+    }
+
+    /// The script that has this name, or had it.
     pub fn script(&self, name: &str) -> Option<&ScriptInfo> {
-        self.scripts.iter().find(|it| it.name == name)
+        self.scripts
+            .iter()
+            .find(|it| it.name == name || it.former.names.iter().any(|it| it == name))
+    }
+
+    /// What a script is called now.
+    pub fn script_name<'a>(&'a self, saved: &'a str) -> &'a str {
+        self.script(saved).map_or(saved, |script| &script.name)
+    }
+
+    /// What the active leaves of a machine are called now.
+    pub fn leaves<'a>(&'a self, saved: Saved<'a>) -> impl Iterator<Item = &'a str> {
+        let script = self.script(saved.script);
+        let present = move |leaf| Some(&*script?.states[script?.position(leaf)?]);
+        saved.states().map(move |leaf| present(leaf).unwrap_or(leaf))
     }
 
     /// The tree of a record, or of a part of one, without its secrets.
@@ -93,9 +142,14 @@ impl<'a> Saved<'a> {
         packed::values(names.unwrap_or_default()).filter_map(packed::text)
     }
 
+    /// The saved form of a parameter or a variable.
+    pub fn variable(self, name: &str) -> Option<&'a [u8]> {
+        packed::find(self.whole, &["*", "variables", name])
+    }
+
     /// The saved form of its key, unless it has none yet.
     pub fn key(self, script: &ScriptInfo) -> Option<&'a [u8]> {
-        let key = packed::find(self.whole, &["*", "variables", script.key.as_deref()?])?;
+        let key = script.key_names().find_map(|name| self.variable(name))?;
         (key != [rmp::Marker::Null.to_u8()]).then_some(key)
     }
 }

@@ -23,6 +23,7 @@ use super::records::{
 };
 use super::saver::{SlotRecord, save};
 use super::shapes::Shapes;
+use super::stays;
 use crate::coordinator::{Since, SlotState};
 use crate::snapshot::coordinator::{SavedMachine, Shared, SharedRef};
 use crate::snapshot::{Persistent, report};
@@ -137,6 +138,12 @@ impl<P: Persistent> Journal<P> {
         for state in agent.changed_slots() {
             let (number, since) = (state.slot(), agent.since(state.id()));
             let has_moved = since == Since::UNCOMMITTED;
+            let (stays, states) = match &state {
+                SlotState::Live { id, machine, .. } => {
+                    (agent.stays(*id), P::SCRIPTS[machine.script_index()].states)
+                }
+                SlotState::Spent(_) => Default::default(),
+            };
             let bytes = match (&state, agent.checkpoint(state.id())) {
                 (SlotState::Live { .. }, Some(it)) if it.is_new || has_moved => &it.bytes,
                 (SlotState::Live { .. }, Some(_)) => continue,
@@ -144,7 +151,8 @@ impl<P: Persistent> Journal<P> {
                 (SlotState::Live { id, .. }, None) if agent.suspension(*id).is_some() => continue,
                 _ => save_slot(state, &mut self.shapes, &mut bytes).map(|()| &bytes)?,
             };
-            batch.put_slot(Slot { number, since: if has_moved { now } else { since }, bytes });
+            let slot = Slot { number, since: if has_moved { now } else { since }, bytes };
+            batch.put_slot_and(slot, |to| stays::write(stays, states, to));
         }
         batch.remove(Part::Outbox, self.confirmed.iter().copied());
         put_suspensions(&mut batch, agent)?;

@@ -1,5 +1,6 @@
 //! Which machines there are, and how long each has been where it is.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::num::ParseIntError;
 use std::str::FromStr;
@@ -8,10 +9,12 @@ use std::time::Duration;
 use fsm_engine::MachineId;
 use serde::{Serialize, Serializer};
 
-use super::catalog::{self, Catalog, Saved};
+use super::catalog::{self, Catalog, Saved, ScriptInfo};
 use super::records::Reading;
+use super::survey::entered;
 use super::{Record, Timestamp};
 use crate::Abort;
+use crate::coordinator::{Since, Stay};
 
 /// A live machine, as an operator sees it. Values that are marked as secret are hidden.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -27,6 +30,9 @@ pub struct Status {
     pub states: Vec<String>,
     /// When those last changed. It is unknown if that was under a release which did not note it.
     pub since: Option<Timestamp>,
+    /// The active states that it entered before that, each with its own time: parents, and the
+    /// leaves of regions that did not move.
+    pub stays: BTreeMap<String, Option<Timestamp>>,
     /// When its next timer is due. The timers of a suspended machine stand still.
     pub deadline: Option<Timestamp>,
     /// Its parameters and variables.
@@ -37,21 +43,32 @@ pub struct Status {
     pub machine: Record,
 }
 
+/// When a machine last moved, and when it entered the states that it stayed in then.
+#[derive(Clone, Copy)]
+pub(super) struct Ages<'a> {
+    pub since: Since,
+    pub stays: &'a [Stay],
+}
+
 impl Status {
     pub(super) fn of(
         saved: Saved<'_>,
-        (since, suspension): (Option<Timestamp>, Option<&Abort>),
+        (Ages { since, stays }, suspension): (Ages<'_>, Option<&Abort>),
         (catalog, clock): (&Catalog, Reading),
     ) -> Option<Self> {
         let machine = catalog.show(saved.whole)?.into_variant()?.1?;
-        let key = catalog.script(saved.script).and_then(|script| saved.key(script));
+        let (script, now) = (catalog.script(saved.script), clock.wall_time());
+        let key = script.and_then(|script| saved.key(script));
+        let named =
+            |&(state, since): &Stay| Some((script?.states[state].clone(), entered(since, now)));
         let deadline = catalog::deadline(&machine.0).filter(|_| suspension.is_none());
         Some(Self {
             id: saved.id()?,
-            script: saved.script.into(),
+            script: catalog.script_name(saved.script).into(),
             key: key.and_then(|key| Record::from_bytes(key).ok()),
-            states: saved.states().map(Into::into).collect(),
-            since,
+            states: catalog.leaves(saved).map(Into::into).collect(),
+            since: entered(since, now),
+            stays: stays.iter().filter_map(named).collect(),
             deadline: deadline.map(|deadline| clock.wall_time_of(deadline)),
             variables: catalog::variables(&machine),
             suspension: suspension.cloned(),
@@ -100,7 +117,8 @@ impl Filter {
         Self { key: Some(text.into()), ..self }
     }
 
-    /// Those that have been in their states for at least this long, or for an unknown time.
+    /// Those that have been in the [`state`](Self::state) for at least this long, or for an unknown
+    /// time. Without a state, those whose leaves have not changed for so long.
     pub fn older_than(self, age: Duration) -> Self {
         Self { age: Some(age), ..self }
     }
@@ -115,19 +133,24 @@ impl Filter {
         Self { start: cursor.0, ..self }
     }
 
-    pub(super) fn admits_age(&self, since: Option<Timestamp>, now: Timestamp) -> bool {
-        self.age.zip(since).is_none_or(|(age, since)| now.since(since) >= age)
+    pub(super) fn admits_age(
+        &self,
+        ages: Ages<'_>,
+        script: Option<&ScriptInfo>,
+        now: Timestamp,
+    ) -> bool {
+        let Some(age) = self.age else { return true };
+        let is_asked = |stay: &&Stay| script.map(|it| &it.states[stay.0]) == self.state.as_ref();
+        let since = ages.stays.iter().find(is_asked).map_or(ages.since, |stay| stay.1);
+        entered(since, now).is_none_or(|since| now.since(since) >= age)
     }
 
     /// Whether the script, the states and the key of a machine will do.
     pub(super) fn admits(&self, saved: Saved<'_>, catalog: &Catalog) -> bool {
         let script = catalog.script(saved.script);
         let is_in = |state: &str| {
-            let is_within = |leaf: &str| {
-                let position = script?.states.iter().position(|it| it == leaf)?;
-                Some(script?.is_within(position, state))
-            };
-            saved.states().any(|leaf| leaf == state || is_within(leaf) == Some(true))
+            let is_within = |leaf| Some(script?.is_within(script?.position(leaf)?, state));
+            catalog.leaves(saved).any(|leaf| leaf == state || is_within(leaf) == Some(true))
         };
         let has_key = |text: &str| match script {
             Some(script) => Some(Record::from_bytes(saved.key(script)?).ok()?.text() == text),
@@ -136,7 +159,7 @@ impl Filter {
                 Some(variables.0.as_map()?.iter().any(|it| Record(it.1.clone()).text() == text))
             }
         };
-        self.script.as_ref().is_none_or(|name| name == saved.script)
+        self.script.as_ref().is_none_or(|name| name == catalog.script_name(saved.script))
             && self.state.as_deref().is_none_or(is_in)
             && self.key.as_deref().is_none_or(|text| has_key(text) == Some(true))
     }

@@ -12,7 +12,7 @@ use redb::ReadTransaction;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::batch::Batch;
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Saved};
 use super::error::{ErrorKind, Fault};
 use super::file::machines::{self, Slot};
 use super::file::tables::Table;
@@ -20,8 +20,8 @@ use super::history::write_happening;
 use super::ids::Seen;
 use super::progress::Gauge;
 use super::records::{COMMON_KEY, CommonRecord, Part, decode};
-use super::saver::{Records, script_and_key};
-use super::{Record, Retention, Task};
+use super::saver::{Records, SlotRecord, script_and_key};
+use super::{Record, Retention, Task, stays};
 use crate::coordinator::{Chronicle, Common, Saver, SlotState, Suspension, Suspensions};
 use crate::snapshot::coordinator::{SavedMachine, Shared};
 use crate::snapshot::{Persistent, report};
@@ -40,6 +40,9 @@ const NO_MACHINE: MachineId = MachineId::new(u64::MAX).expect("it is not zero");
 
 pub(super) struct Loader<'a> {
     pub transaction: &'a ReadTransaction,
+    pub catalog: Catalog,
+    /// Whether records may have names that the catalog has yet to learn.
+    pub has_new_names: bool,
     pub migration: Option<Migration>,
     /// The records that the migration has edited.
     pub migrated: Batch,
@@ -60,18 +63,18 @@ impl Loader<'_> {
         let published = published.into_iter().map(|event| event.0).collect();
         let common = Common { now, published, reports: Vec::new() };
         let mut refill = agent.refill(common, (bytes / LEAST_RECORD_BYTES) as usize);
-        let (mut unreadable, mut chronicle) = (Vec::new(), Chronicle::default());
+        let (mut unreadable, mut chronicle) = (Vec::new(), Chronicle::new(P::TREES));
         machines::each(self.transaction, 0, |slot @ Slot { bytes, .. }| {
             self.gauge.advance(LEAST_RECORD_BYTES + bytes.len() as u64);
             let name = MachineName(bytes);
-            let decoded = self.decode_or_edit(bytes).map(|(saved, edited)| {
-                edited.iter().for_each(|bytes| self.migrated.put_slot(Slot { bytes, ..slot }));
-                saved
-            });
+            let decoded = self.decode_slot::<P>(slot);
             let filled = match decoded {
                 Ok(SavedMachine { id, standing, machine: Some(ByScript(machine)) }) => {
-                    let filled = refill.put(SlotState::Live { id, machine, standing });
-                    filled.map(|()| chronicle.set_since(id, slot.since))
+                    let script = &self.catalog.scripts[machine.script_index()];
+                    refill.put(SlotState::Live { id, machine, standing }).map(|()| {
+                        chronicle.set_since(id, slot.since);
+                        chronicle.set_stays(id, stays::read(bytes, script));
+                    })
                 }
                 Ok(SavedMachine { id, .. }) => refill.put(SlotState::Spent(id)),
                 Err(error) => match name.id().filter(|_| error.is_about_a_value()) {
@@ -85,7 +88,7 @@ impl Loader<'_> {
             filled.map(ControlFlow::Continue).map_err(|cause| misfit(&name, cause))
         })?;
 
-        let saver = Records::new(Catalog::of::<P>());
+        let saver = Records::new(self.catalog.clone());
         let suspensions = self.suspensions::<P>(&saver)?;
         // Several new refusals, and no machine that fits, are the doing of a changed type.
         let mut new = unreadable.iter().filter(|(id, ..)| suspensions.get(*id).is_none());
@@ -99,6 +102,25 @@ impl Loader<'_> {
             agent.suspend_unreadable(id, script_and_key, error.to_string());
         }
         Ok(())
+    }
+
+    #[inline]
+    fn decode_slot<P: Persistent>(
+        &mut self,
+        slot: Slot<'_>,
+    ) -> Result<SlotRecord<P>, snapshot::Error> {
+        let (record, edited) = self.decode_or_edit::<SlotRecord<P>>(slot.bytes)?;
+        if let Some(bytes) = &edited {
+            self.migrated
+                .put_slot_and(Slot { bytes, ..slot }, |to| to.extend(stays::saved(slot.bytes)));
+        }
+        if self.has_new_names
+            && let Some(ByScript(machine)) = &record.machine
+            && let Some(saved) = Saved::new(edited.as_deref().unwrap_or(slot.bytes))
+        {
+            self.catalog.scripts[machine.script_index()].learn(saved, record.id, machine);
+        }
+        Ok(record)
     }
 
     fn suspensions<P: Persistent>(&mut self, saver: &Records) -> Result<Suspensions, Fault> {

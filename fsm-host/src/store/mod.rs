@@ -10,6 +10,7 @@ mod clock;
 mod error;
 mod file;
 mod findings;
+mod former;
 mod history;
 mod ids;
 mod journal;
@@ -23,6 +24,7 @@ mod records;
 mod saver;
 mod secrets;
 mod shapes;
+mod stays;
 #[cfg(feature = "tokio")]
 mod storage;
 mod survey;

@@ -54,6 +54,7 @@ impl fmt::Debug for Options {
 /// What a file holds beside the coordinator.
 struct Contents<P: Persistent> {
     identity: Identity,
+    catalog: Catalog,
     position: Position,
     reports: Vec<Unconfirmed<P>>,
     seen: Seen,
@@ -133,7 +134,7 @@ impl Options {
         mut agent: Coordinator<P, O>,
     ) -> Result<Store<P, O>, Fault> {
         let rehearsal = rehearsal::open(file, &self.listener)?;
-        let Contents { identity, position, reports, seen, amendments, migrating } =
+        let Contents { identity, catalog, position, reports, seen, amendments, migrating } =
             self.load(rehearsal.transaction(), &mut agent)?;
         let (file, database) = rehearsal.into_writable()?;
         let mut writer = Writer::new((file, &database), self.retention, &self.listener)?;
@@ -152,7 +153,7 @@ impl Options {
             disk: Arc::new(Disk::new(path, (database, writer), next_output)),
             #[cfg(feature = "tokio")]
             store: identity.store,
-            catalog: Catalog::of::<P>(),
+            catalog,
             clock: Clock::resume(position.clock.unwrap_or(identity.made()), position.now),
             output: reports.into_iter().filter_map(released).collect(),
             lives,
@@ -177,8 +178,13 @@ impl Options {
         }
         let position: Position = meta(transaction, POSITION_KEY)?;
         let bytes = machines::plain_bytes(transaction)?;
+        let earlier: Catalog = optional_meta(transaction, CATALOG_KEY)?.unwrap_or_default();
+        let mut catalog = Catalog::of::<P>();
+        let has_new_names = catalog.succeed(&earlier);
         let mut loader = Loader {
             transaction,
+            catalog,
+            has_new_names,
             migration: self.migration.take(),
             migrated: Batch::default(),
             gauge: self.listener.begin(Task::Loading, bytes),
@@ -190,11 +196,11 @@ impl Options {
 
         let (mut amendments, mut migrating) = (loader.migrated, Some(loader.gauge));
         migrating.take_if(|_| amendments.is_empty()).into_iter().for_each(Gauge::finish);
-        let catalog = Catalog::of::<P>();
-        if optional_meta(transaction, CATALOG_KEY)?.as_ref() != Some(&catalog) {
+        let catalog = loader.catalog;
+        if catalog != earlier {
             amendments.put((Part::Meta, CATALOG_KEY), &catalog, "the names of the scripts")?;
         }
-        Ok(Contents { identity, position, reports, seen, amendments, migrating })
+        Ok(Contents { identity, catalog, position, reports, seen, amendments, migrating })
     }
 
     /// Writes all of `agent` to an empty database.

@@ -34,6 +34,17 @@ impl Secrets {
         Self { fields: owned(P::SECRETS.fields), answers: owned(P::SECRETS.answers) }
     }
 
+    /// Adds those of an earlier script, whose records may outlive it.
+    pub fn inherit(&mut self, earlier: &Self) {
+        for (names, more) in
+            [(&mut self.fields, &earlier.fields), (&mut self.answers, &earlier.answers)]
+        {
+            names.extend_from_slice(more);
+            names.sort_unstable();
+            names.dedup();
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.fields.is_empty() && self.answers.is_empty()
     }

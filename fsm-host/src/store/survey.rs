@@ -4,6 +4,7 @@ use fsm_engine::__private::snapshot::ByScript;
 use fsm_engine::{MachineId, Observer};
 
 use super::catalog::{Catalog, Saved};
+use super::listing::Ages;
 use super::records::Reading;
 use super::saver::save;
 use super::{Cursor, Filter, Page, Status, Timestamp};
@@ -45,7 +46,8 @@ impl<P: Persistent, O: Observer> Survey<'_, P, O> {
             let Some((id, machine)) = live else { continue };
             let mut is_wanted = false;
             machine.visit_states(|leaf| is_wanted |= wanted[machine.script_index()][leaf]);
-            if !is_wanted || !filter.admits_age(self.since(id), self.clock.wall_time()) {
+            let script = self.catalog.scripts.get(machine.script_index());
+            if !is_wanted || !filter.admits_age(self.ages(id), script, self.clock.wall_time()) {
                 continue;
             }
             let Some(saved) = record_of(id, machine, &mut bytes) else { continue };
@@ -73,15 +75,15 @@ impl<P: Persistent, O: Observer> Survey<'_, P, O> {
         scripts.collect()
     }
 
-    fn since(&self, id: MachineId) -> Option<Timestamp> {
-        entered(self.agent.since(id), self.clock.wall_time())
+    fn ages(&self, id: MachineId) -> Ages<'_> {
+        Ages { since: self.agent.since(id), stays: self.agent.stays(id) }
     }
 
     fn describe(&self, id: MachineId, saved: Saved<'_>) -> Option<Status> {
         let machine = self.agent.get(id)?;
         let mut states = Vec::new();
         machine.visit_states(|leaf| states.push(machine.script().states[leaf].into()));
-        let standing = (self.since(id), self.agent.suspension(id));
+        let standing = (self.ages(id), self.agent.suspension(id));
         Some(Status { states, ..Status::of(saved, standing, (self.catalog, self.clock))? })
     }
 }

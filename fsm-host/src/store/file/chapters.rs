@@ -14,9 +14,11 @@ use redb::ReadTransaction;
 
 use super::blobs::{self, LAST};
 use super::edits::Edits;
-use super::tables::{Table, format};
+use super::tables::{Table, format, optional_meta};
+use crate::store::catalog::Catalog;
 use crate::store::error::Fault;
 use crate::store::history::{Entry, Subject};
+use crate::store::records::CATALOG_KEY;
 use crate::store::{Act, Cursor, History, Lookup, Retention, Timestamp};
 
 /// The plain size at which a chapter is full, unless little history is kept.
@@ -175,10 +177,11 @@ pub(in crate::store) fn find(
     if format(from)? == 1 {
         return Ok(history);
     }
+    let catalog: Catalog = optional_meta(from, CATALOG_KEY)?.unwrap_or_default();
     // A machine may have steps from before it had its key, so a key only leads to machines.
     let mut machines = match lookup.subject {
         Subject::Machine(id) => HashSet::from_iter([id]),
-        Subject::Key(digest) => holders(from, (digest, lookup), go_on)?,
+        Subject::Key(digest) => holders((from, &catalog), (digest, lookup), go_on)?,
     };
     let (prints, mut oldest) = (machines.iter().map(|id| print(id.get())).collect(), 0);
     search(from, prints, go_on, |position, entry| {
@@ -188,7 +191,7 @@ pub(in crate::store) fn find(
             history.earlier = Some(Cursor(oldest));
             return Ok(ControlFlow::Break(()));
         }
-        let step = entry.to_step().ok_or_else(unreadable)?;
+        let step = entry.to_step(&catalog).ok_or_else(unreadable)?;
         if step.acts.contains(&Act::Started) {
             machines.remove(&step.machine);
         }
@@ -202,13 +205,14 @@ pub(in crate::store) fn find(
 
 /// The latest machines that have had a key: enough for the steps that `lookup` asks for.
 fn holders(
-    from: &ReadTransaction,
+    (from, catalog): (&ReadTransaction, &Catalog),
     (digest, lookup): (u64, &Lookup),
     go_on: &dyn Fn() -> Result<(), Fault>,
 ) -> Result<HashSet<MachineId>, Fault> {
     let (mut machines, mut steps) = (HashSet::new(), 0);
     search(from, vec![print(digest)], go_on, |position, entry| {
-        let is_of_script = lookup.script.as_ref().is_none_or(|it| it.as_bytes() == entry.script);
+        let script = || str::from_utf8(entry.script).map(|it| catalog.script_name(it));
+        let is_of_script = lookup.script.as_deref().is_none_or(|it| script() == Ok(it));
         if is_of_script && entry.key_digest() == Some(digest) {
             machines.insert(entry.machine);
             steps += usize::from(position < lookup.end);

@@ -2,7 +2,8 @@
 //!
 //! A block holds records in the order of their slots. Each comes after little-endian `u64`s: how
 //! far its slot is past that of the one before, or past zero; its length; and, but for format 1,
-//! when its machine entered its states. A slot without a machine has the last id that it spent.
+//! when its machine entered its states. A slot without a machine has the last id that it spent,
+//! and a machine's record is followed by its [stays](crate::store::stays).
 //!
 //! Format 1 keeps each block as one LZ4 block, under a key that counts the plain bytes up to its end.
 

@@ -207,6 +207,11 @@ impl<'a> Filler<'a> {
         self.block.push(slot);
     }
 
+    /// Takes the edits so far, once they come to so many bytes.
+    pub(super) fn take_edits(&mut self, least: usize) -> Option<Edits> {
+        (self.edits.0.len() >= least).then(|| std::mem::take(self.edits))
+    }
+
     fn end_segment(&mut self) {
         let bytes = blobs::put(self.edits, Table::Segments, self.first.into(), &self.block.bytes);
         self.written.push((self.first, bytes));

@@ -10,7 +10,7 @@ use rmp::encode::write_bin;
 use siphasher::sip::SipHasher13;
 
 use super::{Act, Item, Step};
-use crate::store::catalog;
+use crate::store::catalog::{self, Catalog};
 use crate::store::{Record, Timestamp, packed};
 
 #[derive(Clone, Copy)]
@@ -93,15 +93,17 @@ impl<'a> Entry<'a> {
         Some(key_digest(&tree(self.key)?.text()))
     }
 
-    pub fn to_step(self) -> Option<Step> {
-        let input = tree(self.input).and_then(|input| Item::input(input, self.input_id));
+    /// Hides what has been marked as secret since the entry was written.
+    pub fn to_step(self, catalog: &Catalog) -> Option<Step> {
+        let shown = |field: &[u8]| field.first().and_then(|_| catalog.show(field));
+        let input = shown(self.input).and_then(|input| Item::input(input, self.input_id));
         let acts = packed::values(self.acts).map(|act| rmp_serde::from_slice::<Act>(act).ok());
-        let outputs = packed::values(self.outputs).filter_map(|it| Item::output(tree(it)?));
-        let remains = tree(self.remains).and_then(|machine| machine.into_variant()?.1);
+        let outputs = packed::values(self.outputs).filter_map(|it| Item::output(shown(it)?));
+        let remains = shown(self.remains).and_then(|machine| machine.into_variant()?.1);
         Some(Step {
             time: self.time,
             machine: self.machine,
-            script: str::from_utf8(self.script).ok()?.into(),
+            script: catalog.script_name(str::from_utf8(self.script).ok()?).into(),
             key: tree(self.key),
             input,
             acts: acts.collect::<Option<_>>()?,
