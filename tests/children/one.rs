@@ -129,3 +129,37 @@ fn a_bounded_outbox_keeps_room_for_what_a_child_puts_out_as_it_ends() {
     client.handle_event(NetEvent::Stop, &mut cx).unwrap();
     assert_eq!(drained(&mut cx).0, "Quiet Left");
 }
+
+fsm_script! {
+    Protocol: Race
+    Derive: Serialize, Deserialize
+    Events: call:Fetch
+
+    Script: Slow
+    States: <fetching late>
+    StartState: fetching
+    FinalStates: <late>
+    Rules:
+        fetching | Entry -> Call(Fetch)
+        fetching | Answered(Fetch) OR Timeout(2s) | late
+
+    Script: Hasty
+    States: <waiting gave-up outlasted>
+    StartState: waiting
+    FinalStates: <gave-up outlasted>
+    Rules:
+        waiting | Entry -> Spawn(Slow)
+        waiting | Timeout(1s) | gave-up
+        waiting | Finished(Slow) | outlasted
+}
+
+#[test]
+fn timers_keep_their_order_when_it_has_a_call_to_repeat() {
+    let mut cx = Context::new();
+    let mut hasty = Hasty::new(&mut cx);
+    hasty.pulse(&mut cx).unwrap();
+    let mut hasty: Hasty = serde_json::from_str(&serde_json::to_string(&hasty).unwrap()).unwrap();
+    cx.set_now(Time::from_secs(3));
+    hasty.pulse(&mut cx).unwrap();
+    assert_eq!(hasty.state(), HastyState::GaveUp);
+}

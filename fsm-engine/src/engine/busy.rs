@@ -43,7 +43,7 @@ pub(super) fn has_work<M: Rules<I, S>, I, S>(
     let fills = uses.may_raise() || uses.output || uses.filters || has_calls::<M::Protocol>();
     (moment.pick(true, true, false) && polls(machine))
         || (moment.pick(uses.children, uses.children, false)
-            && (machine.children().polls() || machine.children().has_work(cx.now)))
+            && (machine.children().polls() || machine.children().has_work(cx.now, cx.now)))
         || (moment.pick(true, true, true) && owes_calls(machine))
         || (moment.pick(false, true, true) && has_just_raised::<M, S>(cx))
         || (moment.pick(false, uses.parking, true) && M::facts(machine.state()).is_final)

@@ -7,11 +7,10 @@ use super::calls::step::show_calls;
 use super::clock::{Turn, next_due};
 use super::order::{Idle, in_order};
 use super::owed::note_untried;
-use super::pulse::children::{goes_to_children, horizon};
+use super::pulse::children::{goes_to_children, has_work_for_children};
 use super::pulse::{Listed, Spot, fire_one};
 use super::{
-    Active, Children, Choice, Clock, Lane, Outcome, QueueSlot, Rules, Running, State, Step, StepOf,
-    Timer,
+    Active, Choice, Clock, Lane, Outcome, QueueSlot, Rules, Running, State, Step, StepOf, Timer,
 };
 use crate::{Cause, Context, Host, Item, Script};
 
@@ -235,8 +234,7 @@ impl<M: Rules<I, S>, I: Item, S> EnabledTransitions<'_, M, I, S> {
 
     /// The rules for a child that has ended, or else the pulse of one that is waiting for that.
     fn next_of_children(&self) -> Option<Enabled<StepOf<M>>> {
-        let waits =
-            self.from == 0 && self.machine.children().has_work(horizon(self.machine, self.cx.now));
+        let waits = self.from == 0 && has_work_for_children(self.machine, self.cx.now);
         let pulse = || waits.then(|| Enabled::of_child("a child's pulse", Trigger::Children, None));
         self.next_idle(Idle::FINISHED).or_else(pulse)
     }

@@ -293,10 +293,11 @@ impl<C: Child, O: State, B: Roomy, L: Bound> Brood<C, O, B, L> {
         hash.and_then(|hash| self.find((Topic::Key, hash), |it| it.has_key_of(other))).is_some()
     }
 
-    /// The one that has a turn, or whose timer is first due by `until`.
-    pub(super) fn next_to_pulse(&self, until: Time) -> Option<u32> {
-        let due = || self.first(Topic::Timer).filter(|line| line.1 <= until.as_nanos());
-        self.first(Topic::Turn).or_else(due).map(|line| line.2)
+    /// The one whose timer is first due by `until`, or else one that has a turn. That waits while
+    /// another machine's timer is due, since its pulse would fire its own later ones.
+    pub(super) fn next_to_pulse(&self, until: Time, now: Time) -> Option<u32> {
+        let due = self.first(Topic::Timer).filter(|line| line.1 <= until.as_nanos());
+        due.or_else(|| self.first(Topic::Turn).filter(|_| until == now)).map(|line| line.2)
     }
 
     /// Each child's owner, its address if that can be seen, and the child.
@@ -336,9 +337,9 @@ impl<P: Protocol, C: Child<Protocol = P>, O: State, B: Roomy, L: Bound> Children
         }
     }
 
-    fn has_work(&self, until: Time) -> bool {
+    fn has_work(&self, until: Time, now: Time) -> bool {
         self.failure.is_some()
-            || self.next_to_pulse(until).is_some()
+            || self.next_to_pulse(until, now).is_some()
             || self.first(Topic::Ended).is_some()
     }
 

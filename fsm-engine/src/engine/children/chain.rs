@@ -28,7 +28,7 @@ impl<P: Protocol, O: State> Children<P, O> for () {
     fn wake(&mut self) {}
 
     #[inline(always)]
-    fn has_work(&self, _: Time) -> bool {
+    fn has_work(&self, _: Time, _: Time) -> bool {
         false
     }
 
@@ -107,8 +107,8 @@ impl<P: Protocol, O: State, A: Children<P, O>, B: Children<P, O>> Children<P, O>
         self.1.wake();
     }
 
-    fn has_work(&self, until: Time) -> bool {
-        self.0.has_work(until) || self.1.has_work(until)
+    fn has_work(&self, until: Time, now: Time) -> bool {
+        self.0.has_work(until, now) || self.1.has_work(until, now)
     }
 
     fn ended_script(&self) -> Option<usize> {

@@ -81,7 +81,7 @@ pub trait Children<P: Protocol, O: State> {
     fn wake(&mut self);
 
     /// Whether one has a turn, or has a timer due at `until`, or has ended.
-    fn has_work(&self, until: Time) -> bool;
+    fn has_work(&self, until: Time, now: Time) -> bool;
 
     /// The script of the next that awaits its parent's rule.
     fn ended_script(&self) -> Option<usize>;
@@ -128,7 +128,7 @@ pub trait Running<I, P: Protocol, O: State, S>: Children<P, O> {
     /// The name of the rule by which one would take `item`.
     fn rule_for(&self, item: &I, cx: &Context<P, S>) -> Option<&'static str>;
 
-    /// Pulses one that has a turn, or the one whose timer is first due by `until`.
+    /// Pulses the one whose timer is first due by `until`, or else one that has a turn.
     fn pulse_next(
         &mut self,
         until: Time,

@@ -240,7 +240,7 @@ where
         until: Time,
         host: &mut impl Host<P, S>,
     ) -> Option<Outcome<C, InputOf<P>>> {
-        let serial = self.next_to_pulse(until)?;
+        let serial = self.next_to_pulse(until, host.context().now)?;
         Some(self.run(serial, host, |child, host| pulse(child, host)))
     }
 

@@ -1,15 +1,15 @@
 //! The loop that fires rules for as long as each simply succeeds.
 
 use super::Spot;
-use super::children::horizon;
+use super::children::has_work_for_children;
 use crate::engine::busy::has_raised_earlier;
 use crate::engine::clock::any_due;
 use crate::engine::firing::{Firing, Motion};
 use crate::engine::order::{Idle, in_order};
 use crate::engine::parking::recall_after;
 use crate::engine::{
-    ActionError, Active, Children, Choice, Definition, Entry, Lane, Offer, QueueSlot, Rules, Step,
-    StepOf, Storage, choose,
+    ActionError, Active, Choice, Definition, Entry, Lane, Offer, QueueSlot, Rules, Step, StepOf,
+    Storage, choose,
 };
 use crate::{Cause, Context, Error, Host, Item, Protocol};
 
@@ -120,7 +120,7 @@ pub(super) fn advance<F: Firing, M: Rules<I, S>, I: Item, S>(
                     continue;
                 }
             },
-            children => if machine.children().has_work(horizon(machine, host.context().now)) {
+            children => if has_work_for_children(machine, host.context().now) {
                 return Err(Detour::Children);
             },
             timers => if !pace.timers_examined && any_due(machine, host.context().now) {

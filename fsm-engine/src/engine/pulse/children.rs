@@ -13,8 +13,13 @@ use crate::{Cause, Context, Delivery, Error, Host, Item, Output, Reason, Time};
 
 /// The time up to which the timers of a machine's children go before its own.
 #[inline]
-pub(in crate::engine) fn horizon<M: Definition>(machine: &M, now: Time) -> Time {
+fn horizon<M: Definition>(machine: &M, now: Time) -> Time {
     next_own_timer(machine).map_or(now, |deadline| deadline.min(now))
+}
+
+#[inline(always)]
+pub(in crate::engine) fn has_work_for_children<M: Definition>(machine: &M, now: Time) -> bool {
+    machine.children().has_work(horizon(machine, now), now)
 }
 
 /// Whether the children get an item before the machine's own rules do.
