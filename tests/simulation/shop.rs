@@ -65,7 +65,7 @@ macro_rules! version {
 
                 Script: Order
                 Derive: Debug, Serialize, Deserialize
-                States: <live<idle charging held> closed>
+                States: <live<idle charging delegating held> closed>
                 StartState: idle
                 FinalStates: <closed>
                 Key: order
@@ -73,7 +73,9 @@ macro_rules! version {
                 Variables: trail: Trail, extra: Extra, ink: Ink $(, $variable: u32)?
                 InitiateBy: event:Open(_, token) -> take(Cause::Request(token), cx)
                 Rules:
-                    <idle charging held> | Entry -> { self.trail.entry = self.trail.last }
+                    <idle charging delegating held> | Entry -> { self.trail.entry = self.trail.last }
+                    idle | EventReceived(Do(_, token, Wish::Charge, _)) AND { self.order.is_multiple_of(3) }
+                         -> take(Cause::Request(token), cx) | delegating
                     idle | EventReceived(Do(_, token, Wish::Charge, _))
                          -> take(Cause::Request(token), cx) | charging
                     idle | EventReceived(Do(_, token, Wish::Hold, _))
@@ -84,6 +86,12 @@ macro_rules! version {
                     charging | Answered(Charge(asked)) -> take(Cause::Charged(asked), cx) | idle
                     charging | Timeout(self.patience())
                              -> take(Cause::Timeout(self.patience()), cx) | charging
+
+                    // Nothing here retries, so a child that is lost leaves the order waiting for ever.
+                    delegating | Entry -> Spawn(Errand(asked) for asked in [None, Some(self.trail.last)])
+                    delegating | Finished(Errand::charged(asked)) -> take(Cause::Charged(asked), cx)
+                    delegating | Finished(Errand::rested) -> noFunction
+                    delegating | Done | idle
 
                     $(held | Timeout($timeout) -> take(Cause::Timeout($timeout), cx) | closed)?
 
@@ -102,6 +110,38 @@ macro_rules! version {
                 InitiateBy: msg:ask(sent, text) -> hear(read(sent, &text), cx)
                 Rules:
                     thinking | Timeout(3s) -> say(3s, cx) | done
+
+                Script: Errand
+                Derive: Debug, Serialize, Deserialize
+                States: <walking paying charged(asked: Serial) rested>
+                StartState: walking
+                FinalStates: <charged rested>
+                Parameters: asked: Option<Serial>
+                Rules:
+                    walking | Timeout(1s) AND { self.asked.is_some() } -> { stumble(cx) } | paying
+                    walking | Timeout(2s) | rested
+                    paying  | Entry -> Spawn(Teller(self.asked.unwrap_or_default()))
+                    paying  | Finished(Teller::paid(asked)) | charged(asked)
+
+                Script: Teller
+                Derive: Debug, Serialize, Deserialize
+                States: <calling paid(asked: Serial)>
+                StartState: calling
+                FinalStates: <paid>
+                Parameters: asked: Serial
+                Rules:
+                    calling | Entry -> Call(Charge(self.asked))
+                    calling | Answered(Charge(asked)) -> { stumble(cx) } | paid(asked)
+            }
+
+            /// A child's step shows only if it meets a bug, which undoes its root's whole pulse.
+            fn stumble(cx: &mut ShopContext) {
+                if world::meets_a_bug() {
+                    world::with(|world| world.count("children that panic"));
+                    let mut trail = Trail { last: cx.shared.latest, ..Trail::default() };
+                    step(&mut trail, (Cause::Timeout(Duration::ZERO), Deed::Nothing, None), true, cx);
+                    bug(true);
+                }
             }
 
             impl Order {
@@ -223,10 +263,10 @@ macro_rules! version {
                             (Some(id), ShopMessage::Trace { serial }) => Some(Fact::Step(id, serial)),
                             _ => None,
                         },
-                        Report::Finished { id, machine } => {
-                            let (Shop::Order(Order { trail, .. }) | Shop::Clerk(Clerk { trail, .. })) = machine;
-                            Some(Fact::Finished(id, trail.last))
-                        }
+                        Report::Finished {
+                            id,
+                            machine: Shop::Order(Order { trail, .. }) | Shop::Clerk(Clerk { trail, .. }),
+                        } => Some(Fact::Finished(id, trail.last)),
                         Report::DeadLetter { id, item, .. } => cause_of(item).map(|it| Fact::Refused(id, it)),
                         Report::Failed { id, error } => {
                             error.item.and_then(cause_of).map(|it| Fact::Refused(Some(id), it))
