@@ -13,7 +13,7 @@ pub use script::Storage;
 /// Writes the scripts of the seeds in `FSM_SEEDS`, or else of a few, whose storage is `wanted`.
 pub fn write_scripts(has_serde: bool, wanted: impl Fn(Storage) -> bool) {
     let (mut modules, mut table) = (String::new(), String::new());
-    for seed in seeds() {
+    for seed in seeds("FSM_SEEDS", 0..32) {
         let mut script = Script::random(seed);
         script.is_saved &= has_serde;
         if wanted(script.storage) {
@@ -35,9 +35,10 @@ pub fn write_scripts(has_serde: bool, wanted: impl Fn(Storage) -> bool) {
     std::fs::write(Path::new(&folder).join("random_scripts.rs"), code).unwrap();
 }
 
-fn seeds() -> Range<u64> {
-    println!("cargo::rerun-if-env-changed=FSM_SEEDS");
-    let Ok(text) = std::env::var("FSM_SEEDS") else { return 0..32 };
+/// Those in the environment's `variable`, or else the `usual` ones.
+pub fn seeds(variable: &str, usual: Range<u64>) -> Range<u64> {
+    println!("cargo::rerun-if-env-changed={variable}");
+    let Ok(text) = std::env::var(variable) else { return usual };
     let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
-    text.split_once("..").and_then(parse).expect("`FSM_SEEDS` is a range, such as 100..200")
+    text.split_once("..").and_then(parse).expect("seeds are a range, such as 100..200")
 }
