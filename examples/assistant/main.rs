@@ -75,7 +75,7 @@ async fn begin_or_go_on(chats: &DurableHandle<Chat>) -> Result<(), Box<dyn Error
     let chat = match unfinished.await? {
         Some(chat) => chat,
         None => {
-            let chat = u64::try_from(Timestamp::now().unix_millis())?;
+            let chat = Timestamp::now().unix_millis();
             chats.submit(format!("ask {chat}"), None, ask(chat)).await?;
             chat
         }

@@ -79,7 +79,7 @@ fn survive(kills: u64) {
         let mut orders: Vec<_> = placed.filter(|order| !audit.accepted.contains(order)).collect();
         orders.extend(random.choose_multiple(audit.accepted.iter().copied(), 5));
         let mut input: String = orders.iter().map(|order| format!("{order}\n")).collect();
-        for order in life.saturating_sub(2) * ORDERS_PER_LIFE..life * ORDERS_PER_LIFE {
+        for order in 0..life * ORDERS_PER_LIFE {
             match order % 7 {
                 0 => input += &format!("cancel {order}\n"),
                 1 | 2 => input += &format!("cancel {order} in charging\n"),

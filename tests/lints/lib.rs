@@ -263,7 +263,7 @@ fsm_script! {
 
 fsm_script! {
     Protocol: Family
-    Derive: Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize
+    Derive: Clone, Debug, PartialEq, Eq, Hash
     Visibility: pub
     Events: event:Wake(number: u8)
 

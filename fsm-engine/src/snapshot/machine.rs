@@ -222,6 +222,7 @@ impl<S: State, V, D, E, M, C> Saved<S, V, D, E, M, C> {
 impl<S, V, D, E, M, C, K> Saved<S, V, D, E, M, C, K> {
     /// The machine without its children, and those.
     #[inline]
+    #[expect(clippy::type_complexity, reason = "`Saved` has a parameter for each part")]
     pub fn take_children(mut self) -> (Saved<S, V, D, E, M, C>, Option<K>) {
         let calls = self.calls.take();
         let (rest, _, children) = self.replace(calls, None);
@@ -230,11 +231,12 @@ impl<S, V, D, E, M, C, K> Saved<S, V, D, E, M, C, K> {
 
     /// The same with other calls and children, and those that it had.
     #[inline]
+    #[expect(clippy::type_complexity, reason = "`Saved` has a parameter for each part")]
     fn replace<NewCall, NewChildren>(
         self,
         calls: Option<SavedCalls<NewCall>>,
         children: Option<NewChildren>,
-    ) -> Replaced<Saved<S, V, D, E, M, NewCall, NewChildren>, C, K> {
+    ) -> (Saved<S, V, D, E, M, NewCall, NewChildren>, Option<SavedCalls<C>>, Option<K>) {
         let Self { state, leaves, data, more_data, variables, reply_to, history, .. } = self;
         let Self { timers, paused, done, queue, .. } = self;
         let saved = Saved {
@@ -255,5 +257,3 @@ impl<S, V, D, E, M, C, K> Saved<S, V, D, E, M, C, K> {
         (saved, self.calls, self.children)
     }
 }
-
-type Replaced<New, C, K> = (New, Option<SavedCalls<C>>, Option<K>);

@@ -48,7 +48,10 @@ impl Index for () {
 /// A set for each topic, once there is a child.
 #[cfg(feature = "alloc")]
 #[derive(Clone, Default)]
-pub struct Sets(Option<Box<[BTreeSet<(u64, u32)>; Topic::Ended as usize + 1]>>);
+pub struct Sets(Option<Box<[Set; Topic::Ended as usize + 1]>>);
+
+#[cfg(feature = "alloc")]
+type Set = BTreeSet<(u64, u32)>;
 
 #[cfg(feature = "alloc")]
 impl Index for Sets {

@@ -285,12 +285,16 @@ where
     }
 }
 
+/// A child with its owner, serial and tag.
+#[cfg(feature = "serde")]
+type Owned<O, C> = (O, [u32; 2], C);
+
 /// What snapshots need.
 #[cfg(feature = "serde")]
 impl<C: Child, O: State, B: Roomy, L: Bound> Brood<C, O, B, L> {
     pub(crate) fn parts(
         &self,
-    ) -> (u32, impl Iterator<Item = (O, [u32; 2], &C)>, impl Iterator<Item = (O, Mark)>) {
+    ) -> (u32, impl Iterator<Item = Owned<O, &C>>, impl Iterator<Item = (O, Mark)>) {
         let members = self.members.items().map(|it| (it.owner, [it.serial, it.tag], &it.machine));
         let marks = self.marks().filter_map(|(owner, mark)| Some((O::ALL[owner], mark?)));
         (self.last, members, marks)

@@ -35,7 +35,7 @@ pub(in crate::engine) fn goes_to_children<M: Rules<I, S>, I: Item, S>(
     let may_be_urgent = M::URGENT > 0
         && entry.item.answers().is_none()
         && cx.child_addressed(&entry.item).is_none();
-    !entry.has_risen() && !entry.looked && !(may_be_urgent && is_urgent())
+    !(entry.has_risen() || entry.looked || may_be_urgent && is_urgent())
 }
 
 impl<M: Rules<I, S>, I: Item, S, H: Host<M::Protocol, S>> Pulse<'_, M, I, S, H> {
