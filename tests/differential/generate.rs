@@ -4,7 +4,6 @@
 mod script;
 
 use std::fmt::Write;
-use std::ops::Range;
 use std::path::Path;
 
 use script::Script;
@@ -13,7 +12,8 @@ pub use script::Storage;
 /// Writes the scripts of the seeds in `FSM_SEEDS`, or else of a few, whose storage is `wanted`.
 pub fn write_scripts(has_serde: bool, wanted: impl Fn(Storage) -> bool) {
     let (mut modules, mut table) = (String::new(), String::new());
-    for seed in seeds("FSM_SEEDS", 0..32) {
+    // None of the first 32 is restored after an internal rule for `Done`.
+    for seed in seeds("FSM_SEEDS", (0..32).chain([103])) {
         let mut script = Script::random(seed);
         script.is_saved &= has_serde;
         if wanted(script.storage) {
@@ -36,9 +36,9 @@ pub fn write_scripts(has_serde: bool, wanted: impl Fn(Storage) -> bool) {
 }
 
 /// Those in the environment's `variable`, or else the `usual` ones.
-pub fn seeds(variable: &str, usual: Range<u64>) -> Range<u64> {
+pub fn seeds(variable: &str, usual: impl Iterator<Item = u64>) -> Vec<u64> {
     println!("cargo::rerun-if-env-changed={variable}");
-    let Ok(text) = std::env::var(variable) else { return usual };
+    let Ok(text) = std::env::var(variable) else { return usual.collect() };
     let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
-    text.split_once("..").and_then(parse).expect("seeds are a range, such as 100..200")
+    text.split_once("..").and_then(parse).expect("seeds are a range, such as 100..200").collect()
 }

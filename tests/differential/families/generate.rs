@@ -4,10 +4,9 @@
 mod script;
 
 use std::fmt::Write;
-use std::ops::Range;
 use std::path::Path;
 
-pub fn write_families(seeds: Range<u64>) {
+pub fn write_families(seeds: Vec<u64>) {
     let (mut modules, mut table) = (String::new(), String::new());
     for seed in seeds {
         writeln!(modules, "family! {{ seed_{seed} {{\n{}}} }}", script::Family::random(seed))
