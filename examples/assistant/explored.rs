@@ -78,5 +78,5 @@ fn a_dangerous_tool_runs_only_with_leave_at_most_once_and_on_record() {
         .check();
     println!("{report}");
     report.assert_passed();
-    assert!(report.unfired_rules.iter().all(|it| it.name.contains("Timeout")), "{report}");
+    assert!(report.unfired_rules.is_empty(), "{report}");
 }

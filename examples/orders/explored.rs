@@ -102,7 +102,7 @@ fn exactly_what_was_reserved_and_charged_is_given_back() {
         report.assert_passed();
         report
     });
-    for rule in reports[0].unfired_rules.iter().filter(|it| !it.name.contains("Timeout")) {
+    for rule in &reports[0].unfired_rules {
         assert!(reports.iter().any(|it| !it.unfired_rules.contains(rule)), "{rule:?} never fires");
     }
 }

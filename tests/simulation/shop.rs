@@ -113,15 +113,17 @@ macro_rules! version {
 
                 Script: Errand
                 Derive: Debug, Serialize, Deserialize
-                States: <walking paying charged(asked: Serial) rested>
-                StartState: walking
+                States: <paying returning(asked: Serial) resting charged(asked: Serial) rested>
+                StartState: paying
                 FinalStates: <charged rested>
                 Parameters: asked: Option<Serial>
                 Rules:
-                    walking | Timeout(1s) AND { self.asked.is_some() } -> { stumble(cx) } | paying
-                    walking | Timeout(2s) | rested
-                    paying  | Entry -> Spawn(Teller(self.asked.unwrap_or_default()))
-                    paying  | Finished(Teller::paid(asked)) | charged(asked)
+                    // At once, as the audit expects a call to be committed with the step that asks.
+                    paying  | Entry -> Spawn(Teller(asked) for asked in self.asked.into_iter())
+                    paying  | Finished(Teller::paid(asked)) | returning(asked)
+                    paying  | Done | resting
+                    resting | Timeout(2s) -> { stumble(cx) } | rested
+                    returning(asked) | Timeout(1s) -> { stumble(cx) } | charged(asked)
 
                 Script: Teller
                 Derive: Debug, Serialize, Deserialize
