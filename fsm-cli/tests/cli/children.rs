@@ -73,7 +73,12 @@ fn a_store_s_children_are_listed_and_checked() {
         ("picking", "fetching", "Order 7: at `machine.Order.children.Line.live"),
         ("code", "pin", "there is no field `code`"),
         ("Line", "Row", "no longer spawns `Line`"),
-        ("Timeout", "Every", "`Line: picking | Timeout(2h)` would vanish in 1 machine"),
+        ("Timeout", "Every", "it is unclear whether it became `picking | Every(2h)`"),
+        (
+            "Timeout(2h)",
+            "EventReceived(Place)",
+            "`Line: picking | Timeout(2h)` would vanish in 1 machine",
+        ),
     ] {
         let verdict = check(from, to);
         assert!(verdict.contains(expected), "{verdict}");
